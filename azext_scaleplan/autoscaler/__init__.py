@@ -1,0 +1,1 @@
+"""The rules by which KEDA and Kubernetes change the replica count."""

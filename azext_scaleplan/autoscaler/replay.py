@@ -1,0 +1,104 @@
+"""Plays readings to the autoscaler on its two clocks."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .app import SYNC_SECONDS, AppScaler, Ramp
+from .job import JobScaler
+from .policy import Policy, Readings, milliseconds
+from .steps import NEVER, Cause, Step
+
+# Given the time and the replica count since the last call: the readings, and until when they hold.
+Signal = Callable[[int, int], tuple[Readings, int]]
+
+
+@dataclass(frozen=True)
+class Start:
+    """The state at time zero. What is None takes the value that is slowest to reach capacity."""
+
+    replicas: int | None = None
+    poll_offset_ms: int | None = None
+    sync_offset_ms: int | None = None
+    sync_ms: int = milliseconds(SYNC_SECONDS)
+    ramp: Ramp = "documented"
+    # At or before zero; None if no rule has ever been active.
+    last_active_ms: int | None = 0
+
+    def count(self, policy: Policy) -> int:
+        return policy.idle_count if self.replicas is None else self.replicas
+
+    def offsets(self, policy: Policy, readings: Readings) -> tuple[int, int]:
+        """Milliseconds until the first poll and the first autoscaler pass."""
+        poll = policy.polling_ms if self.poll_offset_ms is None else self.poll_offset_ms
+        if self.sync_offset_ms is not None:
+            return poll, self.sync_offset_ms
+        pairs = zip(policy.triggers, readings, strict=True)
+        awake = self.count(policy) or any(
+            reading and trigger.rule.scaler.takes_traffic for trigger, reading in pairs
+        )
+        # The slowest pass is the one that just misses the poll which wakes the app.
+        return poll, (0 if awake else poll % self.sync_ms) or self.sync_ms
+
+
+def held(readings: Readings) -> Signal:
+    return lambda _now, _replicas: (readings, NEVER)
+
+
+def stepped(times_ms: Sequence[int], rows: Sequence[Readings]) -> Signal:
+    """Each row holds from its time until the next."""
+
+    def signal(now: int, _replicas: int) -> tuple[Readings, int]:
+        following = bisect_right(times_ms, now)
+        return rows[following - 1], times_ms[following] if following < len(rows) else NEVER
+
+    return signal
+
+
+def replay(
+    policy: Policy, start: Start, signal: Signal, end_ms: int = NEVER, lifetime_ms: int = NEVER
+) -> list[Step]:
+    """The start and every change, until the end or until nothing more can change.
+
+    `lifetime_ms` is how long an execution of a job lasts.
+    """
+    count = start.count(policy)
+    scaler = (
+        JobScaler(policy, count, lifetime_ms)
+        if policy.is_job
+        else AppScaler(policy, count, start.ramp, start.last_active_ms)
+    )
+    steps = [Step(0, count, Cause.START)]
+    readings, holds_until = signal(0, count)
+    next_poll, next_sync = start.offsets(policy, readings)
+    now = changed_ms = 0
+    polled_ms = synced_ms = -1
+    while True:
+        noticed = scaler.notice(now, readings)
+        polled = synced = None
+        if now == next_poll:
+            polled = scaler.poll(now, readings)
+            polled_ms, next_poll = now, now + policy.polling_ms
+        if now == next_sync:
+            # A pass at the very instant of a wake comes too early to see it.
+            synced = None if noticed or polled else scaler.sync(now, readings)
+            synced_ms, next_sync = now, now + start.sync_ms
+        if noticed or polled or synced:
+            steps.extend(step for step in (noticed, polled, synced) if step)
+            changed_ms = now
+        deadline = scaler.next_deadline()
+        if min(polled_ms, synced_ms) > changed_ms:
+            # Both loops have seen this state and left it, as they will until something happens.
+            # Only their last turns before then matter: they refresh the timers.
+            horizon = min(holds_until, deadline)
+            if horizon > end_ms or horizon == NEVER:
+                return steps
+            next_poll += max(0, horizon - 1 - next_poll) // policy.polling_ms * policy.polling_ms
+            next_sync += max(0, horizon - 1 - next_sync) // start.sync_ms * start.sync_ms
+        now = min(next_poll, next_sync, holds_until, deadline if deadline > now else NEVER)
+        if now > end_ms:
+            return steps
+        previous = readings
+        readings, holds_until = signal(now, scaler.replicas)
+        if readings != previous:
+            changed_ms = now

@@ -1,0 +1,1 @@
+"""The az surface: command table, arguments, help and thin handlers."""

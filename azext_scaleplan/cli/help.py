@@ -1,0 +1,72 @@
+"""Help for the group and its commands. The tests run every example."""
+
+from knack.help_files import helps
+
+helps["containerapp scale-plan"] = """
+type: group
+short-summary: Explain what scale rules will do, and propose better ones.
+long-summary: These commands only read. With --file, or with flags alone, they need no login.
+"""
+
+helps["containerapp scale-plan explain"] = """
+type: command
+short-summary: Explain an app's or job's scale settings in plain words.
+long-summary: >
+  Shows the limits, each rule, the replicas that each reading gives, what wakes and stops the app,
+  and how long it takes to reach its maximum.
+examples:
+  - name: Explain a live app.
+    text: az containerapp scale-plan explain -n worker -g shop
+  - name: Explain an event-driven job.
+    text: az containerapp scale-plan explain --job -n importer -g shop
+  - name: List the replicas for each queue depth, from the saved output of `az containerapp show`.
+    text: az containerapp scale-plan explain --file worker.yaml -o table
+  - name: Explain a rule that is not deployed yet.
+    text: >-
+      az containerapp scale-plan explain --scale-rule-type azure-servicebus --target 20
+      --max-replicas 50
+"""
+
+helps["containerapp scale-plan what-if"] = """
+type: command
+short-summary: Show the replicas that a load produces, step by step.
+long-summary: >
+  Give one reading for each rule, or a file of readings over time. The Try a Change flags merge
+  into the settings without deploying anything, and the result then says how to apply them.
+examples:
+  - name: See what 600 queued messages do.
+    text: az containerapp scale-plan what-if -n worker -g shop --queue-depth 600
+  - name: Try a lower target and a higher maximum on a bigger backlog.
+    text: >-
+      az containerapp scale-plan what-if --file worker.yaml --queue-depth 12k --target 10
+      --max-replicas 100
+  - name: Give an HTTP rule and a cpu rule a reading each.
+    text: >-
+      az containerapp scale-plan what-if --file api.yaml --request-rate 400/s --metric
+      cpu=85 --current-replicas 4
+  - name: Replay recorded queue depths.
+    text: >-
+      az containerapp scale-plan what-if --file worker.yaml --readings readings.csv -o table
+"""
+
+helps["containerapp scale-plan propose"] = """
+type: command
+short-summary: Propose scale settings that fit a load and its quotas.
+long-summary: >
+  Works out the maximum, the target, the activation threshold and the minimum, and prints a command
+  that applies them and loses nothing. It changes nothing itself. The Try a Change flags pin a
+  setting. It exits with 4 if the targets cannot be met within the quotas.
+examples:
+  - name: Keep a worker under a model's token quota.
+    text: >-
+      az containerapp scale-plan propose -n worker -g shop --concurrency 4 --processing-time
+      10s --tokens-per-minute 900k --tokens-per-message 1500
+  - name: Let a quiet queue gather messages before it wakes the app.
+    text: >-
+      az containerapp scale-plan propose --file worker.yaml --concurrency 4
+      --processing-time 10s --arrival-rate 2/min --max-wait 10m
+  - name: Size for a morning burst, and print only the command that applies it.
+    text: >-
+      az containerapp scale-plan propose -n worker -g shop --concurrency 4 --processing-time
+      10s --burst 12k@07:00 --drain-within 10m --query apply.command -o tsv
+"""

@@ -1,0 +1,49 @@
+"""Hands results and errors to az, with the right exit code."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from knack.events import EVENT_CLI_SUCCESSFUL_EXECUTE
+from knack.log import get_logger
+
+from ..definition.arm import Json
+from ..definition.errors import PlanError
+from ..definition.prose import printable
+
+EXIT_MISSED = 4
+
+
+@contextmanager
+def errors_as_exits() -> Iterator[None]:
+    """az has no error class that exits with 2, so all of ours exit here."""
+    try:
+        yield
+    except PlanError as error:
+        get_logger(__name__).error("%s", printable(str(error)))
+        raise SystemExit(error.exit_code) from None
+
+
+def deliver(cli_ctx: Any, command: str, flags: Mapping[str, Any], results: list[Json]) -> Any:
+    """What the handler returns: the data, or nothing after printing the page."""
+    if any(result.get("feasible") is False for result in results):
+        # A handler cannot return an exit code, and raising would withhold the result.
+        cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(EXIT_MISSED))
+    if "pretty" not in flags and not _is_for_a_person(cli_ctx):
+        return results[0] if len(results) == 1 else results
+    from ..views import page_of
+
+    text = "\n".join(page_of(command, result) for result in results)
+    encoding = getattr(cli_ctx.out_file, "encoding", None) or "utf-8"
+    cli_ctx.out_file.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    return None
+
+
+def _is_for_a_person(cli_ctx: Any) -> bool:
+    given = cli_ctx.data.get("safe_params") or ()
+    # az takes any prefix of an option, such as --out.
+    asked = any(
+        name == "-o" or "--output".startswith(name) or "--query".startswith(name) for name in given
+    )
+    return not asked and bool(cli_ctx.out_file.isatty())

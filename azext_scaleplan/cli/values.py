@@ -1,0 +1,70 @@
+"""Turns the text of a flag into its value."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..definition import prose, units
+from ..definition.errors import UsageError
+from ..simulation.inputs import Burst
+
+Number = TypeVar("Number", int, float)
+
+
+def within(
+    parse: Callable[[str], Number], low: float, high: float = units.LARGEST_NUMBER
+) -> Callable[[str], Number]:
+    def checked(text: str) -> Number:
+        value = parse(text)
+        if value < low:
+            least = "above zero" if low < 0.01 else f"at least {prose.number(low)}"
+            raise UsageError(f"'{text}' is too small: it must be {least}.")
+        if value > high:
+            raise UsageError(f"'{text}' is too large: it can be at most {prose.number(high)}.")
+        return value
+
+    return checked
+
+
+def positive(parse: Callable[[str], Number]) -> Callable[[str], Number]:
+    return within(parse, 1e-6)
+
+
+def counts(texts: list[str]) -> list[int]:
+    return [units.parse_count(text) for text in texts]
+
+
+def pairs(texts: list[str]) -> dict[str, str]:
+    """Values are not echoed, since they may be credentials."""
+    found: dict[str, str] = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not key or not equals:
+            raise UsageError("write each entry as KEY=VALUE, separated by spaces.")
+        if key in found:
+            raise UsageError(f"'{key}' is given twice.")
+        found[key] = value
+    return found
+
+
+def bursts(texts: list[str]) -> list[Burst]:
+    found = []
+    for text in texts:
+        count, at, clock = text.partition("@")
+        if not at:
+            raise UsageError(f"'{text}' is not a burst such as 12k@07:00.")
+        found.append(Burst(positive(units.parse_count)(count), units.parse_time_of_day(clock)))
+    return found
+
+
+def memory(text: str) -> str:
+    """In Gi, as Container Apps takes it."""
+    size = positive(units.parse_quantity)(text)
+    if text.strip()[-1].isdigit() and size <= 1024:  # As in `az containerapp update`.
+        size *= 2**30
+    elif not text.strip().endswith(("Mi", "Gi")):
+        raise UsageError(f"'{text}' is not a size such as 1Gi or 512Mi.")
+    return f"{size / 2**30:g}Gi"
+
+
+def ago(text: str) -> float | str:
+    return "never" if text.lower() == "never" else units.parse_duration(text)

@@ -1,0 +1,1 @@
+"""The scale definition, the scaler catalogue, findings and units."""

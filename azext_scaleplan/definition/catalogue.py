@@ -1,0 +1,160 @@
+"""What each rule type measures, and which metadata keys set its target and activation threshold.
+
+scalers.json holds the facts of KEDA 2.18.1 (pkg/scalers), the three scalers added up to 2.20.2,
+and the http and tcp rules of Container Apps. Its fields are those of Scaler.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+Kind = Literal["backlog", "rate", "gauge", "utilization", "schedule", "http", "tcp"]
+
+KEDA_VERSION = "2.18.1"  # What Container Apps environments reported in mid-2026.
+
+# Names that write-ups use for scalers that are called something else.
+_MISNOMERS = {
+    "azure-service-bus": "azure-servicebus",
+    "azure-storage-queue": "azure-queue",
+    "azure-storage-blob": "azure-blob",
+    "azure-event-hub": "azure-eventhub",
+    "azure-eventhubs": "azure-eventhub",
+    "redis-lists": "redis",
+    "rabbitmq-queue": "rabbitmq",
+}
+
+
+@dataclass(frozen=True)
+class Scaler:
+    kind: Kind
+    unit: str = "units"
+    # Alternatives; scaler_for narrows each to the one key that a rule's metadata selects.
+    target_keys: Sequence[str] = ()
+    activation_keys: Sequence[str] = ()
+    # The values that apply when the key is absent; None where there is none.
+    target: float | None = None
+    activation: float | None = 0
+    fractional: bool = False
+    wakes: Literal["above-activation", "at-target", "always", "never"] = "above-activation"
+    # The reading is an average over the replicas, not a total.
+    per_replica: bool = False
+    partitioned: bool = False
+    # Whether a message still counts while it is being worked on; None where that is not known.
+    counts_in_flight: bool | None = None
+    # The key, and its default, for the count at which the scaler stops counting.
+    reading_limit: tuple[str, int] | None = None
+    # The other keys that it reads, separated by spaces; None if it takes any.
+    other_keys: str | None = None
+    since: str | None = None
+    known: bool = True
+
+    @property
+    def takes_traffic(self) -> bool:
+        return self.kind in ("http", "tcp")
+
+    @property
+    def reads_quantity(self) -> bool:
+        """Whether values are Kubernetes quantities, such as 500m or 512Mi."""
+        return self.unit in ("cores", "bytes")
+
+    @property
+    def counts_things(self) -> bool:
+        return self.kind == "backlog" or self.takes_traffic
+
+
+@cache
+def _entries() -> dict[str, dict[str, Any]]:
+    return dict(json.loads(Path(__file__).with_name("scalers.json").read_bytes()))
+
+
+def scaler_for(rule_type: str, metadata: Mapping[str, str]) -> Scaler:
+    """The catalogue entry, in the mode that the metadata selects."""
+    entry = _entries().get(rule_type)
+    if entry is None:
+        return Scaler("gauge", activation=None, fractional=True, known=False)
+    scaler = _in_mode(rule_type, Scaler(**entry), metadata)
+    return replace(
+        scaler,
+        target_keys=_selected(scaler.target_keys, metadata, 0),
+        activation_keys=_selected(
+            scaler.activation_keys, metadata, _first_set(scaler.target_keys, metadata, 0)
+        ),
+    )
+
+
+def keys_read_by(rule_type: str) -> set[str] | None:
+    """Every metadata key that the scaler reads; None if it takes any key or is unknown."""
+    entry = _entries().get(rule_type, {})
+    if "other_keys" not in entry:
+        return None
+    alternatives = (*entry.get("target_keys", ()), *entry.get("activation_keys", ()))
+    return {*entry["other_keys"].split(), *alternatives}
+
+
+def is_threshold_key(key: str, field: Literal["target_keys", "activation_keys"]) -> bool:
+    """Whether any scaler takes its target, or its activation threshold, from this key."""
+    return any(key in entry.get(field, ()) for entry in _entries().values())
+
+
+def intended_type(rule_type: str) -> str | None:
+    """The scaler that an unknown type name was probably meant to be."""
+    from difflib import get_close_matches
+
+    name = rule_type.lower()
+    return _MISNOMERS.get(name) or next(iter(get_close_matches(name, _entries(), 1, 0.85)), None)
+
+
+def is_true(text: str | None) -> bool:
+    """A metadata value as Go's strconv.ParseBool reads it."""
+    return (text or "").strip() in ("1", "t", "T", "true", "True", "TRUE")
+
+
+def _first_set(keys: Sequence[str], metadata: Mapping[str, str], otherwise: int) -> int:
+    present = (index for index, key in enumerate(keys) if metadata.get(key, "0") != "0")
+    return next(present, otherwise)
+
+
+def _selected(keys: Sequence[str], metadata: Mapping[str, str], otherwise: int) -> Sequence[str]:
+    return [keys[min(_first_set(keys, metadata, otherwise), len(keys) - 1)]] if keys else []
+
+
+def _in_mode(rule_type: str, scaler: Scaler, metadata: Mapping[str, str]) -> Scaler:
+    mode = metadata.get("mode", "").strip()
+    if scaler.kind == "utilization" and metadata.get("type") == "AverageValue":
+        return replace(scaler, unit="cores" if rule_type == "cpu" else "bytes", fractional=True)
+    if rule_type == "azure-queue" and metadata.get("queueLengthStrategy") == "visibleonly":
+        return replace(scaler, counts_in_flight=False)
+    if rule_type == "rabbitmq":
+        protocol = metadata.get("protocol", "auto")
+        scheme = metadata.get("host", "") if protocol == "auto" else protocol
+        if scheme.startswith("amqp") or is_true(metadata.get("excludeUnacknowledged")):
+            scaler = replace(scaler, counts_in_flight=False)
+        elif scheme.startswith("http"):
+            scaler = replace(scaler, counts_in_flight=True)
+    if rule_type == "rabbitmq" and mode:
+        # With a mode, the value has no default.
+        if mode in ("MessageRate", "DeliverGetRate"):
+            return replace(scaler, kind="rate", unit="messages a second", target=None)
+        if mode != "QueueLength":
+            return replace(scaler, kind="gauge", unit="units", target=None)
+        return replace(scaler, target=None)
+    if rule_type == "gcp-pubsub" and mode not in ("", "SubscriptionSize"):
+        return replace(scaler, kind="gauge", unit="units")
+    if rule_type == "solace-event-queue" and _first_set(scaler.target_keys, metadata, 0):
+        return replace(scaler, kind="gauge", unit="units")
+    if rule_type == "datadog" and metadata.get("type", "").lower() == "global":
+        return replace(scaler, per_replica=True)
+    if "lagCount" in scaler.target_keys:  # the Redis stream scalers
+        if not metadata.get("consumerGroup"):
+            return replace(scaler, target_keys=["streamLength"])
+        if metadata.get("lagCount", "0") != "0":
+            return replace(scaler, target_keys=["lagCount"], target=None, counts_in_flight=False)
+        return replace(scaler, target_keys=["pendingEntriesCount"], unit="unacknowledged entries")
+    if rule_type == "azure-pipelines" and (
+        metadata.get("parent") or is_true(metadata.get("fetchUnfinishedJobsOnly"))
+    ):
+        return replace(scaler, reading_limit=None)
+    return scaler

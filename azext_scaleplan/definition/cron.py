@@ -1,0 +1,106 @@
+"""The time window of a cron rule, as KEDA's cron scaler judges it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+
+from .errors import InputError
+from .model import Rule
+from .unknown import Unknown
+
+_NEVER = datetime.max.replace(tzinfo=timezone.utc)
+_LARGEST_CLOCK_CHANGE = timedelta(hours=2)
+
+
+class WindowError(InputError):
+    def __init__(self, rule: Rule, problem: str, unknown: bool = False) -> None:
+        super().__init__(f"Cron {rule.label} {problem}.")
+        self.unknown = unknown
+
+
+@dataclass(frozen=True)
+class Window:
+    start: str
+    end: str
+    zone: ZoneInfo
+
+    @classmethod
+    def of(cls, rule: Rule) -> "Window":
+        for key in ("start", "end", "timezone"):
+            if key not in rule.metadata:
+                raise WindowError(rule, f"has no {key}")
+            if isinstance(rule.metadata[key], Unknown):
+                problem = f"has no known {key}. Give it with --scale-rule-metadata {key}=VALUE"
+                raise WindowError(rule, problem, unknown=True)
+        if rule.metadata["start"] == rule.metadata["end"]:
+            raise WindowError(rule, "starts and ends at the same time")
+        try:
+            zone = ZoneInfo(rule.metadata["timezone"])
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise WindowError(rule, "has a timezone that is not an IANA name") from None
+        return cls(_expression(rule, "start"), _expression(rule, "end"), zone)
+
+    @property
+    def needs_date(self) -> bool:
+        return any(text.split()[2:4] != ["*", "*"] for text in (self.start, self.end))
+
+    @property
+    def needs_weekday(self) -> bool:
+        return any(text.split()[4] != "*" for text in (self.start, self.end))
+
+    def states(self, since: datetime) -> Iterator[tuple[datetime, bool]]:
+        """Whether the window is open at `since`, and again each time a start or an end fires."""
+        moment = since.astimezone(timezone.utc)
+        start = end = moment
+        while moment != _NEVER:
+            if start <= moment:
+                start = self._next(self.start, moment)
+            if end <= moment:
+                end = self._next(self.end, moment)
+            yield moment, end <= start
+            moment = min(start, end)
+
+    def _next(self, expression: str, after: datetime) -> datetime:
+        # KEDA's cron library matches the wall clock: a time that a clock change skips never
+        # fires, and one that it repeats fires twice. cronsim would follow Debian's cron, so it
+        # gets naive times only.
+        local = after.astimezone(self.zone)
+        clock_goes_back = local.utcoffset() != local.replace(fold=1).utcoffset()
+        begin = local.replace(tzinfo=None) - _LARGEST_CLOCK_CHANGE * clock_goes_back
+        best = _NEVER
+        for wall in CronSim(expression, begin):
+            moments = [
+                moment
+                for fold in (0, 1)
+                for moment in [wall.replace(tzinfo=self.zone, fold=fold).astimezone(timezone.utc)]
+                if moment.astimezone(self.zone).replace(tzinfo=None) == wall
+            ]
+            best = min([best, *(moment for moment in moments if moment > after)])
+            if moments and moments[0] > after:
+                break
+        return best
+
+
+def _expression(rule: Rule, key: str) -> str:
+    """The expression in cronsim's dialect, if KEDA's library (robfig/cron v3) accepts it."""
+    fields = rule.metadata[key].replace("?", "*").split()
+    error = WindowError(rule, f"has a {key} that is not a five-field cron expression")
+    if len(fields) != 5:
+        raise error
+    days, weekdays = fields[2], fields[4]
+    # robfig/cron has no L, W or #, and counts weekdays from 0 to 6.
+    if re.search("[lw]", days, re.I) or re.search("[l#]|(?<!/)7", weekdays, re.I):
+        raise error
+    # There a stepped star restricts the day, so the two day fields are alternatives.
+    for index, span in ((2, "1-31"), (4, "0-6")):
+        fields[index] = "*" if fields[index] == "*/1" else fields[index].replace("*/", f"{span}/")
+    expression = " ".join(fields)
+    try:
+        CronSim(expression, datetime(2000, 1, 1))
+    except CronSimError:
+        raise error from None
+    return expression

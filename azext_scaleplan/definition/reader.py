@@ -1,0 +1,211 @@
+"""Turns a resource's scale block into a definition, noting what it cannot read."""
+
+import re
+from typing import Any
+
+from . import prose
+from .arm import MOST_REPLICAS, RuleBlock, ShapeError, unwrap
+from .catalogue import Scaler, scaler_for
+from .errors import InputError, UsageError
+from .findings import Finding
+from .model import SETTING_FLAGS, Definition, Rule
+from .resource import Resource
+from .units import LARGEST_NUMBER, LONGEST_SECONDS, parse_quantity
+from .unknown import Blanked, Unknown
+
+_RANGES = {
+    "minReplicas": (0, MOST_REPLICAS),
+    "maxReplicas": (1, MOST_REPLICAS),
+    "pollingInterval": (1, LONGEST_SECONDS),
+    "cooldownPeriod": (0, LONGEST_SECONDS),
+}
+# KEDA reads numbers as JSON, except in the scalers that parse their own (typed_config.go).
+_JSON_INTEGER = r"-?(0|[1-9][0-9]*)"
+_JSON_NUMBER = _JSON_INTEGER + r"(\.[0-9]+)?([eE][-+]?[0-9]+)?"
+_OWN_PARSERS = ("kafka", "azure-blob", "cpu", "memory", "http", "tcp")
+# Keys that decide what the target means.
+_MODE_KEYS = ("type", "mode", "lagCount")
+
+
+def read_definition(resource: Resource) -> Definition:
+    if resource.other_trigger:
+        raise InputError(
+            f"{resource.label} has the trigger type {resource.other_trigger}. "
+            "Only event-driven jobs have scale rules."
+        )
+    findings: list[Finding] = []
+    settings = {
+        setting: _setting(resource, setting, findings)
+        for setting in SETTING_FLAGS
+        if resource.scale_key(setting) in resource.defaults
+    }
+    low, high = settings["minReplicas"], settings["maxReplicas"]
+    if low is not None and high is not None and low > high:
+        message = f"The minimum of {low} is above the maximum of {high}."
+        fix = "Swap them, or set --min-replicas or --max-replicas."
+        findings.append(Finding("min-above-max", message, fix, fatal=not resource.is_job))
+    rules = [_rule(resource, block, findings) for block in _blocks(resource, findings)]
+    if not resource.scale.get("rules"):
+        rules = _implicit_rules(resource, findings)
+    return Definition(resource, settings, rules, findings)
+
+
+def _setting(resource: Resource, setting: str, findings: list[Finding]) -> int | None:
+    key, flag = resource.scale_key(setting), SETTING_FLAGS[setting]
+    value = resource.scale.get(key, resource.defaults[key])
+    low, high = _RANGES[setting]
+    if isinstance(value, Unknown):
+        findings.append(Finding("value-unknown", f"{key} is a placeholder.", f"Give {flag}."))
+        return None
+    is_whole = type(value) is int
+    if not is_whole or not low <= value <= high:
+        found = f"{value:,}" if is_whole else "not a whole number"
+        message = f"{key} is {found}; it must be from {low} to {high:,}."
+        findings.append(Finding("limit-out-of-range", message, f"Set it with {flag}.", fatal=True))
+    return value if is_whole else None
+
+
+def _blocks(resource: Resource, findings: list[Finding]) -> list[RuleBlock]:
+    def refuse(message: str, name: Any = None) -> None:
+        example = (
+            "{name, type, metadata}" if resource.is_job else "{name, custom: {type, metadata}}"
+        )
+        fix = f"Write the rules as a list of {example}, each with its own name."
+        findings.append(Finding("rule-shape-invalid", message, fix, name, fatal=True))
+
+    rules = resource.scale.get("rules") or []
+    if isinstance(rules, Unknown):
+        fix = "Use the filled-in file, or the output of `az containerapp show`."
+        findings.append(Finding("value-unknown", "The rules are a placeholder.", fix, fatal=True))
+        return []
+    if not isinstance(rules, list):
+        refuse("The rules are not a list.")
+        return []
+    blocks: dict[str, RuleBlock] = {}
+    for position, rule in enumerate(rules, 1):
+        try:
+            block = unwrap(rule, resource.is_job)
+        except ShapeError as error:
+            name = rule.get("name") if isinstance(rule, dict) else None
+            name = str(name) if isinstance(name, str) else None
+            refuse(f"Rule {repr(name) if name else position} {error}.", name)
+            continue
+        if block.name in blocks:
+            refuse(f"Two rules are named '{block.name}'.", str(block.name))
+        blocks.setdefault(block.name, block)
+    return list(blocks.values())
+
+
+def _implicit_rules(resource: Resource, findings: list[Finding]) -> list[Rule]:
+    if resource.is_function_app:
+        message = "This function app's rules are generated from its triggers and are not shown."
+        fix = "Describe the trigger with --scale-rule-type and --target."
+        findings.append(Finding("value-unknown", message, fix))
+        return []
+    if resource.ingress not in ("http", "tcp"):
+        return []
+    scaler = scaler_for(resource.ingress, {})
+    return [Rule(None, resource.ingress, scaler, scaler.target, None, defaults=("target",))]
+
+
+def _rule(resource: Resource, block: RuleBlock, findings: list[Finding]) -> Rule:
+    # KEDA trims values and takes an empty one as absent.
+    metadata = {
+        key: value if isinstance(value, Unknown) else value.strip()
+        for key, value in block.metadata.items()
+        if isinstance(value, Unknown) or value.strip()
+    }
+    name, scaler = str(block.name), scaler_for(block.type, metadata)
+    values: dict[str, float | None] = {}
+    defaults, unknown = [], []
+    for threshold, keys, default in (
+        ("target", scaler.target_keys, scaler.target),
+        ("activation", scaler.activation_keys, scaler.activation),
+    ):
+        text = metadata.get(keys[0]) if keys else None
+        values[threshold] = None
+        if not keys:
+            values[threshold] = resource.supplied.get((name, threshold), default)
+        elif text is None and default is not None:
+            values[threshold] = default
+            defaults.append(threshold)
+        elif not isinstance(text, Unknown):
+            try:
+                values[threshold] = _number(text, block.type, scaler, threshold)
+            except ValueError as error:
+                message = f"{keys[0]} of rule '{name}' {error}, so none of the rules will run."
+                fix = f"Set it with --scale-rule-name {name} --{threshold} N."
+                findings.append(Finding("metadata-invalid", message, fix, name, fatal=True))
+        # Where a scaler has no key for a threshold, there is none to be unsure of.
+        if values[threshold] is None and (keys or threshold == "target"):
+            unknown.append(threshold)
+    _note_unknown(name, scaler, metadata, findings)
+    target, activation = values["target"], values["activation"]
+    if scaler.wakes == "at-target":
+        activation = None if target is None else target - 1
+    elif scaler.wakes != "above-activation" or scaler.takes_traffic or scaler.kind == "schedule":
+        activation = None
+    rule = Rule(
+        name, str(block.type), scaler, target, activation, metadata, tuple(defaults), tuple(unknown)
+    )
+    if scaler.kind == "schedule":
+        _check_window(rule, findings)
+    return rule
+
+
+def _number(text: str | None, rule_type: str, scaler: Scaler, threshold: str) -> float:
+    if text is None:
+        raise ValueError("is missing")
+    if scaler.reads_quantity:
+        try:
+            value = parse_quantity(text)
+        except UsageError:
+            raise ValueError("is not a quantity such as 500m or 512Mi") from None
+    else:
+        whole = r"[-+]?[0-9]+" if rule_type in _OWN_PARSERS else _JSON_INTEGER
+        if not re.fullmatch(_JSON_NUMBER if scaler.fractional else whole, text):
+            raise ValueError(f"is not a plain {'' if scaler.fractional else 'whole '}number")
+        value = float(text)
+    if abs(value) > LARGEST_NUMBER:
+        raise ValueError("is too large")
+    if threshold == "target" and value < 0.001 and not (scaler.kind == "schedule" and value == 0):
+        raise ValueError("is not above zero" if value <= 0 else "is under a thousandth")
+    return value
+
+
+def _note_unknown(
+    name: str, scaler: Scaler, metadata: dict[str, str], findings: list[Finding]
+) -> None:
+    if any(isinstance(value, Blanked) for value in metadata.values()):
+        message = (
+            f"Every metadata value of rule '{name}' is blank, as in the output of "
+            "`az containerapp create` and `update`."
+        )
+        fix = "Use the output of `az containerapp show`, or give --target."
+        findings.append(Finding("metadata-redacted", message, fix, name))
+        return
+    relevant = (*scaler.target_keys, *scaler.activation_keys, *_MODE_KEYS)
+    keys = [key for key in relevant if isinstance(metadata.get(key), Unknown)]
+    if keys:
+        message = f"Rule '{name}' has a placeholder for {prose.listing(dict.fromkeys(keys))}."
+        fix = f"Give the value with --scale-rule-name {name} --scale-rule-metadata {keys[0]}=VALUE."
+        fatal = any(key in _MODE_KEYS for key in keys)
+        findings.append(Finding("value-unknown", message, fix, name, fatal=fatal))
+
+
+def _check_window(rule: Rule, findings: list[Finding]) -> None:
+    from .cron import Window, WindowError
+
+    if rule.target == 0:
+        message = (
+            f"Cron {rule.label} asks for 0 replicas, which KEDA rejects: a cron rule can only "
+            "raise the count."
+        )
+        fix = "Set minReplicas to 0 and let the window cover the hours when the app must run."
+        findings.append(Finding("cron-cannot-scale-down", message, fix, rule.name, fatal=True))
+    try:
+        Window.of(rule)
+    except WindowError as error:
+        if not error.unknown:
+            fix = "Give five-field start and end times that differ, and an IANA time zone."
+            findings.append(Finding("cron-invalid", str(error), fix, rule.name, fatal=True))

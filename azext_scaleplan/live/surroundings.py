@@ -1,0 +1,79 @@
+"""Reads what else bounds an app: its other revisions and its environment's quota."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from ..definition.arm import dig
+from ..definition.environment import Allowance, Surroundings
+from ..definition.errors import InputError, PlanError
+from ..definition.resource import Resource, with_siblings
+from .client import Arm
+from .resources import fetch_revisions
+
+# Workload profile types, and the entry of the environment's usages that each draws on.
+_USAGES = (
+    (r"Consumption-GPU-.*T4", "ManagedEnvironmentConsumptionT4Gpus"),
+    (r"Consumption-GPU-.*A100", "ManagedEnvironmentConsumptionNCA100Gpus"),
+    (r"Consumption", "ManagedEnvironmentConsumptionCores"),
+    (r"D(\d+)", "ManagedEnvironmentGeneralPurposeCores"),
+    (r"E(\d+)", "ManagedEnvironmentMemoryOptimizedCores"),
+)
+
+
+def fetch_surroundings(
+    arm: Arm, resource: Resource, with_quota: bool
+) -> tuple[Resource, Surroundings]:
+    """A read that fails costs only its own fact."""
+    allowance = allowance_problem = revisions_problem = None
+    with_revisions = not resource.is_job and (with_quota or resource.multiple_revisions)
+    with ThreadPoolExecutor(2) as pool:
+        quota = pool.submit(_allowance, arm, resource) if with_quota else None
+        revisions = pool.submit(fetch_revisions, arm, resource) if with_revisions else None
+    try:
+        allowance = quota.result() if quota else None
+    except PlanError as error:
+        allowance_problem = _cause(error)
+    try:
+        listed = revisions.result() if revisions else []
+        resource = with_siblings(resource, listed) if revisions else resource
+    except PlanError as error:
+        listed, revisions_problem = [], _cause(error)
+    if allowance:
+        sizes = ((item, 1 if allowance.unit == "GPUs" else item.cores or 0) for item in listed)
+        running = sum(item.running_replicas * size for item, size in sizes if item.active)
+        allowance = replace(allowance, own=max(allowance.own, running))
+    return resource, Surroundings(allowance, allowance_problem, revisions_problem)
+
+
+def _cause(error: PlanError) -> str:
+    return str(error).partition(": ")[0].rstrip(".")
+
+
+def _allowance(arm: Arm, resource: Resource) -> Allowance:
+    environment = resource.environment_id or ""
+    if not re.fullmatch(r"/subscriptions/[^?#]+", environment, re.IGNORECASE):
+        raise InputError("the app names no environment")
+    profile = {"workloadProfileType": "Consumption"}
+    if (resource.workload_profile or "consumption").lower() != "consumption":
+        profiles = dig(arm.get(environment), "properties", "workloadProfiles") or []
+        wanted = str(resource.workload_profile).lower()
+        profile = next((item for item in profiles if str(dig(item, "name")).lower() == wanted), {})
+    profile_type = str(dig(profile, "workloadProfileType"))
+    for pattern, name in _USAGES:
+        if match := re.fullmatch(pattern, profile_type, re.IGNORECASE):
+            node_cores = int(match[1]) if match.groups() else 0
+            reserved = node_cores * (dig(profile, "minimumCount") or 0)
+            return _usage(arm, environment, name, reserved)
+    raise InputError(f"no quota is known for workload profile '{resource.workload_profile}'")
+
+
+def _usage(arm: Arm, environment: str, name: str, reserved: float) -> Allowance:
+    for usage in arm.get_all(f"{environment}/usages"):
+        limit, used = usage.get("limit"), usage.get("currentValue")
+        if dig(usage, "name", "value") == name:
+            if isinstance(limit, int | float) and isinstance(used, int | float) and limit >= 0:
+                return Allowance(
+                    "GPUs" if name.endswith("Gpus") else "cores", limit, used, reserved
+                )
+    raise InputError(f"its usages do not list {name}")

@@ -1,0 +1,1 @@
+"""Explain, what-if and propose, and how to apply a change."""

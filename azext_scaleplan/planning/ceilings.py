@@ -1,0 +1,237 @@
+"""The most replicas that each quota allows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..definition import prose
+from ..definition.arm import MOST_REPLICAS, Json
+from ..definition.environment import Allowance, Surroundings
+from ..definition.errors import InputError, UsageError
+from ..definition.model import Definition
+from ..definition.reader import read_definition
+from ..definition.resource import Resource
+from ..definition.units import round_down, round_up
+from ..simulation.inputs import Quotas, Worker
+from .result import Assumptions
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    name: str
+    label: str
+    # In the unit of maxReplicas: executions, for a job.
+    replicas: int
+    reason: str
+    # The most slots (replicas times concurrency) that fit, where concurrency is what counts.
+    slots: float | None = None
+    # Messages a minute at which a provider's limit is reached, with no headroom.
+    hard_rate: float | None = None
+
+
+@dataclass(frozen=True)
+class Ceilings:
+    each: list[Ceiling]
+    # Replicas for each unit of maxReplicas, and those that other revisions may run.
+    parallelism: int
+    others: int
+    concurrency: int | None
+
+    @property
+    def tightest(self) -> Ceiling:
+        return min(self.each, key=lambda ceiling: ceiling.replicas)
+
+    def fastest_safe_seconds(self, count: int, only: Ceiling | None = None) -> float | None:
+        """With a shorter processing time, this many replicas break a provider's limit."""
+        rates = [item.hard_rate for item in ([only] if only else self.each) if item.hard_rate]
+        if not rates or not self.concurrency or count < 1:
+            return None
+        slots = (count * self.parallelism + self.others) * self.concurrency
+        return round_up(slots * 60 / min(rates) * 1000) / 1000
+
+    def concurrency_that_fits(self) -> int | None:
+        """The most that lets one replica run; None if concurrency is not what stands in the way."""
+        if any(item.slots is None and item.replicas < 1 for item in self.each):
+            return None
+        slots = min(item.slots for item in self.each if item.slots is not None)
+        return round_down(slots / (self.parallelism + self.others))
+
+    def to_json(self) -> list[Json]:
+        return [
+            {
+                "name": item.name,
+                "replicas": item.replicas,
+                "reason": item.reason,
+                "minProcessingSeconds": self.fastest_safe_seconds(item.replicas, item),
+            }
+            for item in sorted(self.each, key=lambda ceiling: ceiling.replicas)
+        ]
+
+
+def ceilings_of(
+    definition: Definition,
+    worker: Worker,
+    quotas: Quotas,
+    surroundings: Surroundings,
+    assumptions: Assumptions,
+) -> Ceilings:
+    siblings = definition.resource.siblings or ()
+    others = sum(map(_most_replicas, siblings))
+    _note_revisions(definition.resource, surroundings, assumptions)
+    each = [
+        _shared(definition, others, *limit) for limit in _worker_limits(worker, quotas, assumptions)
+    ]
+    if quotas.cores is not None:
+        each.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
+    elif surroundings.allowance and (
+        definition.resource.cores or surroundings.allowance.unit != "cores"
+    ):
+        each.append(_environment(definition, surroundings.allowance, assumptions))
+    else:
+        cause = surroundings.allowance_problem or (surroundings.allowance and "no cpu is stated")
+        state = f"could not be read ({cause})" if cause else "was not read"
+        assumptions.add(
+            f"The environment's core quota {state}, so it is not a ceiling here.",
+            "--core-quota",
+        )
+    if quotas.partitions is not None:
+        partitions = prose.counted(quotas.partitions, "partitions")
+        reason = f"Each of the {partitions} feeds one replica"
+        each.append(
+            _shared(
+                definition, others, "partitions", "the partition count", quotas.partitions, reason
+            )
+        )
+    elif any(rule.scaler.partitioned for rule in definition.rules):
+        assumptions.add("There are as many partitions as replicas asked for.", "--partitions")
+    reason = f"Container Apps allows {MOST_REPLICAS:,}."
+    each.append(
+        Ceiling("platform", "the platform limit", MOST_REPLICAS // definition.parallelism, reason)
+    )
+    return Ceilings(each, definition.parallelism, others, worker.concurrency)
+
+
+def replicas_in_cores(definition: Definition, cores: float) -> int:
+    return _cores(definition, cores, "cores", "").replicas
+
+
+def _most_replicas(revision: Resource) -> int:
+    return read_definition(revision).require("maxReplicas")
+
+
+def _note_revisions(
+    resource: Resource, surroundings: Surroundings, assumptions: Assumptions
+) -> None:
+    if surroundings.revisions_problem:
+        assumptions.add(
+            f"The app's revisions could not be read ({surroundings.revisions_problem}), so no "
+            "other "
+            "is counted against the quotas, and no core now in use is counted as this app's.",
+            "--quota-share, --core-quota",
+        )
+    elif resource.multiple_revisions and resource.siblings is None:
+        assumptions.add(
+            "No other revision is active; the file does not list them.", "--quota-share"
+        )
+
+
+_Limit = tuple[str, str, float, str, float | None, float | None]
+
+
+def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> Iterator[_Limit]:
+    if (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None):
+        raise UsageError(
+            "Give --tokens-per-minute and --tokens-per-message together. A message is charged its "
+            "prompt plus max_tokens."
+        )
+    providers = (
+        ("tokensPerMinute", "tokens", quotas.tokens_per_minute, quotas.tokens_per_message or 1),
+        ("requestsPerMinute", "requests", quotas.requests_per_minute, quotas.calls_per_message),
+    )
+    for name, unit, limit, each in providers:
+        if limit is None:
+            continue
+        flag = f"--{unit}-per-minute"
+        concurrency = worker.require_concurrency(flag)
+        seconds = worker.require_processing_seconds(flag)
+        hard_rate = limit / each * quotas.share_percent / 100
+        rate = hard_rate * (1 - quotas.headroom_percent / 100)
+        reason = (
+            f"{prose.counted(limit, unit)} a minute at {prose.number(each)} a message leave "
+            f"{prose.number(round(rate, 2))} messages a minute to use, and one replica takes "
+            f"{prose.number(round(concurrency * 60 / seconds, 2))}"
+        )
+        assumptions.add(
+            f"The app has {prose.number(quotas.share_percent)}% of the provider's quota, and keeps "
+            f"{prose.number(quotas.headroom_percent)}% of that free.",
+            "--quota-share, --headroom",
+        )
+        if unit == "requests":
+            assumptions.add(
+                f"A message makes {prose.counted(each, 'calls')}.", "--calls-per-message"
+            )
+        slots = rate * seconds / 60
+        yield name, f"the {unit[:-1]} quota", slots / concurrency, reason, slots, hard_rate
+    if (slots_allowed := quotas.max_in_flight) is not None:
+        concurrency = worker.require_concurrency("--max-in-flight")
+        reason = (
+            f"{prose.counted(slots_allowed, 'calls')} may be in flight, at {concurrency:,} a "
+            "replica"
+        )
+        assumptions.add("A message has one call in flight at a time.", "--max-in-flight")
+        yield (
+            "maxInFlight",
+            "the limit on calls in flight",
+            slots_allowed / concurrency,
+            reason,
+            slots_allowed,
+            None,
+        )
+
+
+def _shared(
+    definition: Definition,
+    others: int,
+    name: str,
+    label: str,
+    replicas: float,
+    reason: str,
+    slots: float | None = None,
+    hard_rate: float | None = None,
+) -> Ceiling:
+    """A limit on replicas that other revisions, and a job's parallelism, count against."""
+    if others:
+        reason += f"; other active revisions may run {others:,}"
+    if definition.parallelism > 1:
+        reason += f"; each execution runs {definition.parallelism:,} replicas"
+    count = max(0, round_down(replicas) - others) // definition.parallelism
+    return Ceiling(name, label, count, f"{reason}.", slots, hard_rate)
+
+
+def _size(resource: Resource, unit: str) -> float:
+    if unit != "cores":
+        return 1  # A serverless GPU replica has one GPU.
+    if resource.cores is None:
+        raise InputError("The cpu of a replica is not known. Give it with --cpu, such as 0.5.")
+    return resource.cores
+
+
+def _cores(definition: Definition, available: float, unit: str, origin: str) -> Ceiling:
+    size = _size(definition.resource, unit)
+    reason = f"{origin} {prose.counted(available, unit)}, at {prose.number(size)} a replica"
+    siblings = definition.resource.siblings or ()
+    taken = sum(_most_replicas(other) * _size(other, unit) for other in siblings)
+    if taken:
+        reason += f"; other active revisions may take {prose.number(taken)}"
+    label = "the core quota" if unit == "cores" else "the GPU quota"
+    return _shared(definition, 0, unit.lower(), label, (available - taken) / size, reason)
+
+
+def _environment(definition: Definition, allowance: Allowance, assumptions: Assumptions) -> Ceiling:
+    unit, own = allowance.unit, min(allowance.own, allowance.used)
+    assumptions.add(
+        f"Others in the environment keep using {prose.counted(allowance.used - own, unit)} of "
+        f"its {prose.number(allowance.limit)}.",
+        "--core-quota",
+    )
+    available = max(0, allowance.limit - allowance.used + own)
+    return _cores(definition, available, unit, "The environment has room for")

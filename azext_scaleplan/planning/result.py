@@ -1,0 +1,115 @@
+"""The parts that every result shares."""
+
+from collections.abc import Iterable
+
+from ..autoscaler.app import TOLERANCE_PERCENT
+from ..autoscaler.replay import Start
+from ..checks import findings_of
+from ..definition import prose
+from ..definition.arm import Json
+from ..definition.findings import Finding
+from ..definition.model import Definition, Rule
+from ..definition.units import tidy
+from ..simulation.inputs import Worker
+
+
+class Assumptions:
+    """What a result takes for granted, each with the flag that changes it."""
+
+    def __init__(self) -> None:
+        self._flags: dict[str, str | None] = {}
+
+    def add(self, message: str, flag: str | None = None) -> None:
+        self._flags.setdefault(message, flag)
+
+    def about_startup(self, worker: Worker) -> None:
+        if worker.startup_seconds is None:
+            startup = prose.duration(worker.startup)
+            self.add(f"A new replica takes {startup} to start.", "--startup-time")
+
+    def about_autoscaler(self, definition: Definition, start: Start) -> None:
+        if definition.is_job:
+            self.add("The job follows KEDA's default strategy; Microsoft does not document it.")
+            return
+        steps = "1, 5, 10, 20" if start.ramp == "fast" else "1, 4, 8, 16"
+        self.add(
+            f"Kubernetes defaults: steps of {steps} every {prose.duration(start.sync_ms / 1000)}, "
+            f"and a {TOLERANCE_PERCENT}% tolerance.",
+            "--ramp, --sync-interval",
+        )
+
+    def about_rule(self, rule: Rule) -> None:
+        scaler = rule.scaler
+        if not scaler.known:
+            self.add(
+                f"KEDA has no '{rule.type}' scaler; {rule.label} is computed as if it had one.",
+                "--scale-rule-type",
+            )
+        if not scaler.activation_keys and scaler.activation is None and rule.activation is None:
+            self.add(f"Any reading above 0 makes {rule.label} active.", "--activation")
+        if rule.type.startswith("solace-"):
+            self.add(f"Of the targets in {rule.label}, only {scaler.target_keys[0]} counts.")
+
+    def to_json(self) -> list[Json]:
+        return [{"message": message, "flag": flag} for message, flag in self._flags.items()]
+
+
+def optional(value: float | None) -> float | None:
+    return None if value is None else tidy(value)
+
+
+def definition_json(definition: Definition) -> Json:
+    resource = definition.resource
+    document: Json = {
+        "name": resource.name,
+        "kind": "job" if definition.is_job else "app",
+        "cooldownPeriod": None,
+        **definition.settings,
+        "defaults": [setting for setting in definition.settings if definition.is_default(setting)],
+        "rules": [
+            {
+                "name": rule.name,
+                "type": rule.type,
+                "target": optional(rule.target),
+                "activation": optional(rule.activation),
+                "implicit": rule.implicit,
+                "unit": rule.scaler.unit,
+                "perReplica": rule.scaler.per_replica,
+                "defaults": list(rule.defaults),
+            }
+            for rule in definition.rules
+        ],
+    }
+    if definition.is_job:
+        document["parallelism"] = (
+            resource.parallelism if type(resource.parallelism) is int else None
+        )
+    return document
+
+
+def common_result(
+    definition: Definition, summary: str, assumptions: Assumptions, more: Iterable[Finding] = ()
+) -> Json:
+    resource = definition.resource
+    findings = [*more, *findings_of(definition)]
+    errors = [finding for finding in findings if finding.severity == "error"]
+    if errors and errors[0].message not in summary:
+        summary = f"{errors[0].message} {summary}"
+    return {
+        "summary": summary,
+        "definition": definition_json(definition),
+        "findings": [
+            {
+                "code": finding.code,
+                "severity": finding.severity,
+                "resource": resource.name,
+                "rule": finding.rule,
+                "message": finding.message,
+                "fix": finding.fix,
+                "file": resource.file,
+                "line": None,
+            }
+            for finding in (*errors, *(found for found in findings if found not in errors))
+        ],
+        "assumptions": assumptions.to_json(),
+    }

@@ -1,0 +1,71 @@
+"""The work as the user describes it. None means that it was not given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..definition.errors import UsageError
+
+DEFAULT_STARTUP_SECONDS = 30  # Users report 21 to 42 s from zero to the first response.
+
+
+class Burst(NamedTuple):
+    messages: int
+    second_of_day: int
+
+
+@dataclass(frozen=True)
+class Load:
+    queue_depths: Sequence[int] = ()
+    request_rate: float | None = None
+    concurrent_requests: float | None = None
+    connections: float | None = None
+    # Rule name to the value as typed, since its unit depends on the rule.
+    metrics: Mapping[str, str] = field(default_factory=dict)
+    at: str | None = None
+    arrival_rate: float | None = None
+    bursts: Sequence[Burst] = ()
+
+
+@dataclass(frozen=True)
+class Worker:
+    processing_seconds: float | None = None
+    concurrency: int | None = None
+    startup_seconds: float | None = None
+
+    @property
+    def startup(self) -> float:
+        return DEFAULT_STARTUP_SECONDS if self.startup_seconds is None else self.startup_seconds
+
+    def require_concurrency(self, purpose: str) -> int:
+        if self.concurrency is None:
+            raise UsageError(
+                f"{purpose} needs --concurrency: how many messages or requests one replica works "
+                "on at once. That is set in your worker, not by the rule's target."
+            )
+        return self.concurrency
+
+    def require_processing_seconds(self, purpose: str) -> float:
+        if self.processing_seconds is None:
+            raise UsageError(f"{purpose} needs --processing-time, such as 10s.")
+        return self.processing_seconds
+
+
+@dataclass(frozen=True)
+class Goals:
+    max_wait: float | None = None
+    percentile: float = 95
+    drain_within: float | None = None
+
+
+@dataclass(frozen=True)
+class Quotas:
+    tokens_per_minute: float | None = None
+    tokens_per_message: float | None = None
+    requests_per_minute: float | None = None
+    calls_per_message: float = 1
+    share_percent: float = 100
+    headroom_percent: float = 10
+    max_in_flight: int | None = None
+    cores: float | None = None
+    partitions: int | None = None

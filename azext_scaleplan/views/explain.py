@@ -1,0 +1,74 @@
+"""The page of `explain`."""
+
+from ..definition import prose
+from ..definition.arm import Json
+from .page import MARGIN, WIDTH, Page, cell
+
+
+def explain_page(result: Json) -> Page:
+    page, words, definition = Page(result["summary"]), result["behavior"], result["definition"]
+    unit = "executions" if definition["kind"] == "job" else "replicas"
+    page.say("Limits", words["limits"])
+    for rule, text in zip(definition["rules"], words["rules"], strict=True):
+        page.say("Rule", f"{rule['name'] or 'default'} ({rule['type']}): {text}")
+        rungs = [rung for rung in result["ladder"] if rung["rule"] == rule["name"]]
+        if len(rungs) > 1 and rule["type"] != "cron" and not rule["perReplica"]:
+            page.grid(
+                "",
+                _ladder_rows(rungs, rule["unit"], unit),
+                "<" + ">" * len(_shown(rungs, rule["unit"], unit)),
+            )
+    for label, text in (
+        ("Starts" if unit == "executions" else "Wakes", words["wakes"]),
+        ("Grows", _growth(result, unit)),
+        ("Shrinks", words["shrinks"] if len(result["ramp"]) != 1 else None),
+        ("Stops", words["stops"]),
+    ):
+        if text:
+            page.say(label, text)
+    page.findings(result)
+    page.assumptions(result)
+    return page
+
+
+def _span(rung: Json) -> str:
+    bottom, top = rung["from"], rung["to"]
+    if top is None:
+        return f"{cell(bottom)}+" if bottom == int(bottom) else f">{cell(bottom - 0.001)}"
+    if bottom != int(bottom):
+        return f"to {cell(top)}"
+    return cell(top) if bottom == top else f"{cell(bottom)}-{cell(top)}"
+
+
+def _shown(rungs: list[Json], *headings: str) -> list[tuple[str, str]]:
+    """The first rungs and the last, as many as fit on a line."""
+    columns = [(_span(rung), cell(rung["replicas"])) for rung in (*rungs[:-1][:8], rungs[-1])]
+    room = WIDTH - MARGIN - max(map(len, headings)) - len("  ...")
+    while len(columns) > 2 and sum(max(map(len, column)) + 2 for column in columns) > room:
+        del columns[-2]
+    if len(columns) < len(rungs):
+        columns.insert(-1, ("...", "..."))
+    return columns
+
+
+def _ladder_rows(rungs: list[Json], *headings: str) -> list[list[str]]:
+    return [list(row) for row in zip(headings, *_shown(rungs, *headings), strict=True)]
+
+
+def _growth(result: Json, unit: str) -> str | None:
+    ramp, times = result["ramp"], result["timeToMaxSeconds"]
+    if len(ramp) < 2:
+        return None
+    counts = [cell(step["replicas"]) for step in ramp]
+    steps = " -> ".join(counts if len(counts) <= 12 else [*counts[:8], "...", counts[-1]])
+    if times["worst"] is None:
+        return f"{steps}, which is all that its rules can ask for."
+    span = f"{prose.duration(times['best'])} to {prose.duration(times['worst'])}"
+    if unit == "executions":
+        return f"{steps}, with no ramp: the maximum is {span} away."
+    text = f"In steps, {steps}. Reaching the maximum takes {span}"
+    if times["oneStepPerPoll"] != times["worst"]:
+        text += (
+            f" ({prose.duration(times['oneStepPerPoll'])} at the pace of Microsoft's walkthrough)"
+        )
+    return f"{text}, plus the time a replica needs to start."

@@ -1,0 +1,64 @@
+"""The rows of `-o table`."""
+
+from typing import Any
+
+from ..definition.arm import Json
+from ..definition.prose import printable
+
+
+def table_of(command: str, result: Json | list[Json]) -> list[Json]:
+    rows = {"explain": _ladder, "what_if": _timeline, "propose": _settings}[command]
+    if isinstance(result, list):
+        table = [
+            {"Name": item["definition"]["name"], **row} for item in result for row in rows(item)
+        ]
+    else:
+        table = rows(result)
+    return [{key: _safe(value) for key, value in row.items()} for row in table]
+
+
+def _safe(value: Any) -> Any:
+    if value is None:
+        return ""
+    return value if isinstance(value, int | float) else printable(str(value))
+
+
+def _count_heading(result: Json) -> str:
+    return "Executions" if result["definition"]["kind"] == "job" else "Replicas"
+
+
+def _ladder(result: Json) -> list[Json]:
+    units = {
+        rule["name"]: rule["unit"] + ", summed over replicas" * rule["perReplica"]
+        for rule in result["definition"]["rules"]
+    }
+    return [
+        {
+            "Rule": rung["rule"] or "default",
+            "From": rung["from"],
+            "To": "and up" if rung["to"] is None else rung["to"],
+            "Unit": units[rung["rule"]],
+            _count_heading(result): rung["replicas"],
+        }
+        for rung in result["ladder"]
+    ] or [{"Summary": result["summary"]}]
+
+
+def _timeline(result: Json) -> list[Json]:
+    return [
+        {
+            "Seconds": step["seconds"],
+            _count_heading(result): step["replicas"],
+            "Reason": step["reason"],
+        }
+        for step in result["timeline"]
+    ]
+
+
+def _settings(result: Json) -> list[Json]:
+    rows = [("infeasible", None, None, None, obstacle) for obstacle in result["obstacles"]]
+    rows += [(c["setting"], c["rule"], c["from"], c["to"], c["reason"]) for c in result["changes"]]
+    rows += [(k["setting"], k["rule"], k["value"], k["value"], k["reason"]) for k in result["kept"]]
+    return [
+        dict(zip(("Setting", "Rule", "From", "To", "Reason"), row, strict=True)) for row in rows
+    ]

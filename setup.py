@@ -1,0 +1,16 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="scaleplan",
+    version="0.1.0",
+    description="Azure CLI extension that explains and plans Container Apps scaling",
+    python_requires=">=3.10",
+    packages=find_packages(include=["azext_scaleplan", "azext_scaleplan.*"]),
+    package_data={"azext_scaleplan": ["azext_metadata.json", "definition/*.json"]},
+    # Pure Python only: compiled packages stop working when an az upgrade changes its Python.
+    install_requires=["cronsim>=2.6,<3", "python-dateutil>=2.8", "tzdata"],
+    extras_require={
+        # az supplies these, and always imports its own copies.
+        "az": ["azure-cli-core", "knack", "azure-mgmt-appcontainers", "pyyaml"],
+    },
+)
