@@ -81,13 +81,18 @@ FLAGS: dict[str, list[Flag]] = {
         Flag("--scale-rule-name --srn", "The rule to change, add or tune. Default: the only one."),
         Flag(
             "--scale-rule-type --srt",
-            "http, tcp or a KEDA scaler such as azure-servicebus. With "
+            "One of http, tcp or a KEDA scaler such as azure-servicebus. With "
             "no app or file, it defines an app from scratch.",
             str.lower,
         ),
         Flag(
-            "--scale-rule-http-concurrency --scale-rule-tcp-concurrency --srhc --srtc",
-            "The target of an HTTP or TCP rule.",
+            "--scale-rule-http-concurrency --srhc",
+            "The target of an HTTP rule.",
+            positive(parse_count),
+        ),
+        Flag(
+            "--scale-rule-tcp-concurrency --srtc",
+            "The target of a TCP rule.",
             positive(parse_count),
         ),
         Flag(

@@ -24,11 +24,13 @@ def changes_of(flags: Flags) -> Changes:
     return Changes(
         settings=_picked(flags, **names),
         thresholds=_picked(flags, "target", "activation"),
+        # In `az containerapp update` these two are one argument.
+        http_concurrency=flags.get("scale_rule_http_concurrency")
+        or flags.get("scale_rule_tcp_concurrency"),
         **_picked(
             flags,
             rule_name="scale_rule_name",
             rule_type="scale_rule_type",
-            http_concurrency="scale_rule_http_concurrency",
             metadata="scale_rule_metadata",
             auth="scale_rule_auth",
             identity="scale_rule_identity",

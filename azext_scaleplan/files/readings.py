@@ -67,7 +67,7 @@ def _match_the_rest(
     if len(spare) == len(unread) == 1 and not named:
         return [_Column(spare[0], unread[0])], []
     # With a rule left unread, a spare column is more likely misspelt than surplus.
-    if (spare and unread) or not named:
+    if unread and (spare or not named):
         problem = f"column {spare[0] + 1} names no rule" if spare else "no column names a rule"
         raise InputError(f"{table.name}: {problem}. {rule_names(definition)}")
     return named, [table.header[index] or f"column {index + 1}" for index in spare]

@@ -120,9 +120,14 @@ def _fit(sample: str, delimiter: str) -> tuple[int, int]:
 
 
 def _first_data_row(rows: list[list[str]]) -> int | None:
+    """The first row of values: one that holds nothing else, or that follows a full-width row."""
+    widths = Counter(map(len, rows)).most_common(1)
     for index, cells in enumerate(rows):
         filled = [cell for cell in cells if cell]
         data = [cell for cell in filled if _DATA.fullmatch(cell) or cell.lower() == "error"]
-        if len(data) > 1 or (data and data[0] == filled[0] and index and len(rows[index - 1]) > 1):
+        under_header = index and len(rows[index - 1]) >= widths[0][0]
+        if data == filled and (under_header or len(data) > 1):
+            return index
+        if under_header and data and (len(data) > 1 or data[0] == filled[0]):
             return index
     return None

@@ -93,7 +93,7 @@ def _spelled(table: Table, column: int) -> list[datetime]:
             try:
                 if not re.search(r"[0-9]:[0-9]|[0-9][-./ ]\S+[-./ ][0-9]", cell):
                     raise ValueError
-                moments.append(parser.parse(cell, datetime(2000, 1, 1), dayfirst=day_first))
+                moments.append(parser.parse(cell, default=datetime(2000, 1, 1), dayfirst=day_first))
             except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
                 problem = "this is not a time. Write it as 2027-01-04T09:00:00Z, or in seconds."
                 raise table.error(row, column, problem) from None

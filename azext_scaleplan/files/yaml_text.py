@@ -103,7 +103,7 @@ class _Builder:
                 raise _error_at(self._name, event.start_mark, "this key is given twice")
             else:
                 mapping[key] = value
-        return Unknown() if is_placeholder else {**inherited, **mapping}
+        return Unknown("{{}}") if is_placeholder else {**inherited, **mapping}
 
 
 def _plain(text: str) -> Any:

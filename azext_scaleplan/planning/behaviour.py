@@ -35,7 +35,19 @@ def limits(definition: Definition) -> str:
         if definition.is_job
         else "replicas (copies of the app)"
     )
+    if definition.settings["minReplicas"] == definition.settings["maxReplicas"] == 1:
+        return (
+            "Exactly 1 execution (run of the job)."
+            if definition.is_job
+            else "Exactly 1 replica (copy of the app)."
+        )
     return f"From {low} to {high} {noun}."
+
+
+def _every(rule: Rule, target: float) -> str:
+    """Such as "for every 20 messages", or "for each message"."""
+    amount = rule.amount(target)
+    return f"for each {amount.removeprefix('1 ')}" if target == 1 else f"for every {amount}"
 
 
 def rule_gist(rule: Rule) -> str:
@@ -47,11 +59,9 @@ def rule_gist(rule: Rule) -> str:
         return f"at least {prose.number(rule.target)} on a schedule"
     if rule.scaler.per_replica:
         return f"enough to keep average {_measure(rule)} near {amount}"
-    return (
-        f"one for every {amount}"
-        if rule.scaler.counts_things
-        else f"one per {amount} of {rule.type}"
-    )
+    per_second = " a second" * rule.scaler.takes_traffic
+    source = "" if rule.scaler.counts_things else f" that {rule.label} reads"
+    return f"one {_every(rule, rule.target)}{per_second}{source}"
 
 
 def rule_text(definition: Definition, rule: Rule) -> str:
@@ -77,16 +87,19 @@ def rule_text(definition: Definition, rule: Rule) -> str:
     if scaler.takes_traffic:
         origin = "Azure adds this rule when there is no other. " * rule.implicit
         state = "in progress" if scaler.kind == "http" else "open"
-        return f"{origin}{one} for every {amount}{default} a second, or {state} if that is more."
+        return (
+            f"{origin}{one} {_every(rule, rule.target)}{default} a second, or {state} if that is "
+            "more."
+        )
     if scaler.kind != "backlog":
-        return f"{one} for every {amount}{default} that it reads from {rule.type}."
+        return f"{one} {_every(rule, rule.target)}{default} that it reads from {rule.type}."
     counts = {
         True: ", counting those being worked on",
         False: ", not counting those being worked on",
     }
     in_flight = "" if scaler.counts_in_flight is None else counts[scaler.counts_in_flight]
     cap = " It stops at about one for each partition." * is_capped_by_partitions(rule)
-    return f"{one} for every {amount}{default}{_source(rule)}{in_flight}.{cap}"
+    return f"{one} {_every(rule, rule.target)}{default}{_source(rule)}{in_flight}.{cap}"
 
 
 def wakes(definition: Definition) -> str:

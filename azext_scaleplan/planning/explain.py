@@ -68,7 +68,7 @@ def _summary(definition: Definition) -> str:
         if definition.resource.ingress is None:
             return (
                 f"{label} has no rules, and the file does not say whether it has ingress. With "
-                f"ingress it runs {low} to {high:,} replicas, one for every 10 requests; "
+                f"ingress it runs {low} to {high:,} replicas, one for every 10 requests a second; "
                 f"without, {low}."
             )
         return f"{label} has no rules, so it stays at {prose.counted(low, definition.unit)}."
@@ -107,7 +107,7 @@ def _growth(
     if policy is None or not (drivers or policy.idle_count == policy.maximum):
         return {"ramp": [], "timeToMaxSeconds": times}
     if any(rule.scaler.per_replica for rule in drivers):
-        assumptions.add("While it grows, every replica stays fully used.")
+        assumptions.add("While it grows, every replica is fully used from the moment it is added.")
     if drivers and all(rule.scaler.wakes == "never" for rule in drivers):
         start = replace(start, replicas=policy.floor)
     signal = _overload(definition, drivers)

@@ -23,6 +23,8 @@ class Reading:
     value: float | None  # None is a failed read.
     # For HTTP: the rate alone, which is what Microsoft documents, where the value is more.
     documented: float | None = None
+    # Follows the amount in a sentence.
+    qualifier: str = ""
 
 
 def one_reading(
@@ -65,13 +67,15 @@ def rule_reading(rule: Rule, load: Load, worker: Worker, assumptions: Assumption
     rate, in_flight = load.request_rate, load.concurrent_requests
     if rate is None:
         if in_flight is None or worker.processing_seconds is None:
-            return Reading(in_flight)
+            return Reading(in_flight, qualifier=" in progress")
         rate = tidy(in_flight / worker.processing_seconds)
     elif in_flight is None:
         if worker.processing_seconds is None:
             assumptions.add("A request takes at most 1 s.", "--processing-time")
         in_flight = tidy(rate * (worker.processing_seconds or 1))
-    return Reading(max(rate, in_flight), rate if in_flight > rate else None)
+    if in_flight > rate:
+        return Reading(in_flight, rate, " in progress")
+    return Reading(rate, qualifier=" a second")
 
 
 _ESTIMATE = (
@@ -107,7 +111,7 @@ def with_cron(
             takewhile(lambda state: state[0] <= end, cron_readings(definition, rule, since))
         )
         columns[rule.key] = [state[0] for state in states], [state[1] for state in states]
-    seconds = sorted({second for times, _ in columns.values() for second in times})
+    seconds = sorted({end, *(second for times, _ in columns.values() for second in times)})
     return Series(
         seconds,
         {

@@ -47,6 +47,8 @@ class Assumptions:
             )
         if not scaler.activation_keys and scaler.activation is None and rule.activation is None:
             self.add(f"Any reading above 0 makes {rule.label} active.", "--activation")
+        if not scaler.takes_traffic and scaler.kind not in ("schedule", "utilization"):
+            self.add("Rules can reach their source; names and credentials are not checked.")
         if rule.type.startswith("solace-"):
             self.add(f"Of the targets in {rule.label}, only {scaler.target_keys[0]} counts.")
 

@@ -128,7 +128,7 @@ class Settled:
         if rule.scaler.per_replica:
             replicas = prose.counted(max(1, self.steps[0].replicas), "replicas")
             return f"With {rule.type} at {rule.amount(value)} on {replicas}"
-        return f"With {rule.amount(value)}"
+        return f"With {rule.amount(value)}{self.given[rule.key].qualifier}"
 
     def _cause(self, trigger: Trigger, reading: float) -> str:
         rule, limit, count = trigger.rule, self.limited_by, self.replicas

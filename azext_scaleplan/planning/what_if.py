@@ -54,7 +54,7 @@ def what_if(definition: Definition, question: Question) -> Json:
     if peak.replicas == 0 and settled.limited_by == "activation":
         ready = None
     note_unread(definition, read, assumptions)
-    _note_conditions(definition, read, policy, question, assumptions)
+    _note_conditions(settled, read, question, assumptions)
     if series is None:
         summary = f"{settled.sentence()} {_pace(steps, peak, ready, start)}".strip()
     else:
@@ -106,22 +106,19 @@ def _seconds_to_capacity(first: Step, peak: Step, worker: Worker) -> float | Non
 
 
 def _note_conditions(
-    definition: Definition,
-    read: list[Rule],
-    policy: Policy,
-    question: Question,
-    assumptions: Assumptions,
+    settled: Settled, read: list[Rule], question: Question, assumptions: Assumptions
 ) -> None:
-    start = question.start
+    definition, policy, start = settled.definition, settled.policy, question.start
     count = start.count(policy)
     if start.replicas is None:
         assumptions.add(
             f"It starts at {prose.counted(count, definition.unit)}.", "--current-replicas"
         )
     if start.poll_offset_ms is None or (start.sync_offset_ms is None and not policy.is_job):
-        assumptions.add(
-            "The load comes at the worst moment between checks.", "--poll-offset, --sync-offset"
-        )
+        poll, sync = (prose.duration(ms / 1000) for ms in start.offsets(policy, settled.readings))
+        passes = "" if policy.is_job else f" and the first autoscaler pass after {sync}"
+        flags = "--poll-offset" + ("" if policy.is_job else ", --sync-offset")
+        assumptions.add(f"The first poll is after {poll}{passes}.", flags)
     if count and not policy.idle_count and not policy.is_job:
         since = start.last_active_ms
         state = (

@@ -1,0 +1,66 @@
+import argparse
+import json
+import shlex
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from azext_scaleplan.cli import handlers
+from azext_scaleplan.cli.flags import FLAGS
+from azext_scaleplan.views import page_of
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Plan:
+    """Calls the command handlers without starting az. tests/integration uses the real one."""
+
+    def __init__(self, folder, caplog):
+        self.folder = folder
+        self._caplog = caplog
+
+    def write(self, name, content):
+        path = self.folder / name
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return shlex.quote(str(path))
+
+    def __call__(self, line, definition=None):
+        """The result, as it would be read back from JSON."""
+        if definition is not None:
+            line += f" --file {self.write('definition', definition)}"
+        command, *words = shlex.split(line)
+        parser = argparse.ArgumentParser()
+        parser.add_argument("-g", dest="resource_group_name")
+        for flag in (flag for group in FLAGS.values() for flag in group):
+            if command in flag.commands.split():
+                form = {"switch": {"action": "store_true"}, "many": {"nargs": "+"}}
+                parser.add_argument(*flag.options.split(), **form.get(flag.form, {}))
+        context = SimpleNamespace(
+            data={"safe_params": ["-o"]},
+            config=SimpleNamespace(get=lambda *_: None),
+            register_event=lambda *_: None,
+        )
+        handler = getattr(handlers, f"{command.replace('-', '_')}_scale")
+        result = handler(SimpleNamespace(cli_ctx=context), **vars(parser.parse_args(words)))
+        return json.loads(json.dumps(result, allow_nan=False))
+
+    def page(self, line, definition=None):
+        return page_of(line.split()[0].replace("-", "_"), self(line, definition))
+
+    def error(self, line, definition=None):
+        """The exit code and the one line."""
+        self._caplog.clear()
+        with pytest.raises(SystemExit) as stop:
+            self(line, definition)
+        (message,) = self._caplog.messages
+        assert "\n" not in message
+        return stop.value.code, message
+
+
+@pytest.fixture
+def plan(tmp_path, caplog):
+    return Plan(tmp_path, caplog)

@@ -1,0 +1,148 @@
+import json
+
+import pytest
+import yaml
+
+from dev.samples import app, bus, job, revision
+
+WORKER = app(bus(), cooldownPeriod=600)
+SCALE = WORKER["properties"]["template"]["scale"]
+
+
+def essentials(result):
+    definition = result["definition"]
+    return definition["maxReplicas"], definition["cooldownPeriod"], definition["rules"][0]["target"]
+
+
+@pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
+@pytest.mark.parametrize(
+    "document",
+    [
+        WORKER,
+        [WORKER],
+        {"value": [WORKER]},
+        revision(WORKER, "a"),
+        [revision(app(bus(1)), "old", active=False), revision(WORKER, "new", day=2)],
+        WORKER["properties"],
+        WORKER["properties"]["template"],
+        {"properties": {"template": {"scale": SCALE}}},
+        {"Properties": {"Template": {"Scale": {key.upper(): SCALE[key] for key in SCALE}}}},
+        {"scale": SCALE},
+        SCALE,
+        {**SCALE, "maxReplicas": "50", "cooldownPeriod": 600.0, "pollingInterval": None},
+    ],
+)
+def test_shapes(plan, document, dump):
+    assert essentials(plan("explain", dump(document))) == (50, 600, 20)
+
+
+@pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_encodings(plan, dump, encoding):
+    data = dump(WORKER, indent=2).replace("\n", "\r\n").encode(encoding)
+    assert essentials(plan("explain", data)) == (50, 600, 20)
+
+
+def test_job_shapes(plan):
+    document = job(bus(), maxExecutions=7)
+    trigger = document["properties"]["configuration"]["eventTriggerConfig"]
+    for shape in (document, trigger, trigger["scale"]):
+        definition = plan("explain", shape)["definition"]
+        assert (definition["kind"], definition["maxReplicas"], definition["cooldownPeriod"]) == (
+            "job",
+            7,
+            None,
+        )
+
+
+def test_yaml_values_stay_as_written(plan):
+    text = """
+        shared: &shared {queueName: 0123, a: 7:00}
+        scale:
+          rules:
+            - name: q
+              custom:
+                type: azure-servicebus
+                metadata: {<<: *shared, b: on, c: 0.50, d: true, e: 1e3, messageCount: 20}
+    """
+    (rule,) = plan("propose", text)["scale"]["rules"]
+    assert list(rule["custom"]["metadata"].values()) == [
+        "0123",
+        "7:00",
+        "on",
+        "0.50",
+        "true",
+        "1e3",
+        "20",
+    ]
+
+
+def test_hand_typed_json(plan):
+    assert plan("explain", "{maxReplicas: 7, 'minReplicas': 1,}")["definition"]["maxReplicas"] == 7
+
+
+@pytest.mark.parametrize(
+    "text", ["{{ .Env.MAX }}", "${MAX}", "$(max)", "$MAX", "<MAX>", "'#{max}#'"]
+)
+def test_placeholder_is_unknown(plan, text):
+    document = f"maxReplicas: {text}\nrules:\n- {json.dumps(bus())}\n"
+    assert plan("explain", document)["definition"]["maxReplicas"] is None
+    assert plan.error("what-if --queue-depth 600", document) == (
+        1,
+        "maxReplicas is not known. Give it with --max-replicas.",
+    )
+    assert plan("what-if --queue-depth 600 --max-replicas 9", document)["desiredReplicas"] == 9
+
+
+def test_a_patch_without_ingress_has_no_default_rule_and_no_false_alarm(plan):
+    result = plan("explain", {"properties": {"template": {"scale": {"maxReplicas": 3}}}})
+    assert (result["definition"]["rules"], result["findings"]) == ([], [])
+    assert "does not say whether it has ingress" in result["summary"]
+
+
+def test_picking_among_several(plan):
+    several = [WORKER, app(bus(7), name="mailer")]
+    assert plan("explain -n MAILER", several)["definition"]["rules"][0]["target"] == 7
+    code, message = plan.error("explain", several)
+    assert (code, message.endswith("Pick one with -n: worker, mailer.")) == (2, True)
+    assert plan.error("explain -n nope", several)[0] == 3
+    assert plan.error("explain -n nope", WORKER)[0] == 3
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "is empty"),
+        ("[]", "is empty"),
+        ("just hunter2", "holds no container app"),
+        (
+            '{"type": "Microsoft.Web/sites", "properties": {"configuration": {}}}',
+            "holds no container app",
+        ),
+        ('{"$schema": "deploymentTemplate.json#", "resources": []}', "ARM template"),
+        ('{"maxReplicas": 5,\n "secret": "hunter2', "line 2, column 12: not valid JSON"),
+        ('{"maxReplicas": 5, // hunter2\n "minReplicas": 1}', "comments"),
+        ("scale:\n  secret: hunter2: x\n", "line 2, column 18: not valid YAML"),
+        ("maxReplicas: 5\nmaxReplicas: 6\n", "line 2, column 1: this key is given twice"),
+        ('{"maxReplicas": 5,\n"maxReplicas": 6}', "line 2, column 1: this key is given twice"),
+        (
+            "properties:\n  template:\n    scale: hunter2\n",
+            "'scale' of the definition is not an object",
+        ),
+        (b"maxReplicas: 5\n# caf\xe9 hunter2", "line 2: not UTF-8"),
+        (b"\x01\x02\x03hunter2", "not JSON or YAML"),
+        ("[" * 100_000, "nested deeper"),
+        ("a: " + "[" * 500, "nested deeper"),
+        ('{"maxReplicas": 5, "x": ' + "[" * 200 + "]" * 200 + "}", "nested deeper"),
+        (BOMB, "aliases expand"),
+    ],
+    ids=lambda _: "case",
+)
+def test_bad_files(plan, content, words):
+    code, message = plan.error("explain", content)
+    assert code == 1
+    assert words in message
+    assert "hunter2" not in message

@@ -1,0 +1,134 @@
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+import yaml
+from knack.help_files import helps
+
+import azext_scaleplan.cli.help  # noqa: F401
+from azext_scaleplan.cli.commands import COMMANDS, GROUP
+from dev import sandbox
+from dev.recordings import readings_csv, recordings, starting_state
+from dev.samples import app, bus, job
+
+EXAMPLES = sandbox.ROOT / "examples"
+WORKER = ("--file", str(EXAMPLES / "worker.yaml"))
+HELP_EXAMPLES = [
+    example["text"]
+    for command in COMMANDS
+    for example in yaml.safe_load(helps[f"{GROUP} {command}"])["examples"]
+]
+DOCUMENTED = [
+    pytest.param(command.replace("\\\n", ""), output, id=f"{page.name}: {command.split()[3]}")
+    for page in (sandbox.ROOT / "README.md", *sorted((sandbox.ROOT / "docs").glob("*.md")))
+    for command, output in re.findall(
+        r"```console\n\$ ((?:.*\\\n)*.*)\n((?:.*\n)*?)```", page.read_text(encoding="utf-8")
+    )
+]
+
+
+@pytest.mark.parametrize("line", HELP_EXAMPLES)
+def test_help_example(azure, line):
+    azure.serve(app(bus()), job(bus()))
+    done = azure.run(*shlex.split(line)[3:], cwd=EXAMPLES)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert re.search(r"[Rr]eplicas|executions", done.stdout)
+
+
+@pytest.mark.parametrize(("line", "output"), DOCUMENTED)
+def test_documented_command(azure, line, output):
+    # The pages show what a terminal shows.
+    words = shlex.split(line)[3:] + ["--pretty"] * (" -o " not in line and "--query" not in line)
+    assert azure.run(*words, cwd=sandbox.ROOT).stdout == output
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(azure, command):
+    done = azure.run(command, "-h")
+    assert done.returncode == 0
+    assert "Examples" in done.stdout
+    assert "--scale-rule-metadata" in done.stdout
+
+
+def test_the_group_is_listed_with_its_summary(azure):
+    assert re.search(r"scale-plan +: Explain what", azure.env.az("containerapp", "-h").stdout)
+    assert "what-if : Show the replicas" in azure.run("-h").stdout
+
+
+def test_other_commands_load_almost_nothing_of_ours(azure):
+    azure.serve(app(bus()))
+    azure.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    done = azure.env.az("containerapp", "show", "-n", "worker", "-g", "shop")
+    assert done.returncode == 0
+    assert set(re.findall(r"azext_scaleplan\.(\S+)", done.stderr)) == {"cli", "cli.commands"}
+
+
+def on_a_terminal(azure, *words):
+    primary, secondary = os.openpty()
+    with subprocess.Popen([*sandbox.AZ, *GROUP.split(), *words], env=azure.env, stdout=secondary):
+        os.close(secondary)
+        text = os.read(primary, 40).decode()
+    os.close(primary)
+    return text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_the_page_unless_a_format_is_asked_for(azure):
+    line = ("what-if", *WORKER, "--queue-depth", "600")
+    assert on_a_terminal(azure, *line).startswith("With 600 messages")
+    assert on_a_terminal(azure, *line, "--query", "desiredReplicas").strip() == "30"
+    assert on_a_terminal(azure, *line, "--out", "table").startswith("Seconds")
+
+
+def test_a_name_survives_a_narrow_encoding(azure):
+    azure.env["PYTHONIOENCODING"] = "ascii"
+    done = azure.run("explain", "-f", "-", "--pretty", input=json.dumps(app(bus(name="é\x1b[2J"))))
+    assert "\\xe9\\x1b[2J" in done.stdout
+
+
+@pytest.mark.parametrize("form", [["-o", "json"], ["--pretty"], ["-o", "table"]])
+def test_an_infeasible_proposal_is_printed_and_exits_4(azure, form):
+    flags = ["--concurrency", "4", "--max-in-flight", "3"]
+    done = azure.run("propose", *WORKER, *flags, *form)
+    assert done.returncode == 4
+    assert "concurrency of 3" in " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("words", "exit_code", "text"),
+    [
+        (["explain", "--file", "missing.yaml"], 1, "Cannot read missing.yaml"),
+        (["explain", "--file", __file__], 1, "not valid YAML"),
+        (["explain", "--file", f"@{WORKER[1]}"], 1, "without an @"),
+        (["what-if", *WORKER, "--queue-depth", "-5"], 2, "--queue-depth: '-5' is negative"),
+        (["what-if", *WORKER, "--queue-depth", "5", "--startup-time", "3kg"], 2, "such as 90s"),
+        (["explain", "--ids", "worker"], 2, "not the ID"),
+    ],
+)
+def test_bad_input_gets_one_line(azure, words, exit_code, text):
+    code, line = azure.error(*words)
+    assert code == exit_code
+    assert text in line
+
+
+def test_a_recording_with_a_cron_rule(azure, tmp_path):
+    (recording,) = (item for item in recordings("apps") if item["name"] == "cron-beside-queue")
+    (tmp_path / "readings.csv").write_text(readings_csv(recording, ["schedule"]))
+    flags = [*starting_state(recording).split(), "--at", recording["startTime"]]
+    result = azure.result(
+        "what-if",
+        "-f",
+        "-",
+        "--readings",
+        "readings.csv",
+        *flags,
+        input=json.dumps(recording["scale"]),
+        cwd=tmp_path,
+    )
+    assert [step["replicas"] for step in result["timeline"]] == [
+        n for _, n in recording["replicas"]
+    ]

@@ -1,0 +1,296 @@
+import math
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from dev.samples import app, bus, cpu, custom, http, job, revision
+
+WORKER = "--concurrency 4 --processing-time 10s"
+TOKENS = f"{WORKER} --tokens-per-minute 900k --tokens-per-message 1500"
+TRICKLE = f"{WORKER} --arrival-rate 6/min --max-wait 5m"
+
+
+def setting(result, name):
+    proposed = result["proposed"]
+    return proposed[name] if name in proposed else proposed["rules"][0][name]
+
+
+def reason(result, name):
+    (item,) = (item for item in result["changes"] + result["kept"] if item["setting"] == name)
+    return item["reason"]
+
+
+@pytest.mark.parametrize(
+    ("document", "flags", "name", "replicas"),
+    [
+        (app(bus()), f"{TOKENS} --headroom 0", "tokensPerMinute", 25),
+        (app(bus()), TOKENS, "tokensPerMinute", 22),
+        (app(bus()), f"{TOKENS} --quota-share 50", "tokensPerMinute", 11),
+        (
+            app(bus()),
+            f"{TOKENS} --requests-per-minute 600 --calls-per-message 2",
+            "requestsPerMinute",
+            11,
+        ),
+        (app(bus()), f"{TOKENS} --max-in-flight 43", "maxInFlight", 10),
+        (app(bus()), "--core-quota 10", "cores", 20),
+        (app(bus()), "--core-quota 10 --cpu 2 --memory 4Gi", "cores", 5),
+        (app(custom("kafka")), "--partitions 12", "partitions", 12),
+        (job(bus(), parallelism=3), TOKENS, "tokensPerMinute", 7),
+        (job(bus(), parallelism=3), "--core-quota 10", "cores", 6),
+        (job(bus(), parallelism=40), "", "platform", 25),
+    ],
+)
+def test_the_tightest_ceiling_bounds_the_maximum(plan, document, flags, name, replicas):
+    result = plan(f"propose {flags}", document)
+    assert (result["ceilings"][0]["name"], result["ceilings"][0]["replicas"]) == (name, replicas)
+    assert (setting(result, "maxReplicas"), result["feasible"]) == (replicas, True)
+    assert "max-above-quota" in [finding["code"] for finding in result["findings"]]
+
+
+def test_other_active_revisions_count_against_the_ceiling(plan):
+    revisions = [
+        revision(app(bus(), maxReplicas=900), "gone", active=False),
+        revision(app(bus(), maxReplicas=10), "old", day=2),
+        revision(app(bus()), "new", day=3),
+    ]
+    result = plan(f"propose -n worker--new {TOKENS} --core-quota 15", revisions)
+    assert [ceiling["replicas"] for ceiling in result["ceilings"]] == [12, 20, 1000]
+    assert result["minProcessingSeconds"] == 8.8
+    assert "revision deactivate" in " ".join(result["apply"]["notes"])
+    assert plan("propose -n worker--old --max-replicas 5", revisions)["apply"]["argv"] is None
+
+
+def test_the_processing_time_at_which_the_ceiling_stops_being_safe(plan):
+    assert plan(f"propose {TOKENS}", app(bus()))["minProcessingSeconds"] == 8.8
+    result = plan(f"propose {TOKENS}", app(bus(), maxReplicas=10))
+    assert (result["minProcessingSeconds"], result["ceilings"][0]["minProcessingSeconds"]) == (
+        4,
+        8.8,
+    )
+
+
+@pytest.mark.parametrize(("tokens", "fits"), [("30k", 3), ("5k", 0)])
+def test_one_replica_breaks_the_quota(plan, tokens, fits):
+    result = plan(
+        f"propose {WORKER} --tokens-per-minute {tokens} --tokens-per-message 1500", app(bus())
+    )
+    assert (result["feasible"], result["concurrencyThatFits"]) == (False, fits)
+    assert ("concurrency of 3" if fits else "pace its calls") in result["summary"]
+    assert result["apply"]["argv"] is result["apply"]["flags"] is None
+
+
+@pytest.mark.parametrize(
+    ("flags", "maximum"),
+    [
+        (TOKENS, 10),
+        (f"{WORKER} --arrival-rate 3", 10),
+        (f"{WORKER} --burst 12k@07:00", 10),
+        (f"{WORKER} --arrival-rate 6", 19),
+        (f"{TOKENS} --arrival-rate 8", 22),
+        # By 310 s the first 16 replicas begin 1,432 messages, and each further one begins 80.
+        (f"{WORKER} --queue-depth 2000 --drain-within 320s", 24),
+    ],
+)
+def test_the_maximum_rises_only_for_a_load_that_needs_it(plan, flags, maximum):
+    result = plan(f"propose {flags}", app(bus(), maxReplicas=10))
+    assert (setting(result, "maxReplicas"), result["feasible"]) == (maximum, True)
+
+
+def test_100_a_second_at_2_s_need_at_least_200(plan):
+    result = plan("propose --arrival-rate 100 --processing-time 2 --concurrency 1", app(bus()))
+    assert "need at least 200 replicas" in reason(result, "maxReplicas")
+    assert setting(result, "maxReplicas") == 250
+
+
+def test_bursts_close_together_add_up(plan):
+    def maximum(bursts):
+        line = f"propose {WORKER} --drain-within 10m --burst {bursts}"
+        return setting(plan(line, app(bus(), maxReplicas=1)), "maxReplicas")
+
+    assert maximum("2k@07:00 2k@12:00") == maximum("2k@07:00") < maximum("4k@07:00")
+    assert maximum("2k@23:58 2k@00:01") == maximum("4k@07:00")
+
+
+@pytest.mark.parametrize(
+    ("document", "flags", "words"),
+    [
+        (
+            app(bus()),
+            f"{TOKENS} --arrival-rate 20",
+            "need at least 50 replicas, but the token quota allows 22",
+        ),
+        (app(bus()), f"{TOKENS} --max-replicas 30", "--max-replicas is 30"),
+        (app(bus()), f"{WORKER} --arrival-rate 20 --max-replicas 30", "--max-replicas is 30"),
+        (app(bus()), f"{WORKER} --arrival-rate 900", "platform limit"),
+        (app(bus(), minReplicas=30), TOKENS, "--allow-lower-min"),
+        (app(bus()), f"{TOKENS} --burst 12k@07:00 --drain-within 10m", "token quota allows 22"),
+        (app(bus()), f"{WORKER} --queue-depth 100 --drain-within 30s", "No maximum is enough"),
+        (
+            app(bus(activationMessageCount=50)),
+            f"{WORKER} --queue-depth 9 --drain-within 1h",
+            "activation",
+        ),
+        (app(bus()), f"{WORKER} --max-wait 20s --min-replicas 0", "start from zero"),
+        (app(bus()), f"{TRICKLE} --activation 17", "at most 16"),
+        (app(bus()), f"{WORKER} --arrival-rate 4 --max-wait 2m --target 500", "At a target of 500"),
+        (job(bus()), f"{WORKER} --max-wait 20s", "starts cold"),
+    ],
+)
+def test_infeasible(plan, document, flags, words):
+    result = plan(f"propose {flags}", document)
+    assert result["feasible"] is False
+    assert words in result["summary"]
+    assert result["apply"]["command"] is None
+    assert setting(result, "maxReplicas") <= result["ceilings"][0]["replicas"]
+
+
+@pytest.mark.parametrize(
+    ("document", "flags", "target"),
+    [
+        (app(bus()), "", 20),
+        (app(bus()), "--concurrency 4", 4),
+        (app(bus()), f"{WORKER} --max-wait 2m", 24),
+        (app(bus()), f"{WORKER} --max-wait 1s", 1),
+        (app(bus()), f"{WORKER} --max-wait 2m --target 9", 9),
+        (app(bus()), f"{WORKER} --scale-rule-metadata messageCount=9", 9),
+        (job(bus()), f"{WORKER} --max-wait 2m", 4),
+        (app(http()), "--concurrency 100", 70),
+        (app(http()), "--concurrency 10 --processing-time 5s", 7),
+        (app(http()), "--concurrency 10 --processing-time 100ms", 70),
+        (app(ingress="Auto"), "--concurrency 100", 70),
+        (app(cpu()), "--concurrency 4", 70),
+        (app(custom("prometheus", threshold=100)), "--concurrency 4", 100),
+    ],
+)
+def test_target(plan, document, flags, target):
+    assert setting(plan(f"propose {flags}", document), "target") == target
+
+
+def test_the_load_picks_the_rule_to_tune(plan):
+    def targets(flags):
+        rules = plan(f"propose {WORKER} {flags}", app(http(), bus()))["proposed"]["rules"]
+        return [rule["target"] for rule in rules]
+
+    assert targets("--arrival-rate 1") == targets("--scale-rule-name orders") == [50, 4]
+    assert targets("--request-rate 1") == [2, 20]
+    assert targets("") == [50, 20]
+
+
+@pytest.mark.parametrize(
+    ("per_minute", "wait"), [(6, 300), (1, 600), (0.1, 120), (50, 300), (2, 60)]
+)
+def test_activation_is_the_largest_that_fills_in_time(plan, per_minute, wait):
+    result = plan(f"propose {WORKER} --arrival-rate {per_minute}/min --max-wait {wait}", app(bus()))
+    mean, threshold = per_minute / 60 * (wait - 30 - 30), setting(result, "activation")
+
+    def chance_of_at_least(count):
+        term, below = math.exp(-mean), 0
+        for n in range(count):
+            term, below = term * mean / (n + 1), below + term
+        return 1 - below
+
+    assert chance_of_at_least(threshold) >= 0.95 > chance_of_at_least(threshold + 1)
+
+
+def test_activation_states_its_saving_and_its_risk(plan):
+    text = reason(plan(f"propose {TRICKLE}", app(bus())), "activation")
+    assert "hours awake a month" in text
+    assert "16 messages can be left waiting" in text
+
+
+def test_activation_stays_under_every_burst(plan):
+    result = plan(f"propose {TRICKLE} --burst 5@07:00 200@12:00", app(bus()))
+    assert (setting(result, "activation"), result["feasible"]) == (4, True)
+
+
+def test_activation_allows_for_the_ramp_of_a_heavy_stream(plan):
+    line = "propose --arrival-rate 100 --processing-time 2 --concurrency 1 --max-wait 2m"
+    assert setting(plan(line, app(bus())), "activation") == 0
+
+
+@pytest.mark.parametrize("flags", ["", "--max-wait 5m", "--arrival-rate 1"])
+def test_activation_stays_without_a_rate_and_a_wait(plan, flags):
+    result = plan(f"propose {WORKER} {flags}", app(bus(activationMessageCount=7)))
+    assert setting(result, "activation") == 7
+    assert "--arrival-rate and --max-wait" in reason(result, "activation")
+
+
+@pytest.mark.parametrize(
+    ("document", "flags", "minimum"),
+    [
+        (app(bus()), "--max-wait 59s", 1),
+        (app(bus()), "--max-wait 60s", 0),
+        (app(bus()), "--max-wait 20s --startup-time 5 --polling-interval 10", 0),
+        (app(http()), "--max-wait 29s", 1),
+        (app(http()), "--max-wait 30s", 0),
+        (app(bus(), minReplicas=3), "--max-wait 5m", 3),
+        (app(bus(), minReplicas=3), "--max-wait 5m --allow-lower-min", 0),
+        (app(bus(), minReplicas=3), "--max-wait 20s --allow-lower-min", 1),
+        (app(cpu(), minReplicas=3), "--allow-lower-min", 1),
+        (app(bus(), minReplicas=3, ingress="Auto"), "--allow-lower-min", 1),
+        (app(bus(activationMessageCount=9), minReplicas=3), "--allow-lower-min", 1),
+        (app(minReplicas=3), "--allow-lower-min", 3),
+        (app(bus(), minReplicas=9), "--allow-lower-min --queue-depth 36 --drain-within 20s", 9),
+    ],
+)
+def test_minimum(plan, document, flags, minimum):
+    result = plan(f"propose {WORKER} {flags}", document)
+    assert (setting(result, "minReplicas"), result["feasible"]) == (minimum, True)
+
+
+def test_says_what_a_lower_minimum_would_save(plan):
+    text = reason(plan("propose", app(bus(), minReplicas=2)), "minReplicas")
+    assert "1,460 replica-hours a month; --allow-lower-min" in text
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (
+            "--processing-time 10 --tokens-per-minute 900k --tokens-per-message 1500",
+            "--concurrency",
+        ),
+        ("--concurrency 4 --requests-per-minute 600", "--processing-time"),
+        (f"{WORKER} --tokens-per-minute 900k", "--tokens-per-message"),
+        ("--max-in-flight 10", "--concurrency"),
+        ("--arrival-rate 5 --processing-time 1", "--concurrency"),
+        ("--concurrency 4 --max-wait 60", "--processing-time"),
+        (f"{WORKER} --drain-within 5m", "--queue-depth or --burst"),
+        (f"{TOKENS} --headroom 0.1", "ambiguous"),
+        (f"{WORKER} --burst 12k", "12k@07:00"),
+    ],
+)
+def test_never_guesses(plan, flags, words):
+    code, message = plan.error(f"propose {flags}", app(bus()))
+    assert code == 2
+    assert words in message
+
+
+@given(
+    concurrency=st.integers(1, 40),
+    seconds=st.integers(1, 120),
+    tokens=st.integers(10_000, 5_000_000),
+    per_minute=st.integers(1, 2000),
+    wait=st.integers(5, 900),
+    burst=st.integers(1, 3000),
+    as_job=st.booleans(),
+)
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_a_feasible_proposal_is_within_quota_and_stable(
+    plan, concurrency, seconds, tokens, per_minute, wait, burst, as_job
+):
+    line = (
+        f"propose --concurrency {concurrency} --processing-time {seconds} --max-wait {wait} "
+        f"--tokens-per-minute {tokens} --tokens-per-message 500 --arrival-rate {per_minute}/min "
+        f"--burst {burst}@07:00 --drain-within 1h"
+    )
+    result = plan(line, job(bus()) if as_job else app(bus()))
+    if not result["feasible"]:
+        assert result["apply"]["argv"] is None
+    else:
+        capacity = setting(result, "maxReplicas") * concurrency * 60 / seconds
+        assert per_minute <= capacity <= 0.9 * tokens / 500
+        assert setting(result, "activation") < burst
+        assert plan(line, result["scale"])["changes"] == []
