@@ -21,15 +21,18 @@ from dev.samples import ENVIRONMENT, app, bus, cpu, cron, http, revision, usages
 PEER = "containerapp show -n worker -g shop"
 PLAN = "containerapp scale-plan"
 WORK = "--concurrency 4 --processing-time 10s"
+TOKENS = "--tokens-per-minute 900k --tokens-per-message 1500"
+LARGE = "-n large -g shop"
+MONDAY = "2027-01-04T09:00Z"
 CASES = {
     "explain": "explain -n worker -g shop",
     "explain, page": "explain -n worker -g shop --pretty",
-    "explain, 4 rules to 1,000 replicas": "explain -n large -g shop",
+    "explain, 4 rules to 1,000 replicas": f"explain {LARGE}",
     "explain, file": "explain --file worker.yaml",
     "what-if": "what-if -n worker -g shop --queue-depth 600",
-    "what-if, 4 rules to 1,000 replicas": "what-if -n large -g shop --queue-depth 1M --at 2027-01-04T09:00Z",
-    "propose": f"propose -n worker -g shop {WORK} --tokens-per-minute 900k --tokens-per-message 1500",
-    "propose, burst over a day": f"propose -n large -g shop {WORK} --burst 1M@07:00 --drain-within 20h",
+    "what-if, 4 rules to 1,000 replicas": f"what-if {LARGE} --queue-depth 1M --at {MONDAY}",
+    "propose": f"propose -n worker -g shop {WORK} {TOKENS}",
+    "propose, burst over a day": f"propose {LARGE} {WORK} --burst 1M@07:00 --drain-within 20h",
     "one of 1,000 apps, JSON": "explain --file list.json -n app500",
     "one of 1,000 apps, YAML": "explain --file list.yaml -n app500",
     "a day of readings, by the minute": "what-if --file worker.yaml --readings day.csv",

@@ -101,4 +101,4 @@ def replay(
         previous = readings
         readings, holds_until = signal(now, scaler.replicas)
         if readings != previous:
-            changed_ms = now
+            changed_ms = now - 1  # A poll or pass at this instant sees the new readings.

@@ -44,7 +44,11 @@ def never_wakes(definition: Definition) -> Iterator[Finding]:
 
 
 def resource_rules_alone(definition: Definition) -> Iterator[Finding]:
-    if definition.never_idle and not definition.can_wake and not definition.settings["minReplicas"]:
+    if (
+        definition.never_idle
+        and not definition.can_wake
+        and definition.settings["minReplicas"] == 0
+    ):
         yield Finding(
             "resource-rule-no-zero",
             "With only cpu or memory rules the app keeps 1 replica, whatever the minimum says.",
@@ -75,7 +79,7 @@ def several_revisions(definition: Definition) -> Iterator[Finding]:
 
 def parallel_executions(definition: Definition) -> Iterator[Finding]:
     each, most = definition.resource.parallelism, definition.settings["maxReplicas"]
-    if definition.is_job and isinstance(each, int) and each > 1 and most:
+    if definition.is_job and each and each > 1 and most:
         yield Finding(
             "job-parallelism-multiplies",
             f"Every execution starts {each} replicas, even for one message: up to "

@@ -15,7 +15,7 @@ _SECRET_KEY = re.compile(
 )
 _SECRET_VALUE = re.compile(
     r"(accesskey|accountkey|signature|password|pwd|secret|token|api[-_]?key)[\"']?\s*[=:]"
-    r"|[?&;](sig|code|key|auth|pass)=|^sig="  # a signed or keyed URL
+    r"|[?&;](sig|code|[\w-]*key|auth|pass)=|^sig="  # a signed or keyed URL
     r"|://[^/\s]+@|^[^\s:/]+:\S+@"  # user and password before a host
     r"|\b(bearer|basic) \S{8}|PRIVATE KEY-----",
     re.IGNORECASE,

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from . import prose
-from .arm import whole_if_possible
 from .catalogue import Scaler
 from .errors import InputError
 from .findings import Finding
@@ -109,8 +108,8 @@ class Definition:
     @property
     def parallelism(self) -> int:
         """Replicas for each unit that the limits count."""
-        value = whole_if_possible(self.resource.parallelism)
-        if not isinstance(value, int) or value < 1:
+        value = self.resource.parallelism
+        if value is None:
             raise InputError("The job's parallelism is not known. Put a number in the file.")
         return value
 

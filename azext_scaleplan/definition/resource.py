@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from .arm import APP_DEFAULTS, JOB_DEFAULTS, SCALE_KEYS, Json, canonical_scale, dig
+from .arm import (
+    APP_DEFAULTS,
+    JOB_DEFAULTS,
+    SCALE_KEYS,
+    Json,
+    canonical_scale,
+    dig,
+    whole_if_possible,
+)
 from .errors import InputError, UsageError
 from .units import parse_quantity
 from .unknown import Unknown
@@ -58,7 +66,8 @@ class Resource:
     ingress: Literal["http", "tcp", "none"] | None = None
     containers: Sequence[Json] = ()
     grace_seconds: Any = None
-    parallelism: Any = 1
+    # A job's eventTriggerConfig, without its scale block.
+    trigger: Json = field(default_factory=dict)
     # Set for a job that runs on a schedule or by hand.
     other_trigger: str | None = None
     is_function_app: bool = False
@@ -80,6 +89,11 @@ class Resource:
     @property
     def is_job(self) -> bool:
         return self.address.is_job
+
+    @property
+    def parallelism(self) -> int | None:
+        value = self.trigger.get("parallelism", 1)
+        return value if type(value) is int and value > 0 else None
 
     @property
     def label(self) -> str:
@@ -138,7 +152,11 @@ def read_resource(document: Json, file: str | None = None) -> Resource:
         ingress="none" if address.is_job else _ingress(document),
         containers=containers if isinstance(containers, list) else (),
         grace_seconds=dig(template, "terminationGracePeriodSeconds"),
-        parallelism=dig(trigger, "parallelism") or 1,
+        trigger={
+            key: whole_if_possible(value)
+            for key in ("parallelism", "replicaCompletionCount")
+            if (value := dig(trigger, key)) is not None
+        },
         other_trigger=None if (trigger_type or "event").lower() == "event" else trigger_type,
         is_function_app="functionapp" in str(dig(document, "kind")).lower(),
         multiple_revisions=str(dig(configuration, "activeRevisionsMode")).lower()

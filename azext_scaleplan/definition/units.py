@@ -41,6 +41,8 @@ def round_up(value: float) -> int:
 
 def tidy(value: float) -> float:
     """The number as results show it: whole where it is whole, and free of float noise."""
+    if type(value) is int:
+        return value
     rounded = round(value, 6)
     return int(rounded) if rounded == int(rounded) else rounded
 

@@ -1,12 +1,18 @@
 """Parses JSON or YAML. Errors give a line and a column, never the text, which may be secret."""
 
 import json
+import re
 from typing import Any
 
 from ..definition.errors import InputError
 from .text import decode, display_name, read_bytes
 
 DEEPEST_NESTING = 100
+
+_COMMENT_HINT = re.compile(r"(?<!:)//|/\*")
+_STRING_OR_COMMENT = re.compile(
+    r"""("(?:[^"\\\n]|\\.)*"|'[^'\n]*')|(?<![^\s,{}\[\]"0-9])(?://.*|/\*(?s:.*?)(?:\*/|\Z))"""
+)
 
 
 class _RepeatedKeyError(Exception):
@@ -17,24 +23,31 @@ def read_documents(path: str) -> list[Any]:
     """Every document in the file; only YAML can hold more than one."""
     name = display_name(path)
     text = decode(read_bytes(path), name)
+    if not text.lstrip().startswith(("{", "[", "//", "/*")):
+        return _yaml(text, name)
+    if _COMMENT_HINT.search(text):
+        # Spaces take their place, so that lines and columns stay.
+        text = _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
     try:
         return [json.loads(text, object_pairs_hook=_without_repeats, parse_constant=str)]
     except RecursionError:
         raise too_deep(name) from None
-    except (ValueError, _RepeatedKeyError) as error:
-        json_error = error
+    except json.JSONDecodeError as error:
+        where = f"{name}, line {error.lineno}, column {error.colno}"
+        refusal = InputError(f"{where}: not valid JSON ({error.msg.lower().removesuffix(' at')}).")
+    except (ValueError, _RepeatedKeyError):
+        return _yaml(text, name)
+    try:
+        # YAML takes what hand-typed JSON has: trailing commas, single quotes and bare keys.
+        return _yaml(text, name)
+    except InputError:
+        raise refusal from None
+
+
+def _yaml(text: str, name: str) -> list[Any]:
     from .yaml_text import parse_yaml
 
-    # YAML takes what hand-typed JSON has too: trailing commas, single quotes, bare keys.
-    if not text.lstrip().startswith(("{", "[")) or not isinstance(json_error, json.JSONDecodeError):
-        return parse_yaml(text, name)
-    where = f"{name}, line {json_error.lineno}, column {json_error.colno}"
-    if text.startswith(("//", "/*"), json_error.pos):
-        raise InputError(f"{where}: JSON cannot hold comments. Remove them.")
-    try:
-        return parse_yaml(text, name, as_json=True)
-    except InputError:
-        raise InputError(f"{where}: not valid JSON ({json_error.msg.lower()}).") from None
+    return parse_yaml(text, name)
 
 
 def too_deep(name: str) -> InputError:

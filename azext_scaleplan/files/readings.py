@@ -22,7 +22,7 @@ class _Column:
 
 
 def read_readings(path: str, definition: Definition) -> Series:
-    table = read_table(path)
+    table = read_table(path, [rule.key.lower() for rule in definition.rules])
     named = _named_columns(table, definition)
     clock = time_column(table, {column.index for column in named})
     times = read_times(table, clock)
@@ -76,6 +76,8 @@ def _match_the_rest(
 def _values(
     table: Table, column: _Column, order: Sequence[int], ties: Sequence[tuple[int, int]]
 ) -> list[float | None]:
+    if not any(table.columns[column.index]):
+        raise InputError(f"{table.name}: the column for {column.rule.label} is empty.")
     cells = _parsed(table, column)
     for a, b in ties:
         if cells[a] != cells[b] and "" not in (cells[a], cells[b]):

@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..definition.errors import InputError
@@ -16,6 +17,9 @@ _DELIMITERS = (",", ";", "\t", "|")
 _SAMPLE_CHARS = 20_000
 # A number, a clock time or a date, in digits or with a month's name.
 _DATA = re.compile(r"[-+]?[0-9.][^A-Za-z]*([A-Za-z].*)?|[A-Za-z]{3,9}\.?,? .*[0-9]:[0-9]{2}.*")
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,:eE+ TZ/-]*")
+# A comment or a Markdown fence, but not a spreadsheet's #N/A or #REF!.
+_REMARK = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)|```")
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,17 @@ class Table:
         return InputError(f"{self.name}, {where}: {problem}")
 
 
-def read_table(path: str) -> Table:
-    """Title rows, comments and empty rows and columns are passed over."""
+def read_table(path: str, headings: Collection[str] = ()) -> Table:
+    """Title rows, comments and empty rows are passed over.
+
+    The header is the last row above the values with one of `headings` (in lower case), or else
+    the last row above them.
+    """
     name, data = display_name(path), read_bytes(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{name} is a workbook. Save the sheet as CSV.")
     # Times and numbers are ASCII, so a title in another encoding does no harm.
-    text = decode(data, name, errors="replace").rstrip("\x1a")
+    text = unicodedata.normalize("NFKC", decode(data, name, errors="replace")).rstrip("\x1a")
     try:
         delimiter = max(_DELIMITERS, key=lambda mark: _fit(text[:_SAMPLE_CHARS], mark))
         rows = _rows(text, delimiter)
@@ -51,7 +59,8 @@ def read_table(path: str) -> Table:
         raise InputError(f"{name} has no rows with a time and a value.")
     if first == 0:
         raise InputError(f"{name} has no header row. Add one that names the columns.")
-    header = rows[first - 1][1]
+    above = [cells for _, cells in reversed(rows[:first]) if len(cells) == len(rows[first - 1][1])]
+    header = next((row for row in above if any(c.lower() in headings for c in row[1:])), above[0])
     body = [(line, cells) for line, cells in rows[first:] if cells != header]
     for line, cells in body:
         if any(cells[len(header) :]):
@@ -67,6 +76,8 @@ def read_table(path: str) -> Table:
 def numbers(table: Table, column: int, words: Sequence[str] = ()) -> list[float | str]:
     """The column's numbers. Empty cells, and those in `words`, come back as lower-case text."""
     cells = table.columns[column]
+    if all(map(str.isdecimal, cells)):
+        return list(map(float, cells))
     distinct = {cell: re.sub(r"[\s'\u2019]", "", cell).lower() for cell in dict.fromkeys(cells)}
     decimal = _decimal_mark(table, column, distinct)
     group = re.escape("," if decimal == "." else ".")
@@ -106,7 +117,7 @@ def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     rows = []
     for row in reader:
         cells = [cell.strip() for cell in row]
-        if any(cells) and not cells[0].startswith("#"):
+        if any(cells) and not _REMARK.match(cells[0]):
             rows.append((reader.line_num, cells))
             if len(rows) > MOST_ROWS:
                 break
@@ -121,13 +132,16 @@ def _fit(sample: str, delimiter: str) -> tuple[int, int]:
 
 def _first_data_row(rows: list[list[str]]) -> int | None:
     """The first row of values: one that holds nothing else, or that follows a full-width row."""
-    widths = Counter(map(len, rows)).most_common(1)
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
     for index, cells in enumerate(rows):
         filled = [cell for cell in cells if cell]
         data = [cell for cell in filled if _DATA.fullmatch(cell) or cell.lower() == "error"]
-        under_header = index and len(rows[index - 1]) >= widths[0][0]
-        if data == filled and (under_header or len(data) > 1):
-            return index
-        if under_header and data and (len(data) > 1 or data[0] == filled[0]):
+        under_header = index and len(rows[index - 1]) >= width
+        if (data == filled and len(data) > 1) or (
+            under_header and data and (len(data) > 1 or data[0] == filled[0])
+        ):
+            # A damaged first row is still data, and must not pass for the header.
+            while index and any(map(_NUMBER.fullmatch, rows[index - 1])):
+                index -= 1
             return index
     return None

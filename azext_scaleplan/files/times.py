@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 
 from ..definition.errors import UsageError
-from ..definition.units import parse_duration
+from ..definition.units import LARGEST_NUMBER, parse_duration
 from .tables import Table, numbers
 
 _TIME_HEADER = re.compile(r"time|date|second|^(t|ts|s|secs?|at|when|offset)$", re.IGNORECASE)
@@ -36,7 +36,9 @@ def read_times(table: Table, column: int) -> Times:
     cells = table.columns[column]
     if "" in cells:
         raise table.error(cells.index(""), column, "the time is missing.")
-    if re.fullmatch(r"[-+]?[0-9.,\s]+", cells[0]) and not _NUMERIC_DATE.match(cells[0]):
+    if re.fullmatch(r"[-+]?[0-9.,\s]+([eE][-+]?[0-9]+)?", cells[0]) and not _NUMERIC_DATE.match(
+        cells[0]
+    ):
         return _counted(table, column)
     if re.fullmatch(r"[0-9]+:[0-9]{2}(:[0-9.]+)?|([0-9.]+ ?[a-z]+)+", cells[0]):
         return Times([_elapsed(table, row, column) for row in range(len(cells))])
@@ -56,6 +58,8 @@ def read_times(table: Table, column: int) -> Times:
 
 def _counted(table: Table, column: int) -> Times:
     values = [float(value) for value in numbers(table, column)]
+    if max(values) > LARGEST_NUMBER:
+        raise table.error(values.index(max(values)), column, "this is not a time.")
     low, high = _EPOCH_SECONDS
     for per_second in (1, 1000):
         if low <= values[0] / per_second < high:

@@ -25,13 +25,26 @@ _WORDS = {
 # Only numbers that are written back the same.
 _NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.[0-9]{0,3}[1-9])?")
 _END = object()
+_LAYOUT = re.compile(r"^[ \xa0-]*(?:[\w-]+:[ \xa0]+)?", re.MULTILINE)
+_HINTS = (
+    (r"^ *\t", "; indent with spaces, not tabs"),
+    (r"^```", "; remove the Markdown fence"),
+    (r"\{\{", "; put the {{ }} placeholder in quotes"),
+)
 
 
-def parse_yaml(text: str, name: str, as_json: bool = False) -> list[Any]:
+def parse_yaml(text: str, name: str) -> list[Any]:
+    # Text copied from a web page has no-break spaces where YAML needs plain ones.
+    text = (
+        _LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), text) if "\xa0" in text else text
+    )
     try:
-        return _Builder(yaml.parse(text, _LOADER), name, as_json).documents()
+        return _Builder(yaml.parse(text, _LOADER), name).documents()
     except yaml.MarkedYAMLError as error:
-        raise _error_at(name, error.problem_mark, "not valid YAML") from None
+        mark: Any = error.problem_mark
+        line = "".join(text.splitlines()[mark.line : mark.line + 1])
+        hints = (hint for pattern, hint in _HINTS if re.search(pattern, line))
+        raise _error_at(name, mark, f"not valid YAML{next(hints, '')}") from None
     except yaml.YAMLError:
         raise InputError(f"{name} is not JSON or YAML text.") from None
 
@@ -41,10 +54,9 @@ def _error_at(name: str, mark: Any, problem: str) -> InputError:
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], name: str, as_json: bool) -> None:
+    def __init__(self, events: Iterator[Any], name: str) -> None:
         self._events = events
         self._name = name
-        self._as_json = as_json
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
         self._aliased = 0
@@ -94,8 +106,6 @@ class _Builder:
                 is_placeholder = True  # An unquoted {{ x }} is a mapping with a mapping for a key.
                 continue
             key = event.value if isinstance(event, yaml.ScalarEvent) else str(key)
-            if self._as_json and key.startswith(("//", "/*")):
-                raise _error_at(self._name, event.start_mark, "a comment")
             if key == "<<":
                 for base in value if isinstance(value, list) else [value]:
                     inherited = {**base, **inherited} if isinstance(base, dict) else inherited

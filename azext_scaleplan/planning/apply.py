@@ -99,6 +99,12 @@ def _way(before: Definition, after: Definition, shell: Shell, path: str | None) 
                 ["containerapp", "job", "update"] if resource.is_job else ["containerapp", "update"]
             )
             target = _target_words(resource)
+            if target is None and resource.file is None:
+                return _Way(
+                    "These flags describe a new definition. On an existing app they would replace "
+                    "its rules, so name it with -n and -g.",
+                    words,
+                )
             if target is None:
                 return _Way(f"These flags lose nothing. {_unaddressed(resource)}", words, body=text)
             argv = [*verb, *target, *words]
@@ -144,7 +150,7 @@ def _patch_body(before: Definition, after: Definition) -> Json:
     scale = {key: scale[key] for key in sorted(scale, key=lambda key: (key == "rules", key))}
     template: Json = {"containers": list(new.containers)} if resized(before, after) else {}
     if new.is_job:
-        properties = {"configuration": {"eventTriggerConfig": {"scale": scale}}}
+        properties = {"configuration": {"eventTriggerConfig": {**new.trigger, "scale": scale}}}
         return {"properties": {**properties, **({"template": template} if template else {})}}
     if grace_of(before) != grace_of(after):
         template["terminationGracePeriodSeconds"] = grace_of(after)

@@ -7,7 +7,7 @@ from ..definition.arm import RuleBlock
 from ..definition.changes import rule_blocks
 from ..definition.credentials import MASK, masked
 from ..definition.model import Definition, Rule
-from ..definition.resource import DEFAULT_GRACE_SECONDS
+from ..definition.resource import DEFAULT_GRACE_SECONDS, Resource
 from .result import optional
 
 
@@ -29,16 +29,21 @@ def differences(before: Definition, after: Definition) -> list[Difference]:
             found += _rule_differences(old_rules[index], new)
         else:
             found.append(Difference("rule", new[0].name, None, new[0].type))
-    old, new_resource = before.resource, after.resource
-    if old.containers:
-        found.append(Difference("cpu", None, optional(old.cores), optional(new_resource.cores)))
-        sizes = (resource.memory_bytes for resource in (old, new_resource))
-        found.append(
-            Difference("memory", None, *(size and f"{size / 2**30:g}Gi" for size in sizes))
-        )
+    found += size_differences(before.resource, after.resource)
     graces = (masked(grace_of(definition)) for definition in (before, after))
     found.append(Difference("gracePeriod", None, *graces))
     return [item for item in found if item.before != item.after or item.after == MASK]
+
+
+def size_differences(before: Resource, after: Resource) -> list[Difference]:
+    """Where the source does not state a size, --cpu and --memory only supply it."""
+    found = []
+    if before.cores and after.cores and before.cores != after.cores:
+        found.append(Difference("cpu", None, optional(before.cores), optional(after.cores)))
+    old, new = before.memory_bytes, after.memory_bytes
+    if old and new and old != new:
+        found.append(Difference("memory", None, f"{old / 2**30:g}Gi", f"{new / 2**30:g}Gi"))
+    return found
 
 
 def grace_of(definition: Definition) -> Any:

@@ -19,7 +19,7 @@ def ladder(policy: Policy, index: int) -> list[Json]:
     rungs: list[Json] = []
     bottom: float = 0
     for top in [*sorted({round_down(top / grain) * grain for top in tops if top >= 0}), None]:
-        rung = _rung(policy, index, bottom, None if top is None else tidy(top))
+        rung = _rung(policy, index, bottom, top and tidy(top))
         if rungs and rungs[-1]["replicas"] == rung["replicas"]:
             rungs[-1]["to"] = rung["to"]
         else:

@@ -83,9 +83,7 @@ def definition_json(definition: Definition) -> Json:
         ],
     }
     if definition.is_job:
-        document["parallelism"] = (
-            resource.parallelism if type(resource.parallelism) is int else None
-        )
+        document["parallelism"] = resource.parallelism
     return document
 
 

@@ -12,7 +12,7 @@ from ..definition.catalogue import scaler_for
 from ..definition.credentials import holds_credential
 from ..definition.model import Definition
 from ..definition.unknown import holds_unknown
-from .differences import grace_of
+from .differences import grace_of, size_differences
 
 
 class LossyError(Exception):
@@ -133,7 +133,4 @@ def _container_words(before: Definition, after: Definition) -> list[str]:
 
 
 def resized(before: Definition, after: Definition) -> bool:
-    """Whether the size changed. Where the source has no containers, --cpu only supplies it."""
-    old, new = before.resource, after.resource
-    differs = (old.cores, old.memory_bytes) != (new.cores, new.memory_bytes)
-    return differs and bool(old.containers) and bool(new.containers)
+    return bool(size_differences(before.resource, after.resource))

@@ -149,6 +149,8 @@ def _pace(steps: list[Step], peak: Step, ready: float | None, start: Start) -> s
     takes = (
         f"From {first.replicas:,} that takes {'up to ' * slowest}{prose.duration(last.ms / 1000)}"
     )
+    if peak not in (first, last):
+        return f"{takes}, by way of {peak.replicas:,}."
     if peak is last and ready is not None:
         return f"{takes}, or {prose.duration(ready)} until all have started."
     return f"{takes}."

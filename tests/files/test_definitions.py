@@ -77,8 +77,16 @@ def test_yaml_values_stay_as_written(plan):
     ]
 
 
-def test_hand_typed_json(plan):
-    assert plan("explain", "{maxReplicas: 7, 'minReplicas': 1,}")["definition"]["maxReplicas"] == 7
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{maxReplicas: 7, 'x': 'a //b',}",
+        '// top\n{"x": "a //b", /* it\'s */ "maxReplicas": 7 // end\n}',
+        "scale:\n\xa0\xa0x:\xa0a //b\n  maxReplicas:\xa07\n",
+    ],
+)
+def test_typed_or_pasted_by_hand(plan, text):
+    assert plan("propose", text)["scale"] == {"maxReplicas": 7, "x": "a //b"}
 
 
 @pytest.mark.parametrize(
@@ -124,7 +132,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ),
         ('{"$schema": "deploymentTemplate.json#", "resources": []}', "ARM template"),
         ('{"maxReplicas": 5,\n "secret": "hunter2', "line 2, column 12: not valid JSON"),
-        ('{"maxReplicas": 5, // hunter2\n "minReplicas": 1}', "comments"),
+        ("scale:\n\tmaxReplicas: 5\n", "not tabs"),
         ("scale:\n  secret: hunter2: x\n", "line 2, column 18: not valid YAML"),
         ("maxReplicas: 5\nmaxReplicas: 6\n", "line 2, column 1: this key is given twice"),
         ('{"maxReplicas": 5,\n"maxReplicas": 6}', "line 2, column 1: this key is given twice"),

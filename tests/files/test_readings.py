@@ -15,6 +15,7 @@ def run(plan, content, document=None):
     [
         "seconds,orders\n0,0\n60,1200\n240,0\n900,0\n",
         "Orders,Time\n0,0\n1200,60\n0,240\n0,900",
+        "t,orders,x\ns,messages,y\n0e0,0,1\n6.0E+01,1200,1\n240,0,1\n900,0,1\n",
         "t,depth\n0,0\n60,1200\n240,0\n900,0\n",
         "minutes,orders\n0,0\n1,1200\n4,0\n15,0\n",
         "time,orders\n0s,0\n1m,1200\n4m,0\n15m,0\n",
@@ -58,6 +59,9 @@ def test_a_quiet_year_is_accepted(plan):
     [
         ("", None, "no rows"),
         ("0,5\n60,5\n", None, "no header"),
+        ("t,orders\nn/a,5\n60,5\n90,5\n", None, "line 2, column 1"),
+        ("t,orders\n#REF!,5\n60,5\n90,5\n", None, "line 2, column 1"),
+        ("t,orders\n0,\n60,\n", None, "is empty"),
         ("t,orders\n0,5\n", None, "second time"),
         ("t,orders\n0,5\n60,-5\n", None, "line 3, column 2: the value is negative"),
         ("t,orders\n0,5\n60,lots\n", None, "line 3, column 2: the value is not a number"),

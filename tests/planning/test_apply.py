@@ -70,6 +70,19 @@ def test_a_file_that_does_not_say_where_it_is_deployed(plan):
     )
 
 
+def test_a_size_that_the_file_lacks_is_supplied_and_not_changed(plan):
+    document = app(bus())
+    del document["properties"]["template"]["containers"][0]["resources"]
+    assert "--cpu" in plan.error("propose --core-quota 4", document)[1]
+    assert apply(plan, document, "--core-quota 4 --cpu 1")["flags"] == ["--max-replicas", "4"]
+
+
+def test_flags_from_scratch_are_not_called_lossless(plan):
+    way = plan("propose --scale-rule-type azure-servicebus --concurrency 4")["apply"]
+    assert (way["flags"][-1], way["command"]) == ("messageCount=4", None)
+    assert "would replace its rules" in way["reason"]
+
+
 def test_placeholders_are_never_written_back(plan):
     scale = {"cooldownPeriod": 60, "rules": [bus(queueName="${QUEUE}")]}
     assert apply(plan, scale, "--target 7 -n a -g b")["argv"] is None
