@@ -53,7 +53,7 @@ def _every(rule: Rule, target: float) -> str:
 def rule_gist(rule: Rule) -> str:
     """Completes "It runs 0 to 10 replicas: ..."."""
     if rule.target is None:
-        return f"an unknown number for {rule.label}"
+        return f"by a target of {rule.label} that is not known"
     amount = rule.amount(rule.target)
     if rule.scaler.kind == "schedule":
         return f"at least {prose.number(rule.target)} on a schedule"

@@ -74,9 +74,16 @@ def _summary(definition: Definition) -> str:
         return f"{label} has no rules, so it stays at {prose.counted(low, definition.unit)}."
     gists = [behaviour.rule_gist(rule) for rule in definition.rules]
     if len(gists) > 3:
-        gists = [f"what each of its {len(gists)} rules asks for"]
-    winner = "the largest reading decides" if definition.is_job else "whichever is most"
+        gists = [f"it has {len(gists)} rules"]
+    winner = (
+        "the largest reading decides" if definition.is_job else "the rule that asks for most wins"
+    )
     tail = f"; {winner}" if len(definition.rules) > 1 else ""
+    if unknown := [rule.type for rule in definition.rules if not rule.scaler.known]:
+        return (
+            f"KEDA has no scaler of type '{unknown[0]}', so {definition.resource.mention} will "
+            "not scale as intended."
+        )
     return f"{label} runs {low} to {high:,} {definition.unit}: {prose.listing(gists, 'or')}{tail}."
 
 

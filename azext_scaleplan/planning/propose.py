@@ -19,7 +19,7 @@ from .result import Assumptions, common_result, definition_json
 from .routing import combined_depth, load_flags, rule_for
 from .sizing import Sizing
 from .tune_limits import tune_maximum, tune_minimum
-from .tune_rule import can_tune_activation, tune_activation, tune_target
+from .tune_rule import can_tune_activation, fit_target_to_load, tune_activation, tune_target
 
 
 @dataclass(frozen=True)
@@ -78,17 +78,24 @@ def propose(
 
 def _tuned(pinned: Definition, brief: Brief, sizing: Sizing | None, ceilings: Ceilings) -> Draft:
     draft = Draft(pinned, brief.pins, sizing.rule_index if sizing else None)
-    tune_minimum(draft, brief.worker, brief.goals, brief.allow_lower_min)
-    if sizing is None:
+    allowed = ceilings.tightest.replicas
+    if sizing:
+        tune_target(draft, sizing)
+    else:
         several = sum(rule.scaler.counts_things for rule in pinned.rules) > 1
-        hint = "; pick one with --scale-rule-name" * (several and not brief.pins.rule_name)
-        draft.keep("target", f"The target of one queue, HTTP or TCP rule is tuned at a time{hint}.")
+        reason = "Only the target of a queue, HTTP or TCP rule can be worked out."
+        if several and not brief.pins.rule_name:
+            reason = "One rule is tuned at a time; --scale-rule-name picks it."
+        draft.keep("target", reason)
+    warm = min(sizing.warm_count(draft.definition), allowed) if sizing else 0
+    tune_minimum(draft, brief.worker, brief.goals, warm, brief.allow_lower_min)
+    if sizing is None:
         tune_maximum(draft, ceilings, [])
         return draft
     if can_tune_activation(draft, sizing):
         # Size for the load first; the threshold then takes what that leaves.
         draft.definition = draft.trial("activation", 0)
-    tune_target(draft, sizing, ceilings.tightest.replicas)
+    fit_target_to_load(draft, sizing, allowed)
     tune_maximum(draft, ceilings, sizing.needs(draft.definition))
     if draft.definition.require("minReplicas") <= draft.definition.require("maxReplicas"):
         tune_activation(draft, sizing)

@@ -135,7 +135,7 @@ class Settled:
         asks = f"{rule.label} asks for {trigger.plain_count(reading):,}"
         if limit == "activation":
             if rule.scaler.wakes == "never" or trigger.activation == float("inf"):
-                return f"a {rule.type} rule cannot start it"
+                return f"a {rule.type} rule neither starts it nor keeps it running"
             threshold = prose.number(trigger.activation)
             return f"it takes more than {threshold} to pass the activation threshold"
         if limit != "rule":

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ..autoscaler.app import SYNC_SECONDS
 from ..autoscaler.policy import Policy, policy_of
 from ..definition import prose
 from ..definition.arm import MOST_REPLICAS
@@ -71,6 +72,25 @@ class Sizing:
         needs = [self._stream(definition), self._in_flight(), self._backlog(definition)]
         return [need for need in needs if need]
 
+    def warm_count(self, definition: Definition) -> int:
+        """Replicas that must be running already, because one added for a backlog comes too late."""
+        wait, rule = self.goals.max_wait, self.rule(definition)
+        if definition.is_job or wait is None or wait >= SYNC_SECONDS + self.worker.startup:
+            return 0
+        need = self._stream(definition)
+        if need is None or need.least is None:
+            return 0
+        asked = round_up(self._steady_reading(rule) / definition.require_threshold(rule, "target"))
+        return need.least if need.least > asked else 0
+
+    def _steady_reading(self, rule: Rule) -> float:
+        """What the rule reads of the stream while nothing waits."""
+        rate = self.load.arrival_rate or self.load.request_rate or 0
+        in_flight = rate * (self.worker.processing_seconds or 0)
+        if rule.scaler.takes_traffic:
+            return max(rate, in_flight)
+        return 0 if rule.scaler.counts_in_flight is False else in_flight
+
     def clears_pile(self, definition: Definition, maximum: int) -> bool:
         if not self.pile or self.deadline is None:
             return True
@@ -82,8 +102,13 @@ class Sizing:
         return backlog.seconds_until_started(policy, None, limit) is not None
 
     def _policy(self, definition: Definition, maximum: int) -> Policy:
-        policy = policy_of(definition, [self.rule(definition)])
-        return replace(policy, minimum=min(policy.minimum, maximum), maximum=maximum)
+        # A draft's minimum may be above its maximum for a while; all else was found sound.
+        limits = {
+            "minReplicas": min(definition.require("minReplicas"), maximum),
+            "maxReplicas": maximum,
+        }
+        trial = replace(definition, settings={**definition.settings, **limits}, findings=())
+        return policy_of(trial, [self.rule(definition)])
 
     def _backlog_of(self, definition: Definition) -> Backlog:
         return Backlog(
@@ -124,7 +149,7 @@ class Sizing:
                 least, reason = in_time, f"{reason}, and {in_time:,} to meet the wait target"
         ample = max(least, round_up(busy / PLANNED_BUSY_SHARE))
         if rule.scaler.takes_traffic and rule.target:
-            ample = max(ample, round_up(max(rate, rate * seconds) / rule.target))
+            ample = max(ample, round_up(self._steady_reading(rule) / rule.target))
         return Need(least, ample, reason)
 
     def _in_flight(self) -> Need | None:

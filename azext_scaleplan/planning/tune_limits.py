@@ -1,6 +1,7 @@
 """Proposes minReplicas and maxReplicas."""
 
 from ..definition import prose
+from ..definition.model import Definition
 from ..simulation.inputs import Goals, Worker
 from .behaviour import has_unscaled_ingress
 from .ceilings import Ceilings
@@ -10,64 +11,82 @@ from .sizing import Need
 HOURS_IN_A_MONTH = 730
 
 
-def tune_minimum(draft: Draft, worker: Worker, goals: Goals, may_lower: bool) -> None:
-    definition, rule = draft.definition, draft.rule
-    floor, wait = definition.require("minReplicas"), goals.max_wait
-    too_slow = None
-    if wait is not None:
-        rules = [rule] if rule else definition.rules
-        polled = any(not item.scaler.takes_traffic for item in rules)
-        polling = definition.require("pollingInterval") if polled else 0
-        if polling + worker.startup > wait:
-            parts = f"{prose.duration(polling)} for a poll and " * polled
-            too_slow = (
-                f"a start from zero can take {parts}{prose.duration(worker.startup)} of start-up, "
-                f"more than the wait target of {prose.duration(wait)}"
-            )
+def tune_minimum(draft: Draft, worker: Worker, goals: Goals, warm: int, may_lower: bool) -> None:
+    """`warm` is the count that a stream needs running already, or 0."""
+    definition = draft.definition
+    floor, too_slow = definition.require("minReplicas"), _cold_start_miss(draft, worker, goals)
     if too_slow and definition.is_job:
         draft.block(
             f"every execution of a job starts cold: {too_slow}; shorten --polling-interval or "
             "use an app"
         )
-    elif too_slow and floor == 0 and not definition.never_idle:
-        if draft.is_pinned("minReplicas"):
-            draft.block(f"with --min-replicas 0, {too_slow}")
-        else:
-            draft.set("minReplicas", 1, f"One replica stays warm, because {too_slow}.")
+        return
+    least, cause = (1, too_slow) if too_slow and not definition.never_idle else (0, None)
+    if warm > 1:
+        least = warm
+        cause = (
+            "the stream needs that many, and one added for a backlog starts too late for the "
+            "wait target"
+        )
+    if floor < least and draft.is_pinned("minReplicas"):
+        draft.block(f"--min-replicas is {floor:,}, but {least:,} must stay warm, because {cause}")
+    elif floor < least:
+        draft.set("minReplicas", least, _kept_warm(least, cause))
     elif floor and not draft.is_pinned("minReplicas"):
-        _weigh_lowering(draft, floor, too_slow, may_lower)
+        _weigh_lowering(draft, floor, least, cause, may_lower)
 
 
-def _weigh_lowering(draft: Draft, floor: int, too_slow: str | None, may_lower: bool) -> None:
+def _cold_start_miss(draft: Draft, worker: Worker, goals: Goals) -> str | None:
+    if goals.max_wait is None:
+        return None
+    rules = [draft.rule] if draft.rule else draft.definition.rules
+    polled = any(not rule.scaler.takes_traffic for rule in rules)
+    polling = draft.definition.require("pollingInterval") if polled else 0
+    if polling + worker.startup <= goals.max_wait:
+        return None
+    poll = f"{prose.duration(polling)} for a poll and " * polled
+    return (
+        f"a start from zero can take {poll}{prose.duration(worker.startup)} of start-up, more "
+        f"than the wait target of {prose.duration(goals.max_wait)}"
+    )
+
+
+def _kept_warm(count: int, cause: str | None) -> str:
+    return f"It keeps {prose.counted(count, 'replicas')} warm, because {cause}."
+
+
+def _cannot_sleep(definition: Definition) -> str | None:
+    if not definition.can_wake or definition.never_idle:
+        return "its rules cannot take it to zero and back"
+    if has_unscaled_ingress(definition):
+        return "it has no HTTP or TCP rule, so a request may not wake it"
+    if any(rule.activation for rule in definition.rules):
+        return "at zero, an activation threshold would leave messages waiting"
+    return None
+
+
+def _weigh_lowering(
+    draft: Draft, floor: int, least: int, cause: str | None, may_lower: bool
+) -> None:
     definition = draft.definition
     if not definition.rules:
         draft.keep("minReplicas", "With no rule, the minimum is all that runs.")
         return
-    needs_one = too_slow
-    if not definition.can_wake or definition.never_idle:
-        needs_one = "its rules cannot take it to zero and back"
-    elif has_unscaled_ingress(definition):
-        needs_one = "it has no HTTP or TCP rule, so a request may not wake it"
-    elif any(rule.activation for rule in definition.rules):
-        needs_one = "at zero, an activation threshold would leave messages waiting"
-    lowest = 1 if needs_one else 0
-    if lowest == floor:
-        draft.keep("minReplicas", f"One replica stays warm, because {needs_one}.")
+    if not least and (cause := _cannot_sleep(definition)):
+        least = 1
+    if least == floor:
+        draft.keep("minReplicas", _kept_warm(least, cause))
         return
-    hours = prose.number((floor - lowest) * definition.parallelism * HOURS_IN_A_MONTH)
+    hours = prose.number((floor - least) * definition.parallelism * HOURS_IN_A_MONTH)
     saving = f"up to {hours} replica-hours a month"
-    price = (
-        f"One stays warm, because {needs_one}."
-        if needs_one
-        else "Work that finds it at zero waits for a cold start."
-    )
     if may_lower:
-        draft.set("minReplicas", lowest, f"It saves {saving}. {price}")
-    else:
-        draft.keep(
-            "minReplicas",
-            f"Lowering it to {lowest} would save {saving}; --allow-lower-min permits that.",
+        price = (
+            _kept_warm(least, cause) if least else "Work that finds it at zero waits for a start."
         )
+        draft.set("minReplicas", least, f"It saves {saving}. {price}")
+    else:
+        advice = f"Lowering it to {least:,} would save {saving}; --allow-lower-min permits that."
+        draft.keep("minReplicas", advice)
 
 
 def tune_maximum(draft: Draft, ceilings: Ceilings, needs: list[Need]) -> None:

@@ -10,33 +10,36 @@ from .sizing import CARRIED_SHARE, Sizing, largest
 from .tune_limits import HOURS_IN_A_MONTH
 
 
-def tune_target(draft: Draft, sizing: Sizing, ceiling: int) -> None:
+def tune_target(draft: Draft, sizing: Sizing) -> None:
     rule, worker = sizing.rule(draft.definition), sizing.worker
-    if draft.is_pinned("target") or not rule.scaler.target_keys:
-        if not draft.is_pinned("target"):
-            draft.keep("target", f"No metadata key is known for the target of a {rule.type} rule.")
-        _check_fixed_target(draft, sizing)
+    if draft.is_pinned("target"):
         return
-    if worker.concurrency is None:
+    if not rule.scaler.target_keys:
+        draft.keep("target", f"No metadata key is known for the target of a {rule.type} rule.")
+    elif worker.concurrency is None:
         draft.keep(
             "target", "--concurrency, the work that one replica does at once, would settle it."
         )
-        return
-    if rule.scaler.takes_traffic:
-        target, reason = _traffic_target(rule, worker.concurrency, worker.processing_seconds)
+    elif rule.scaler.takes_traffic:
+        draft.set("target", *_traffic_target(rule, worker.concurrency, worker.processing_seconds))
     else:
-        target, reason = _queue_target(sizing, worker.concurrency, draft.definition.is_job)
+        draft.set("target", *_queue_target(sizing, worker.concurrency, draft.definition.is_job))
 
-        def clears(value: int) -> bool:
-            return sizing.clears_pile(draft.trial("target", value), max(1, ceiling))
 
-        if not clears(target) and (lower := largest(1, target - 1, clears)):
-            target = lower
-            reason = (
-                f"At any higher target, the rule asks for too few to deal with {sizing.pile:,} "
-                "messages in time."
-            )
-    draft.set("target", target, reason)
+def fit_target_to_load(draft: Draft, sizing: Sizing, ceiling: int) -> None:
+    """Once the minimum is settled: lower a target that is too high for a burst."""
+    rule = sizing.rule(draft.definition)
+    if draft.is_pinned("target") or not rule.scaler.target_keys:
+        _check_fixed_target(draft, sizing)
+        return
+
+    def clears(value: int) -> bool:
+        return sizing.clears_pile(draft.trial("target", value), max(1, ceiling))
+
+    target = int(rule.target or 1)
+    if sizing.pile and not clears(target) and (lower := largest(1, target - 1, clears)):
+        reason = f"At any higher target, the rule asks for too few for {sizing.pile:,} messages."
+        draft.set("target", lower, reason)
 
 
 def _traffic_target(rule: Rule, concurrency: int, seconds: float | None) -> tuple[int, str]:
