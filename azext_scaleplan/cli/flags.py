@@ -235,7 +235,7 @@ FLAGS: dict[str, list[Flag]] = {
         Flag(
             "--max-wait",
             "The longest that a message may wait to be started, such as 2m.",
-            positive(parse_duration),
+            within(parse_duration, 0.001, 7 * _DAY),
             commands="propose",
         ),
         Flag(

@@ -99,10 +99,10 @@ class Definition:
             )
         return (rule.target if threshold == "target" else rule.activation) or 0
 
-    def require_sound(self) -> None:
+    def require_sound(self, *also_refused: str) -> None:
         """Refuse to predict from a definition that Azure or KEDA would not run."""
         for finding in self.findings:
-            if finding.fatal:
+            if finding.fatal or finding.code in also_refused:
                 raise InputError(f"{finding.message} {finding.fix}")
 
     @property

@@ -22,6 +22,8 @@ class _Column:
 
 
 def read_readings(path: str, definition: Definition) -> Series:
+    if not definition.rules:
+        raise UsageError(f"--readings fits no rule. {rule_names(definition)}")
     table = read_table(path, [rule.key.lower() for rule in definition.rules])
     named = _named_columns(table, definition)
     clock = time_column(table, {column.index for column in named})

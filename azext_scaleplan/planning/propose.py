@@ -36,7 +36,8 @@ def propose(
     current: Definition, pinned: Definition, brief: Brief, surroundings: Surroundings
 ) -> tuple[Json, Definition]:
     """The result without its `apply`, and the proposed definition."""
-    pinned.require_sound()
+    # A job runs with its limits swapped, but no proposal should keep them so.
+    pinned.require_sound("min-above-max")
     worker, goals = brief.worker, brief.goals
     assumptions = Assumptions()
     rule = _rule_to_tune(pinned, brief)

@@ -45,7 +45,9 @@ def update_flags(before: Definition, after: Definition) -> Flags:
             raise LossyError("no flag removes a rule")
         if not new.is_job and len(new_rules) > 1:
             raise LossyError("they replace all of an app's rules with one")
-        (rule,) = (rule for rule in new_rules if rule not in old_rules)
+        rule, *others = (rule for rule in new_rules if rule not in old_rules)
+        if others:
+            raise LossyError("they change one rule at a time")
         block = unwrap(rule, new.is_job)
         kept = [
             item.get("identity") for item in old_rules if new.is_job and item["name"] == block.name

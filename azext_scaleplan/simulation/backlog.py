@@ -35,9 +35,9 @@ class Backlog:
         if policy.is_job:
             seconds = self._by_executions(policy, first)
         else:
-            drain = _Drain(self, policy, first)
-            end_ms = milliseconds(max(limit, 0))
-            replay(policy, Start(), drain.signal, end_ms + _Drain.STEP_MS)
+            end_ms = milliseconds(max(limit, 0)) + _Drain.STEP_MS
+            drain = _Drain(self, policy, first, end_ms)
+            replay(policy, Start(), drain.signal, end_ms)
             seconds = None if drain.done_ms is None else drain.done_ms / 1000
         return seconds if seconds is not None and seconds <= limit else None
 
@@ -53,8 +53,9 @@ class Backlog:
             gain = wanted * self.batch - arrivals
             if gain <= 0:
                 return None
-            # Waves are all alike until the reading no longer asks for the maximum.
-            spare = self.messages - taken - max(policy.maximum * trigger.target, trigger.activation)
+            # Waves are all alike until the reading asks for fewer.
+            fewer_at = max((wanted - policy.idle_count - 1) * trigger.target, trigger.activation)
+            spare = self.messages - taken - fewer_at
             alike = max(1, int(min(spare, goal - taken) // gain))
             taken, waves = taken + alike * gain, waves + alike
         return policy.polling_ms / 1000 + (waves - 1) * cycle + self.startup_seconds
@@ -65,7 +66,8 @@ class _Drain:
 
     STEP_MS = 15_000
 
-    def __init__(self, backlog: Backlog, policy: Policy, first: int | None) -> None:
+    def __init__(self, backlog: Backlog, policy: Policy, first: int | None, end_ms: int) -> None:
+        self._end_ms = end_ms
         self.done_ms: int | None = None
         self._backlog = backlog
         self._policy = policy
@@ -87,9 +89,20 @@ class _Drain:
             return readings, NEVER
         self._previous_ms = now
         index = self._backlog.rule_index
-        in_flight = self._policy.triggers[index].rule.scaler.counts_in_flight is not False
+        trigger = self._policy.triggers[index]
+        in_flight = trigger.rule.scaler.counts_in_flight is not False
         readings[index] = self._arrived(now) - self._taken(now, 0 if in_flight else 1)
-        return readings, now + self.STEP_MS
+        hold_ms = self._saturated_ms(readings[index]) if replicas == self._policy.maximum else 0
+        if not (replicas or self._backlog.arrival_rate or trigger.is_active(readings[index])):
+            hold_ms = NEVER  # Nothing will wake it.
+        return readings, now + max(self.STEP_MS, min(hold_ms, self._end_ms - now))
+
+    def _saturated_ms(self, reading: float) -> int:
+        """For at least this long, the reading keeps the app awake, busy and at its maximum."""
+        trigger = self._policy.triggers[self._backlog.rule_index]
+        slots = self._policy.maximum * self._backlog.batch
+        enough = max(2 * self._policy.maximum * trigger.target, trigger.activation) + 2 * slots
+        return int((reading - enough) / slots * self._service_ms)
 
     def _arrived(self, now: int) -> float:
         return self._backlog.messages + self._backlog.arrival_rate * now / 1000

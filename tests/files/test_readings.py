@@ -45,6 +45,10 @@ def test_a_failed_read_freezes_the_count(plan):
     assert run(plan, "t,orders\n0,80\n60,error\n3000,ERROR\n") == [(0, 0), (30, 1), (45, 4)]
 
 
+def test_readings_need_a_rule(plan):
+    assert plan.error("what-if --readings r.csv", app())[0] == 2
+
+
 def test_decimal_commas(plan):
     document = app(custom("prometheus", "load", threshold=0.5))
     assert run(plan, "t;load\n0;1,5\n100;1,5\n", document)[-1] == (45, 3)

@@ -55,6 +55,15 @@ def test_flags_that_would_lose_something_are_withheld(plan, document, flags):
     assert "\n" not in way["command"]
 
 
+def test_two_changed_rules_of_a_job_take_a_patch(plan):
+    way = apply(plan, job(bus()), "--scale-rule-type kafka --concurrency 4")
+    assert way["flags"][:2] == ["--scale-rule-name", "kafka"]
+    way = apply(
+        plan, job(custom("redis")), "--scale-rule-type http --concurrency 4 --queue-depth 5"
+    )
+    assert (way["flags"], way["argv"][0]) == (None, "rest")
+
+
 def test_limits_alone_need_no_patch_however_many_rules(plan):
     assert apply(plan, app(bus(), http()), "--max-replicas 7")["flags"] == ["--max-replicas", "7"]
     assert apply(plan, job(bus()), "--max-replicas 7")["flags"] == ["--max-executions", "7"]

@@ -244,6 +244,10 @@ def test_minimum(plan, document, flags, minimum):
     assert (setting(result, "minReplicas"), result["feasible"]) == (minimum, True)
 
 
+def test_a_job_with_swapped_limits_is_refused(plan):
+    assert plan.error("propose", job(bus(), minExecutions=60))[0] == 1
+
+
 def test_says_what_a_lower_minimum_would_save(plan):
     text = reason(plan("propose", app(bus(), minReplicas=2)), "minReplicas")
     assert "1,460 replica-hours a month; --allow-lower-min" in text

@@ -37,6 +37,7 @@ def test_poisson_is_continuous_where_it_turns_normal():
         # Two warm replicas start 8 at once, and 8 more every 10 s.
         (app(bus(4), minReplicas=2, maxReplicas=2), 80, 0, 90),
         (app(bus(4), minReplicas=2, maxReplicas=2), 80, 1, None),
+        (app(bus(4), minReplicas=2, maxReplicas=2), 2800, 0, 3490),
         # One is ready at 60 s and a second at 75 s: 4, 8, then 4 more every 5 s.
         (app(bus(4), maxReplicas=2), 20, 0, 85),
         (app(bus(4, activationMessageCount=20)), 20, 0, None),
