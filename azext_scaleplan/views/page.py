@@ -1,5 +1,7 @@
 """Lays out a page of labelled sections in 80 columns, and the sections that all pages share."""
 
+import re
+import shlex
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -65,8 +67,6 @@ class Page:
             self.say("" if index else "Assumed", f"- {item['message']}{flag}", hang=2)
 
     def apply(self, apply: Json) -> None:
-        import shlex
-
         self.gap()
         self.say("Apply", apply["reason"])
         if apply["command"] or apply["flags"]:
@@ -83,11 +83,13 @@ class Page:
 
 
 def _wrapped(text: str, first: str, rest: str) -> list[str]:
-    return textwrap.wrap(
-        printable(text),
+    # A no-break space keeps a number on the line of its unit.
+    lines = textwrap.wrap(
+        re.sub(r"(?<=[0-9]) (?=(s|min|h)\b)", "\xa0", printable(text)),
         WIDTH,
         initial_indent=first,
         subsequent_indent=rest,
         break_long_words=False,
         break_on_hyphens=False,
     )
+    return [line.replace("\xa0", " ") for line in lines]
