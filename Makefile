@@ -10,7 +10,7 @@ demo: $(VENV)/.extension
 	@$(AZ) containerapp scale-plan what-if --file examples/worker.yaml --queue-depth 600 --pretty
 
 test: $(VENV)/.tools
-	$(BIN)/python -m pytest -q -n auto
+	AZURE_CONFIG_DIR=$(VENV)/az $(BIN)/python -m pytest -q -n auto
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 """The most replicas that each quota allows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..definition import prose
 from ..definition.arm import MOST_REPLICAS, Json
@@ -78,7 +78,7 @@ def ceilings_of(
     others = sum(map(_most_replicas, siblings))
     _note_revisions(definition.resource, surroundings, assumptions)
     each = [
-        _shared(definition, others, *limit) for limit in _worker_limits(worker, quotas, assumptions)
+        _shared(definition, others, limit) for limit in _worker_limits(worker, quotas, assumptions)
     ]
     if quotas.cores is not None:
         each.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
@@ -96,13 +96,9 @@ def ceilings_of(
     if quotas.partitions is not None:
         partitions = prose.counted(quotas.partitions, "partitions")
         reason = f"Each of the {partitions} feeds one replica"
-        each.append(
-            _shared(
-                definition, others, "partitions", "the partition count", quotas.partitions, reason
-            )
-        )
-    elif any(rule.scaler.partitioned for rule in definition.rules):
-        assumptions.add("There are as many partitions as replicas asked for.", "--partitions")
+        limit = Ceiling("partitions", "the partition count", quotas.partitions, reason)
+        each.append(_shared(definition, others, limit))
+    assumptions.about_partitions(definition.rules, quotas.partitions)
     reason = f"Container Apps allows {MOST_REPLICAS:,}."
     each.append(
         Ceiling("platform", "the platform limit", MOST_REPLICAS // definition.parallelism, reason)
@@ -124,8 +120,8 @@ def _note_revisions(
     if surroundings.revisions_problem:
         assumptions.add(
             f"The app's revisions could not be read ({surroundings.revisions_problem}), so no "
-            "other "
-            "is counted against the quotas, and no core now in use is counted as this app's.",
+            "other is counted against the quotas, and no core now in use is counted as this "
+            "app's.",
             "--quota-share, --core-quota",
         )
     elif resource.multiple_revisions and resource.siblings is None:
@@ -134,10 +130,8 @@ def _note_revisions(
         )
 
 
-_Limit = tuple[str, str, float, str, float | None, float | None]
-
-
-def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> Iterator[_Limit]:
+def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> Iterator[Ceiling]:
+    """In replicas, before other revisions and parallelism."""
     if (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None):
         raise UsageError(
             "Give --tokens-per-minute and --tokens-per-message together. A message is charged its "
@@ -170,7 +164,8 @@ def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> 
                 f"A message makes {prose.counted(each, 'calls')}.", "--calls-per-message"
             )
         slots = rate * seconds / 60
-        yield name, f"the {unit[:-1]} quota", slots / concurrency, reason, slots, hard_rate
+        replicas = round_down(slots / concurrency)
+        yield Ceiling(name, f"the {unit[:-1]} quota", replicas, reason, slots, hard_rate)
     if (slots_allowed := quotas.max_in_flight) is not None:
         concurrency = worker.require_concurrency("--max-in-flight")
         reason = (
@@ -178,33 +173,19 @@ def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> 
             "replica"
         )
         assumptions.add("A message has one call in flight at a time.", "--max-in-flight")
-        yield (
-            "maxInFlight",
-            "the limit on calls in flight",
-            slots_allowed / concurrency,
-            reason,
-            slots_allowed,
-            None,
-        )
+        label = "the limit on calls in flight"
+        yield Ceiling("maxInFlight", label, slots_allowed // concurrency, reason, slots_allowed)
 
 
-def _shared(
-    definition: Definition,
-    others: int,
-    name: str,
-    label: str,
-    replicas: float,
-    reason: str,
-    slots: float | None = None,
-    hard_rate: float | None = None,
-) -> Ceiling:
-    """A limit on replicas that other revisions, and a job's parallelism, count against."""
+def _shared(definition: Definition, others: int, limit: Ceiling) -> Ceiling:
+    """What is left of a limit on replicas after other revisions and a job's parallelism."""
+    reason = limit.reason
     if others:
         reason += f"; other active revisions may run {others:,}"
     if definition.parallelism > 1:
         reason += f"; each execution runs {definition.parallelism:,} replicas"
-    count = max(0, round_down(replicas) - others) // definition.parallelism
-    return Ceiling(name, label, count, f"{reason}.", slots, hard_rate)
+    count = max(0, limit.replicas - others) // definition.parallelism
+    return replace(limit, replicas=count, reason=f"{reason}.")
 
 
 def _size(resource: Resource, unit: str) -> float:
@@ -223,7 +204,8 @@ def _cores(definition: Definition, available: float, unit: str, origin: str) -> 
     if taken:
         reason += f"; other active revisions may take {prose.number(taken)}"
     label = "the core quota" if unit == "cores" else "the GPU quota"
-    return _shared(definition, 0, unit.lower(), label, (available - taken) / size, reason)
+    replicas = round_down((available - taken) / size)
+    return _shared(definition, 0, Ceiling(unit.lower(), label, replicas, reason))
 
 
 def _environment(definition: Definition, allowance: Allowance, assumptions: Assumptions) -> Ceiling:

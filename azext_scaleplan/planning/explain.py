@@ -24,11 +24,10 @@ def explain(definition: Definition, start: Start, partitions: int | None) -> Jso
     check_partitions(definition, partitions)
     assumptions = Assumptions()
     assumptions.about_autoscaler(definition, start)
+    assumptions.about_partitions(definition.rules, partitions)
     rungs: list[Json] = []
     for index, rule in enumerate(definition.rules):
         assumptions.about_rule(rule)
-        if is_capped_by_partitions(rule) and partitions is None:
-            assumptions.add("There are as many partitions as replicas asked for.", "--partitions")
         # The ladder does not depend on the timers, so they may be unknown.
         if policy := _policy_if_known(_with_any_timers(definition), [rule], partitions):
             rungs += ladder(policy, index) if rule.target is not None else []

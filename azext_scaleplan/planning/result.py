@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..autoscaler.app import TOLERANCE_PERCENT
+from ..autoscaler.policy import is_capped_by_partitions
 from ..autoscaler.replay import Start
 from ..checks import findings_of
 from ..definition import prose
@@ -51,6 +52,10 @@ class Assumptions:
             self.add("Rules can reach their source; names and credentials are not checked.")
         if rule.type.startswith("solace-"):
             self.add(f"Of the targets in {rule.label}, only {scaler.target_keys[0]} counts.")
+
+    def about_partitions(self, rules: Iterable[Rule], partitions: int | None) -> None:
+        if partitions is None and any(map(is_capped_by_partitions, rules)):
+            self.add("There are as many partitions as replicas asked for.", "--partitions")
 
     def to_json(self) -> list[Json]:
         return [{"message": message, "flag": flag} for message, flag in self._flags.items()]

@@ -186,8 +186,8 @@ def _consequence(stream: Stream, rule: Rule, threshold: int) -> str:
     saving = "At this rate it saves nothing, but it lets the app sleep when arrivals slow"
     if after - before >= 0.005:
         saving = (
-            "It saves about "
-            f"{prose.counted(round((after - before) * HOURS_IN_A_MONTH), 'hours')} awake "
-            f"a month: asleep about {after:.0%} of the time, against {before:.0%} with no threshold"
+            f"It saves about {prose.counted(round((after - before) * HOURS_IN_A_MONTH), 'hours')} "
+            f"awake a month: asleep about {after:.0%} of the time, against {before:.0%} with no "
+            "threshold"
         )
     return f" {saving}. If arrivals stop, {rule.amount(threshold)} can be left waiting."

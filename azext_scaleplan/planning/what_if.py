@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..autoscaler.policy import Policy, is_capped_by_partitions, milliseconds, policy_of
+from ..autoscaler.policy import Policy, milliseconds, policy_of
 from ..autoscaler.replay import Start, replay, stepped
 from ..autoscaler.steps import NEVER, Step
 from ..definition import prose
@@ -137,8 +137,7 @@ def _note_conditions(
                 f"{prose.counted(max(1, count), 'replicas')}, and the total stays the same.",
                 "--current-replicas",
             )
-        if is_capped_by_partitions(rule) and question.quotas.partitions is None:
-            assumptions.add("There are as many partitions as replicas asked for.", "--partitions")
+    assumptions.about_partitions(read, question.quotas.partitions)
 
 
 def _pace(steps: list[Step], peak: Step, ready: float | None, start: Start) -> str:

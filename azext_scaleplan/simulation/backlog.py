@@ -77,8 +77,12 @@ class _Drain:
         self._cohorts = [[0, policy.idle_count]]
         self._finished_by_removed = 0
         self._previous_ms = 0
+        # A reading that stands for a long stretch in which its exact value cannot matter.
+        self._held: tuple[Readings, int] = ((), 0)
 
     def signal(self, now: int, replicas: int) -> tuple[Readings, int]:
+        if now < self._held[1]:
+            return self._held
         readings = [0.0] * len(self._policy.triggers)
         if self.done_ms is None:
             self._resize(self._previous_ms, replicas)
@@ -95,7 +99,8 @@ class _Drain:
         hold_ms = self._saturated_ms(readings[index]) if replicas == self._policy.maximum else 0
         if not (replicas or self._backlog.arrival_rate or trigger.is_active(readings[index])):
             hold_ms = NEVER  # Nothing will wake it.
-        return readings, now + max(self.STEP_MS, min(hold_ms, self._end_ms - now))
+        self._held = readings, min(now + hold_ms, self._end_ms)
+        return readings, max(now + self.STEP_MS, self._held[1])
 
     def _saturated_ms(self, reading: float) -> int:
         """For at least this long, the reading keeps the app awake, busy and at its maximum."""

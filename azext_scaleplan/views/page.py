@@ -89,7 +89,6 @@ def _wrapped(text: str, first: str, rest: str) -> list[str]:
         WIDTH,
         initial_indent=first,
         subsequent_indent=rest,
-        break_long_words=False,
         break_on_hyphens=False,
     )
     return [line.replace("\xa0", " ") for line in lines]

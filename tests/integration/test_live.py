@@ -54,6 +54,14 @@ def test_jobs_and_revisions_by_name_and_by_id(azure):
     assert azure.result("propose", "--ids", old["id"], "--target", "2")["apply"]["argv"] is None
 
 
+def test_the_subscription_of_the_flag_or_the_id_is_used(azure):
+    azure.serve(WORKER)
+    assert azure.result("explain", *NAMED, "--subscription", "Fake subscription")["findings"] == []
+    other = WORKER["id"].replace(SUBSCRIPTION, "00000000-0000-0000-0000-000000000009")
+    code, line = azure.error("explain", "--ids", other)
+    assert (code, "000000000009" in line) == (1, True)
+
+
 def test_one_failure_among_several_ids_fails(azure):
     azure.serve(WORKER)
     code, line = azure.error("explain", "--ids", WORKER["id"], MAILER["id"])
