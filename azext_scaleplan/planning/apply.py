@@ -99,14 +99,14 @@ def _way(before: Definition, after: Definition, shell: Shell, path: str | None) 
                 ["containerapp", "job", "update"] if resource.is_job else ["containerapp", "update"]
             )
             target = _target_words(resource)
-            if target is None and resource.file is None:
-                return _Way(
-                    "These flags describe a new definition. On an existing app they would replace "
-                    "its rules, so name it with -n and -g.",
-                    words,
-                )
             if target is None:
-                return _Way(f"These flags lose nothing. {_unaddressed(resource)}", words, body=text)
+                reason = f"These flags lose nothing. {_unaddressed(resource)}"
+                if resource.file is None:
+                    reason = (
+                        "These flags describe a new definition. On an existing app they would "
+                        "replace its rules, so name it with -n and -g."
+                    )
+                return _Way(reason, words, body=text)
             argv = [*verb, *target, *words]
             if command := command_line(argv, shell):
                 return _Way("These flags lose nothing.", words, argv, command, text)

@@ -92,6 +92,12 @@ def test_flags_from_scratch_are_not_called_lossless(plan):
     assert "would replace its rules" in way["reason"]
 
 
+def test_body_file_is_written_from_scratch_too(plan):
+    path = plan.folder / "body.json"
+    result = plan(f"propose --scale-rule-type azure-servicebus --concurrency 4 --body-file {path}")
+    assert json.loads(path.read_text())["properties"]["template"]["scale"] == result["scale"]
+
+
 def test_placeholders_are_never_written_back(plan):
     scale = {"cooldownPeriod": 60, "rules": [bus(queueName="${QUEUE}")]}
     assert apply(plan, scale, "--target 7 -n a -g b")["argv"] is None
