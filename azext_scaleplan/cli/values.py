@@ -63,7 +63,7 @@ def memory(text: str) -> str:
         size *= 2**30
     elif not text.strip().endswith(("Mi", "Gi")):
         raise UsageError(f"'{text}' is not a size such as 1Gi or 512Mi.")
-    return f"{size / 2**30:g}Gi"
+    return units.in_gibibytes(size)
 
 
 def ago(text: str) -> float | str:

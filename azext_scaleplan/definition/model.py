@@ -1,7 +1,7 @@
 """A scale definition with its effective values. None stands for a value that is not known."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from . import prose
 from .catalogue import Scaler
@@ -80,6 +80,10 @@ class Definition:
     def is_default(self, setting: str) -> bool:
         """Whether the setting has its default value, written out or not."""
         return self.settings[setting] == self.resource.defaults[self.resource.scale_key(setting)]
+
+    def assuming(self, **settings: int) -> "Definition":
+        """With other settings, for computing only: the scale block stays as it is."""
+        return replace(self, settings={**self.settings, **settings})
 
     def require(self, setting: str) -> int:
         value = self.settings[setting]

@@ -119,6 +119,11 @@ def parse_quantity(text: str) -> float:
     return _bounded(text, float(match[1]) * _QUANTITIES[match[2]])
 
 
+def in_gibibytes(size_bytes: float) -> str:
+    """A memory size as Container Apps writes it, such as 0.5Gi."""
+    return f"{size_bytes / 2**30:g}Gi"
+
+
 def parse_time_of_day(text: str) -> int:
     """Read 07:00 or 7:00:30 as seconds after midnight."""
     match = re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9]))?", text.strip())

@@ -8,6 +8,7 @@ from ..definition.changes import rule_blocks
 from ..definition.credentials import MASK, masked
 from ..definition.model import Definition, Rule
 from ..definition.resource import DEFAULT_GRACE_SECONDS, Resource
+from ..definition.units import in_gibibytes
 from .result import optional
 
 
@@ -42,7 +43,7 @@ def size_differences(before: Resource, after: Resource) -> list[Difference]:
         found.append(Difference("cpu", None, optional(before.cores), optional(after.cores)))
     old, new = before.memory_bytes, after.memory_bytes
     if old and new and old != new:
-        found.append(Difference("memory", None, f"{old / 2**30:g}Gi", f"{new / 2**30:g}Gi"))
+        found.append(Difference("memory", None, in_gibibytes(old), in_gibibytes(new)))
     return found
 
 

@@ -25,11 +25,12 @@ def explain(definition: Definition, start: Start, partitions: int | None) -> Jso
     assumptions = Assumptions()
     assumptions.about_autoscaler(definition, start)
     assumptions.about_partitions(definition.rules, partitions)
+    # The ladder does not depend on the timers, so they may be unknown.
+    untimed = definition.assuming(pollingInterval=1, cooldownPeriod=0)
     rungs: list[Json] = []
     for index, rule in enumerate(definition.rules):
         assumptions.about_rule(rule)
-        # The ladder does not depend on the timers, so they may be unknown.
-        if policy := _policy_if_known(_with_any_timers(definition), [rule], partitions):
+        if policy := _policy_if_known(untimed, [rule], partitions):
             rungs += ladder(policy, index) if rule.target is not None else []
     growth = _growth(definition, start, partitions, assumptions)
     fatal = next((finding for finding in definition.findings if finding.fatal), None)
@@ -71,6 +72,11 @@ def _summary(definition: Definition) -> str:
                 f"without, {low}."
             )
         return f"{label} has no rules, so it stays at {prose.counted(low, definition.unit)}."
+    if unknown := [rule.type for rule in definition.rules if not rule.scaler.known]:
+        return (
+            f"KEDA has no scaler of type '{unknown[0]}', so {definition.resource.mention} will "
+            "not scale as intended."
+        )
     gists = [behaviour.rule_gist(rule) for rule in definition.rules]
     if len(gists) > 3:
         gists = [f"it has {len(gists)} rules"]
@@ -78,17 +84,7 @@ def _summary(definition: Definition) -> str:
         "the largest reading decides" if definition.is_job else "the rule that asks for most wins"
     )
     tail = f"; {winner}" if len(definition.rules) > 1 else ""
-    if unknown := [rule.type for rule in definition.rules if not rule.scaler.known]:
-        return (
-            f"KEDA has no scaler of type '{unknown[0]}', so {definition.resource.mention} will "
-            "not scale as intended."
-        )
     return f"{label} runs {low} to {high:,} {definition.unit}: {prose.listing(gists, 'or')}{tail}."
-
-
-def _with_any_timers(definition: Definition) -> Definition:
-    timers = {"pollingInterval": 1, "cooldownPeriod": 0}
-    return replace(definition, settings={**definition.settings, **timers})
 
 
 def _policy_if_known(
@@ -107,7 +103,7 @@ def _growth(
     times: Json = {"best": None, "worst": None, "oneStepPerPoll": None}
     drivers = _drivers(definition)
     # The climb does not depend on the cooldown, nor on the target of a rule that reads a total.
-    patient = replace(definition, settings={**definition.settings, "cooldownPeriod": 0})
+    patient = definition.assuming(cooldownPeriod=0)
     known = [rule for rule in drivers if not rule.unknown or rule.scaler.per_replica]
     policy = _policy_if_known(patient, known, partitions)
     if policy is None or not (drivers or policy.idle_count == policy.maximum):

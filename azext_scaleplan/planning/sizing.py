@@ -103,11 +103,8 @@ class Sizing:
 
     def _policy(self, definition: Definition, maximum: int) -> Policy:
         # A draft's minimum may be above its maximum for a while; all else was found sound.
-        limits = {
-            "minReplicas": min(definition.require("minReplicas"), maximum),
-            "maxReplicas": maximum,
-        }
-        trial = replace(definition, settings={**definition.settings, **limits}, findings=())
+        minimum = min(definition.require("minReplicas"), maximum)
+        trial = replace(definition.assuming(minReplicas=minimum, maxReplicas=maximum), findings=())
         return policy_of(trial, [self.rule(definition)])
 
     def _backlog_of(self, definition: Definition) -> Backlog:
