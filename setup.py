@@ -6,9 +6,9 @@ setup(
     description="Azure CLI extension that explains and plans Container Apps scaling",
     python_requires=">=3.10",
     packages=find_packages(include=["azext_scaleplan", "azext_scaleplan.*"]),
-    package_data={"azext_scaleplan": ["azext_metadata.json", "definition/*.json"]},
+    package_data={"azext_scaleplan": ["azext_metadata.json", "*/*.json"]},
     # Pure Python only: compiled packages stop working when an az upgrade changes its Python.
-    install_requires=["cronsim>=2.6,<3", "python-dateutil>=2.8", "tzdata"],
+    install_requires=["cronsim>=2.6,<3", "openpyxl>=3.1,<4", "python-dateutil>=2.8", "tzdata"],
     extras_require={
         # az supplies these, and always imports its own copies.
         "az": ["azure-cli-core", "knack", "azure-mgmt-appcontainers", "pyyaml"],

@@ -5,7 +5,8 @@ from typing import Any
 from azure.cli.core.commands.parameters import get_enum_type
 
 from .commands import GROUP
-from .flags import FLAGS, Flag
+from .flags import FLAGS
+from .flags.flag import Flag
 
 
 def load_arguments(loader: Any, command: str) -> None:

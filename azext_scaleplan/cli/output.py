@@ -27,7 +27,7 @@ def errors_as_exits() -> Iterator[None]:
 
 def deliver(cli_ctx: Any, command: str, flags: Mapping[str, Any], results: list[Json]) -> Any:
     """What the handler returns: the data, or nothing after printing the page."""
-    if any(result.get("feasible") is False for result in results):
+    if any(False in (result.get("feasible"), result.get("passed")) for result in results):
         # A handler cannot return an exit code, and raising would withhold the result.
         cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(EXIT_MISSED))
     if "pretty" not in flags and not _is_for_a_person(cli_ctx):

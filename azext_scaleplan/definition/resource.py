@@ -68,12 +68,17 @@ class Resource:
     grace_seconds: Any = None
     # A job's eventTriggerConfig, without its scale block.
     trigger: Json = field(default_factory=dict)
+    # A job's replicaTimeout, as written.
+    timeout_seconds: Any = None
     # Set for a job that runs on a schedule or by hand.
     other_trigger: str | None = None
     is_function_app: bool = False
     multiple_revisions: bool = False
     environment_id: str | None = None
     workload_profile: str | None = None
+    location: str | None = None
+    # Whether its ingress takes requests from inside the environment alone.
+    internal: bool = False
     misplaced_scale: str | None = None
     file: str | None = None
     latest_revision: str | None = None
@@ -157,6 +162,7 @@ def read_resource(document: Json, file: str | None = None) -> Resource:
             for key in ("parallelism", "replicaCompletionCount")
             if (value := dig(trigger, key)) is not None
         },
+        timeout_seconds=dig(configuration, "replicaTimeout"),
         other_trigger=None if (trigger_type or "event").lower() == "event" else trigger_type,
         is_function_app="functionapp" in str(dig(document, "kind")).lower(),
         multiple_revisions=str(dig(configuration, "activeRevisionsMode")).lower()
@@ -165,6 +171,8 @@ def read_resource(document: Json, file: str | None = None) -> Resource:
             dig(properties, "environmentId") or dig(properties, "managedEnvironmentId")
         ),
         workload_profile=_text(dig(properties, "workloadProfileName")),
+        location=_text(dig(document, "location")),
+        internal=str(dig(configuration, "ingress", "external")).lower() == "false",
         misplaced_scale=None if scale else _misplaced_scale(document),
         file=file,
         latest_revision=address.revision or _text(dig(properties, "latestRevisionName")),

@@ -36,8 +36,8 @@ class Arm:
         self._send = getattr(client, "send_request", None) or client._send_request
         self._endpoint: str = cli_ctx.cloud.endpoints.resource_manager.rstrip("/")
 
-    def get(self, path: str) -> Json:
-        return self._fetch(f"{self._endpoint}{path}?api-version={API_VERSION}")
+    def get(self, path: str, api_version: str = API_VERSION) -> Json:
+        return self._fetch(f"{self._endpoint}{path}?api-version={api_version}")
 
     def get_all(self, path: str) -> list[Json]:
         page = self.get(path)

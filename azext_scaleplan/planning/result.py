@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..autoscaler.app import TOLERANCE_PERCENT
 from ..autoscaler.policy import is_capped_by_partitions
 from ..autoscaler.replay import Start
-from ..checks import findings_of
+from ..checks import finding_json, findings_of
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.findings import Finding
@@ -104,16 +104,7 @@ def common_result(
         "summary": summary,
         "definition": definition_json(definition),
         "findings": [
-            {
-                "code": finding.code,
-                "severity": finding.severity,
-                "resource": resource.name,
-                "rule": finding.rule,
-                "message": finding.message,
-                "fix": finding.fix,
-                "file": resource.file,
-                "line": None,
-            }
+            finding_json(finding, resource)
             for finding in (*errors, *(found for found in findings if found not in errors))
         ],
         "assumptions": assumptions.to_json(),
