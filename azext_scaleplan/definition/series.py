@@ -14,3 +14,5 @@ class Series:
     epoch: float | None = None
     zoned: bool = True
     ignored_columns: Sequence[str] = ()
+    # What reading it took for granted, each with the flag that changes it.
+    assumptions: Sequence[tuple[str, str | None]] = ()

@@ -1,18 +1,25 @@
 """Reads --readings: a time column and a column for each rule."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from ..definition.changes import rule_names
 from ..definition.errors import InputError, UsageError
 from ..definition.model import Definition, Rule
 from ..definition.series import Series
-from ..definition.units import LARGEST_NUMBER, LONGEST_SECONDS
-from .tables import Table, numbers, read_table
-from .times import read_times, time_column
+from ..definition.units import LONGEST_SECONDS
+from .hints import NO_HINTS, Hints
+from .numerals import numbers
+from .spacing import rising_order
+from .tables import Table, parse_table
+from .text import display_name, read_bytes
+from .times import read_times, time_columns
+from .timestamps import too_long
 
-FAILED = "error"
+_FAILED = -1.0
+_WORDS = {"": math.nan, "error": _FAILED}
 
 
 @dataclass(frozen=True)
@@ -21,27 +28,31 @@ class _Column:
     rule: Rule
 
 
-def read_readings(path: str, definition: Definition) -> Series:
+def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) -> Series:
     if not definition.rules:
         raise UsageError(f"--readings fits no rule. {rule_names(definition)}")
-    table = read_table(path, [rule.key.lower() for rule in definition.rules])
+    keys = [rule.key.lower() for rule in definition.rules]
+    table = parse_table(read_bytes(path), display_name(path), hints, keys)
+    if not any(table.header):
+        raise InputError(f"{table.name} has no header row. Add one that names the columns.")
     named = _named_columns(table, definition)
-    clock = time_column(table, {column.index for column in named})
+    clock = time_columns(table, {column.index for column in named})
     times = read_times(table, clock)
     columns, ignored = _match_the_rest(table, definition, named, clock)
-    order = sorted(range(len(times.seconds)), key=times.seconds.__getitem__)
+    order = rising_order(times.seconds)
     first = times.seconds[order[0]]
     if times.seconds[order[-1]] == first:
         raise InputError(f"{table.name} needs a second time: its last row ends the run.")
     if times.seconds[order[-1]] - first > LONGEST_SECONDS:
-        raise InputError(f"{table.name} spans more than the limit of 366 days.")
+        raise too_long(table.name)
     ties = [(a, b) for a, b in pairwise(order) if times.seconds[a] == times.seconds[b]]
     return Series(
         [times.seconds[row] - first for row in order],
         {column.rule.key: _values(table, column, order, ties) for column in columns},
-        first if times.absolute else None,
-        times.zoned,
+        first if times.zone else None,
+        times.certain or not times.zone,
         ignored,
+        times.notes,
     )
 
 
@@ -57,9 +68,9 @@ def _named_columns(table: Table, definition: Definition) -> list[_Column]:
 
 
 def _match_the_rest(
-    table: Table, definition: Definition, named: list[_Column], clock: int
+    table: Table, definition: Definition, named: list[_Column], clock: Sequence[int]
 ) -> tuple[list[_Column], list[str]]:
-    used = {clock, *(column.index for column in named)}
+    used = {*clock, *(column.index for column in named)}
     spare = [index for index, cells in enumerate(table.columns) if index not in used and any(cells)]
     unread = [
         rule
@@ -82,43 +93,37 @@ def _values(
         raise InputError(f"{table.name}: the column for {column.rule.label} is empty.")
     cells = _parsed(table, column)
     for a, b in ties:
-        if cells[a] != cells[b] and "" not in (cells[a], cells[b]):
+        if abs(cells[a] - cells[b]) > 0:  # Not so if either is empty.
             problem = f"line {table.lines[a]} has the same time and another value."
             raise table.error(b, column.index, problem)
     values: list[float | None] = []
     value: float | None = 0.0
     for row in order:
         cell = cells[row]
-        if cell == FAILED:
-            value = None
-        elif not isinstance(cell, str):  # An empty cell leaves the value as it was.
-            if cell > LARGEST_NUMBER:
-                raise table.error(row, column.index, "the value is over the limit of 10^15.")
-            value = cell
+        if not math.isnan(cell):  # An empty cell leaves the value as it was.
+            value = None if cell == _FAILED else cell
         values.append(value)
     return values
 
 
-def _parsed(table: Table, column: _Column) -> list[float | str]:
+def _parsed(table: Table, column: _Column) -> Sequence[float]:
     cells = table.columns[column.index]
     if column.rule.scaler.reads_quantity:
-        return [_quantity(table, row, column) for row in range(len(cells))]
+        return [_quantity(table, row, cell, column) for row, cell in enumerate(cells)]
     if column.rule.scaler.unit != "percent":
-        return numbers(table, column.index, [FAILED])
-    bare = list(table.columns)
-    bare[column.index] = [cell.removesuffix("%") for cell in cells]
-    values = numbers(replace(table, columns=bare), column.index, [FAILED])
-    largest = max((value for value in values if not isinstance(value, str)), default=0)
+        return numbers(table, column.index, _WORDS)
+    bare = table.with_column(column.index, (cell.removesuffix("%") for cell in cells))
+    values = numbers(bare, column.index, _WORDS)
+    largest = max((value for value in values if value > 0), default=0)
     if 0 < largest < 1 and not any(cell.endswith("%") for cell in cells):
         problem = "every value is under 1. Write percentages as 80 or 0.8%, not 0.8."
         raise table.error(values.index(largest), column.index, problem)
     return values
 
 
-def _quantity(table: Table, row: int, column: _Column) -> float | str:
-    cell = table.columns[column.index][row]
+def _quantity(table: Table, row: int, cell: str, column: _Column) -> float:
     try:
-        return cell.lower() if cell.lower() in ("", FAILED) else column.rule.parse(cell)
+        return _WORDS[cell.lower()] if cell.lower() in _WORDS else column.rule.parse(cell)
     except UsageError:
         problem = "the value is not a quantity such as 500m or 512Mi."
         raise table.error(row, column.index, problem) from None

@@ -1,147 +1,182 @@
-"""Reads a table of times and numbers from CSV, as spreadsheets and portals save it."""
+"""Reads a table from CSV or a workbook, as spreadsheets and portals save it."""
 
-import csv
-import io
-import re
-import unicodedata
+from array import array
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, compress, islice
 
-from ..definition.errors import InputError
-from .text import decode, display_name, read_bytes
+from ..definition import prose
+from ..definition.errors import InputError, UsageError
+from .cells import EMPTY, NUMBER, TEXT, kind_of
+from .headings import is_label, same_name
+from .hints import NO_HINTS, Hints
+from .layout import Layout, find_layout
+from .rows import MOST_ROWS, Row, text_rows, too_many_rows
+from .workbooks import workbook_rows
 
-MOST_ROWS = 1_000_000
+MOST_COLUMNS = 1000
+SEPARATOR = "\0"
 
-_DELIMITERS = (",", ";", "\t", "|")
-_SAMPLE_CHARS = 20_000
-# A number, a clock time or a date, in digits or with a month's name.
-_DATA = re.compile(r"[-+]?[0-9.][^A-Za-z]*([A-Za-z].*)?|[A-Za-z]{3,9}\.?,? .*[0-9]:[0-9]{2}.*")
-_NUMBER = re.compile(r"[-+]?[0-9][0-9.,:eE+ TZ/-]*")
-# A comment or a Markdown fence, but not a spreadsheet's #N/A or #REF!.
-_REMARK = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)|```")
+_SAMPLE_ROWS = 200
+_CHUNK_ROWS = 2000
+_FOOTER_ROWS = 10
+
+
+class Column:
+    """Cells joined into a few long strings, which take a third of the memory of a list."""
+
+    def __init__(self, cells: Iterable[str] = ()) -> None:
+        self.chunks: list[str] = []
+        rest = iter(cells)
+        while some := list(islice(rest, _CHUNK_ROWS)):
+            self.chunks.append(SEPARATOR.join(some))
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(chunk.split(SEPARATOR) for chunk in self.chunks)
+
+    def row_of(self, cell: str) -> int:
+        return next(row for row, other in enumerate(self) if other == cell)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first cells that are filled."""
+        return list(islice(filter(None, self), _SAMPLE_ROWS))
+
+    @cached_property
+    def kind(self) -> str:
+        kinds = Counter(filter(None, map(kind_of, self.sample)))
+        return kinds.most_common(1)[0][0] if kinds else EMPTY
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     delimiter: str
+    # Empty headings if the file has no header.
     header: Sequence[str]
     # The line number of each row, for messages.
     lines: Sequence[int]
-    columns: Sequence[Sequence[str]]
+    columns: Sequence[Column]
+    hints: Hints
+    # The rows above the header, and the row of units below it.
+    titles: Sequence[Sequence[str]] = ()
+    units: Sequence[str] = ()
+    footer_lines: Sequence[int] = ()
 
     def error(self, row: int, column: int, problem: str) -> InputError:
         where = f"line {self.lines[row]}, column {column + 1}"
         return InputError(f"{self.name}, {where}: {problem}")
 
+    def label(self, column: int) -> str:
+        return prose.printable(self.header[column][:80]) or f"column {column + 1}"
 
-def read_table(path: str, headings: Collection[str] = ()) -> Table:
-    """Title rows, comments and empty rows are passed over.
+    def labels(self, columns: Iterable[int]) -> str:
+        return prose.candidates([self.label(column) for column in columns])
 
-    The header is the last row above the values with one of `headings` (in lower case), or else
-    the last row above them.
-    """
-    name, data = display_name(path), read_bytes(path)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{name} is a workbook. Save the sheet as CSV.")
-    # Times and numbers are ASCII, so a title in another encoding does no harm.
-    text = unicodedata.normalize("NFKC", decode(data, name, errors="replace")).rstrip("\x1a")
-    try:
-        delimiter = max(_DELIMITERS, key=lambda mark: _fit(text[:_SAMPLE_CHARS], mark))
-        rows = _rows(text, delimiter)
-    except csv.Error:
-        raise InputError(f"{name} is not CSV text.") from None
-    if len(rows) > MOST_ROWS:
-        raise InputError(f"{name} is over the limit of {MOST_ROWS:,} rows.")
-    first = _first_data_row([cells for _, cells in rows[:200]])
-    if first is None:
-        raise InputError(f"{name} has no rows with a time and a value.")
-    if first == 0:
-        raise InputError(f"{name} has no header row. Add one that names the columns.")
-    above = [cells for _, cells in reversed(rows[:first]) if len(cells) == len(rows[first - 1][1])]
-    header = next((row for row in above if any(c.lower() in headings for c in row[1:])), above[0])
-    body = [(line, cells) for line, cells in rows[first:] if cells != header]
-    for line, cells in body:
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{name}, line {line}: more values than the header has columns. "
-                "Put numbers that hold a comma in quotes."
+    def heading(self, column: int) -> str:
+        """With its unit, if a row of units gives one."""
+        return " ".join([self.header[column], *self.units[column : column + 1]]).strip()
+
+    def find(self, wanted: str, flag: str) -> int:
+        """The column that a flag names, by heading or by number."""
+        every = range(len(self.header))
+        found = [column for column in every if self.header[column] == wanted]
+        found = found or [column for column in every if same_name(self.header[column], wanted)]
+        found = found or [column for column in every if str(column + 1) == wanted]
+        if len(found) > 1:
+            raise UsageError(f"{flag}: {self.name} has several '{wanted}'. Give a column's number.")
+        if not found:
+            raise UsageError(
+                f"{flag}: {self.name} has no column '{wanted}'. It has {self.labels(every)}."
             )
-        cells += [""] * (len(header) - len(cells))
-    columns = list(zip(*(cells for _, cells in body), strict=False))
-    return Table(name, delimiter, header, [line for line, _ in body], columns[: len(header)])
+        return found[0]
+
+    def label_columns(self, but: Collection[int] = ()) -> list[int]:
+        """The columns that may tell series apart."""
+        return [
+            index
+            for index, cells in enumerate(self.columns)
+            if index not in but
+            and (cells.kind == TEXT or (cells.kind == NUMBER and is_label(self.header[index])))
+        ]
+
+    def with_column(self, column: int, cells: Iterable[str]) -> "Table":
+        columns = list(self.columns)
+        columns[column] = Column(cells)
+        return replace(self, columns=columns)
+
+    def where(self, kept: Sequence[int]) -> "Table":
+        """The rows for which `kept` is true."""
+        columns = [Column(compress(column, kept)) for column in self.columns]
+        return replace(self, columns=columns, lines=array("I", compress(self.lines, kept)))
 
 
-def numbers(table: Table, column: int, words: Sequence[str] = ()) -> list[float | str]:
-    """The column's numbers. Empty cells, and those in `words`, come back as lower-case text."""
-    cells = table.columns[column]
-    if all(map(str.isdecimal, cells)):
-        return list(map(float, cells))
-    distinct = {cell: re.sub(r"[\s'\u2019]", "", cell).lower() for cell in dict.fromkeys(cells)}
-    decimal = _decimal_mark(table, column, distinct)
-    group = re.escape("," if decimal == "." else ".")
-    digits = rf"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+)"
-    shape = re.compile(rf"\+?({digits}(\{decimal}[0-9]*)?|\{decimal}[0-9]+)(e[-+]?[0-9]{{1,2}})?")
-    values: dict[str, float | str] = {}
-    for cell, text in distinct.items():
-        if not text or text in words:
-            values[cell] = text
-        elif shape.fullmatch(text):
-            values[cell] = float(re.sub(group, "", text).replace(",", "."))
-        else:
-            problem = "is negative" if re.match(r"-[0-9]", text) else "is not a number"
-            raise table.error(cells.index(cell), column, f"the value {problem}.")
-    return [values[cell] for cell in cells]
+def parse_table(
+    data: bytes, name: str, hints: Hints = NO_HINTS, headings: Collection[str] = ()
+) -> Table:
+    """Title rows, comments, empty rows and totals are passed over. `headings` are in lower case."""
+    if data.startswith(b"PK\x03\x04"):
+        # Numbers kept as text may be in any locale, as in a file with semicolons.
+        return table_of(workbook_rows(data, name, hints.sheet), name, hints, ";", headings)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an xls or a protected workbook. Save the sheet as CSV.")
+    if data.startswith(b"\x1f\x8b"):
+        raise InputError(f"{name} is compressed. Unpack it first.")
+    delimiter, rows = text_rows(data, name)
+    return table_of(rows, name, hints, delimiter, headings)
 
 
-def _decimal_mark(table: Table, column: int, distinct: dict[str, str]) -> str:
-    undecided = None
-    for cell, text in distinct.items():
-        marks = re.findall("[.,]", text)
-        if re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", text):
-            undecided = undecided or cell
-        elif len(marks) > 1 and len(set(marks)) == 1:
-            return "," if marks[0] == "." else "."
-        elif marks:
-            return str(marks[-1])
-    # Spreadsheets that write decimal commas separate columns with semicolons.
-    if undecided and (table.delimiter == ";" or ("," in undecided and table.delimiter != ",")):
-        problem = f"{undecided} could be thousands or a decimal. Save it without separators."
-        raise table.error(table.columns[column].index(undecided), column, problem)
-    return "."
+def table_of(
+    rows: Iterator[Row],
+    name: str,
+    hints: Hints,
+    delimiter: str = ",",
+    headings: Collection[str] = (),
+) -> Table:
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    if any(any(cells[MOST_COLUMNS:]) for _, cells in sample):
+        raise InputError(f"{name} is over the limit of {MOST_COLUMNS:,} columns.")
+    layout = find_layout([cells[:MOST_COLUMNS] for _, cells in sample], headings)
+    if layout is None:
+        raise InputError(f"{name} has no rows with a time, such as 2027-01-04T09:00:00Z.")
+    body = sample[layout.first_row :]
+    header = layout.header or [""] * min(max(len(cells) for _, cells in body), MOST_COLUMNS)
+    columns, lines = [Column() for _ in header], array("I")
+    footer: list[int] = []
+    for some in _chunks(chain(body, rows), layout, footer):
+        lines.extend(line for line, _ in some)
+        if len(lines) > MOST_ROWS:
+            raise too_many_rows(name)
+        even = [c if len(c) == len(header) else _fitted(c, header, name, n) for n, c in some]
+        for column, cells in zip(columns, zip(*even, strict=True), strict=True):
+            column.chunks.append(SEPARATOR.join(cells))
+            if column.chunks[-1].count(SEPARATOR) >= len(cells):
+                raise InputError(f"{name} is not CSV text.")
+    return Table(
+        name, delimiter, header, lines, columns, hints, layout.titles, layout.units, footer
+    )
 
 
-def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = []
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        if any(cells) and not _REMARK.match(cells[0]):
-            rows.append((reader.line_num, cells))
-            if len(rows) > MOST_ROWS:
-                break
-    return rows
+def _chunks(rows: Iterator[Row], layout: Layout, footer: list[int]) -> Iterator[list[Row]]:
+    """The rows, less repeats of the header, and less the footer, whose lines go into `footer`."""
+    rest = (row for row in rows if row[1] != layout.header)
+    held: list[Row] = []
+    while some := list(islice(rest, _CHUNK_ROWS)):
+        held += some
+        if len(held) > _FOOTER_ROWS:
+            yield held[:-_FOOTER_ROWS]
+            del held[:-_FOOTER_ROWS]
+    while len(held) > 1 and layout.is_footer(held[-1][1]):
+        footer.insert(0, held.pop()[0])
+    yield held
 
 
-def _fit(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many rows share one width above 1, then how rare the delimiter is inside values."""
-    widths = Counter(len(cells) for _, cells in _rows(sample, delimiter) if len(cells) > 1)
-    return max(widths.values(), default=0), _DELIMITERS.index(delimiter)
-
-
-def _first_data_row(rows: list[list[str]]) -> int | None:
-    """The first row of values: one that holds nothing else, or that follows a full-width row."""
-    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
-    for index, cells in enumerate(rows):
-        filled = [cell for cell in cells if cell]
-        data = [cell for cell in filled if _DATA.fullmatch(cell) or cell.lower() == "error"]
-        under_header = index and len(rows[index - 1]) >= width
-        if (data == filled and len(data) > 1) or (
-            under_header and data and (len(data) > 1 or data[0] == filled[0])
-        ):
-            # A damaged first row is still data, and must not pass for the header.
-            while index and any(map(_NUMBER.fullmatch, rows[index - 1])):
-                index -= 1
-            return index
-    return None
+def _fitted(cells: list[str], header: Sequence[str], name: str, line: int) -> list[str]:
+    if any(cells[len(header) :]):
+        raise InputError(
+            f"{name}, line {line}: more values than the header has columns. "
+            "Put numbers that hold a comma in quotes."
+        )
+    return cells[: len(header)] + [""] * (len(header) - len(cells))

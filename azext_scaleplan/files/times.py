@@ -1,115 +1,175 @@
-"""Reads a table's time column: seconds, durations, clock times or timestamps."""
+"""Finds and reads a table's times: numbers, durations, clock times or timestamps."""
 
 import re
-import warnings
-from dataclasses import dataclass
-from datetime import datetime, timezone
+from array import array
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import timezone
+from itertools import pairwise
+from zoneinfo import ZoneInfo
 
 from ..definition.errors import UsageError
-from ..definition.units import LARGEST_NUMBER, parse_duration
-from .tables import Table, numbers
+from ..definition.units import parse_duration
+from .cells import CLOCK, DATE, DURATION, NUMBER, TEXT
+from .headings import Role, is_time, role_of, says, unit_of
+from .hints import UNIT_NAMES, UNITS, Note
+from .numerals import numbers
+from .tables import Table
+from .timestamps import COMPACT, Stamps, read_stamps
+from .zones import in_utc, stated_zone
 
-_TIME_HEADER = re.compile(r"time|date|second|^(t|ts|s|secs?|at|when|offset)$", re.IGNORECASE)
-_HEADER_UNITS = ((r"\bms\b|_ms|millis", 0.001), (r"\bmins?\b|_min|minute", 60), ("hour", 3600))
-_EPOCH_SECONDS = (1e9, 1e10)  # 2001 to 2286
-_NUMERIC_DATE = re.compile(r"([0-9]{1,2})([./-])([0-9]{1,2})\2[0-9]{2,4}\b")
+_DAY = 86400
+_EPOCH_SECONDS = (6e8, 1e10)  # 1989 to 2286
+_SERIAL_DAYS = (32874, 55000)  # 1990 to 2050, in a spreadsheet's days since 1899-12-30
+_SERIAL_1970 = 25569
+# [days.]hours:minutes[:seconds], as a clock or a .NET TimeSpan shows it.
+_ELAPSED = re.compile(r"(?:([0-9]+)\.)?([0-9]+):([0-9]{2})(?::([0-9]{1,2}(?:[.,][0-9]*)?))?")
 
 
 @dataclass(frozen=True)
 class Times:
-    seconds: list[float]
-    # Whether they count from 1970, and if so whether the file said in which zone.
-    absolute: bool = False
-    zoned: bool = True
+    seconds: "array[float]"
+    # The zone that they were read in, if they have dates and so count from 1970.
+    zone: str | None = None
+    # Whether the file or the user gave the zone, or for plain numbers the unit.
+    certain: bool = True
+    notes: Sequence[Note] = ()
 
 
-def time_column(table: Table, taken: set[int]) -> int:
-    """The first column with a time's name, else the first that is filled and not `taken`."""
-    free = [index for index, cells in enumerate(table.columns) if any(cells) and index not in taken]
-    named = (index for index in free if _TIME_HEADER.search(table.header[index]))
+def time_columns(table: Table, taken: Collection[int] = ()) -> list[int]:
+    """The column of times, or one of dates and one of times of day."""
+    if len(table.hints.time_column) > 2:
+        raise UsageError("--time-column takes one column, or a date column and a time column.")
+    if table.hints.time_column:
+        return [table.find(name, "--time-column") for name in table.hints.time_column]
+    free = [index for index, cells in enumerate(table.columns) if cells.kind and index not in taken]
     if not free:
         raise table.error(0, 0, "there is no time column.")
-    return next(named, free[0])
+    best = min(free, key=lambda index: _rank(table, index))
+    cells = table.columns[best]
+    if cells.kind == DATE and all(re.search("^[^:]*$|[ T]0?0:00(:00)?$", c) for c in cells.sample):
+        for index in free:
+            kind, heading = table.columns[index].kind, table.header[index]
+            if kind == CLOCK and role_of(heading) != Role.WORK:
+                return [best, index]
+            if kind == NUMBER and says(heading, "^(hour|hr|stunde)( of day)?$"):
+                return [best, index]
+    # One date on every row is that of the export.
+    others = [index for index in free if index != best and is_time(table.header[index])]
+    if cells.kind == DATE and others and len(table.lines) > 1 and len(set(cells)) == 1:
+        return [min(others, key=lambda index: _rank(table, index))]
+    return [best]
 
 
-def read_times(table: Table, column: int) -> Times:
+def _rank(table: Table, column: int) -> tuple[bool, ...]:
+    heading, kind = table.header[column], table.columns[column].kind
+    arrival = says(heading, r"(enqueu|arriv|receiv|submit|creat|insert)\w*|queued|sent")
+    named = is_time(heading) or (arrival and role_of(heading) != Role.ARRIVALS)
+    return (
+        kind != DATE,
+        kind == TEXT and not named,
+        not (named or kind == CLOCK or says(heading, "arrival|arrived|start|started")),
+        role_of(heading) == Role.WORK,
+        says(heading, r"end|ended|to|until|(finish|complet|process|expir|updat|ingest)\w*"),
+        not arrival or says(heading, "time received"),
+    )
+
+
+def read_times(table: Table, columns: Sequence[int]) -> Times:
+    column = columns[0]
+    for index in columns:
+        if not all(table.columns[index]):
+            raise table.error(table.columns[index].row_of(""), index, "the time is missing.")
+    if len(columns) > 1:
+        days, clocks = (table.columns[index] for index in columns)
+        minutes = ":00" if clocks.kind == NUMBER else ""
+        joined = (
+            f"{re.sub('[ T]0?0:00(:00)?$', '', day)} {clock}{minutes}"
+            for day, clock in zip(days, clocks, strict=True)
+        )
+        table = table.with_column(column, joined)
     cells = table.columns[column]
-    if "" in cells:
-        raise table.error(cells.index(""), column, "the time is missing.")
-    if re.fullmatch(r"[-+]?[0-9.,\s]+([eE][-+]?[0-9]+)?", cells[0]) and not _NUMERIC_DATE.match(
-        cells[0]
-    ):
+    compact = all(map(COMPACT.fullmatch, cells.sample)) and not table.hints.time_unit
+    if cells.kind == NUMBER and not (compact and all(map(COMPACT.fullmatch, cells))):
         return _counted(table, column)
-    if re.fullmatch(r"[0-9]+:[0-9]{2}(:[0-9.]+)?|([0-9.]+ ?[a-z]+)+", cells[0]):
-        return Times([_elapsed(table, row, column) for row in range(len(cells))])
-    try:
-        moments = [datetime.fromisoformat(cell.replace("Z", "+00:00")) for cell in cells]
-    except ValueError:
-        moments = _spelled(table, column)
-    zoned = bool(moments[0].tzinfo)
-    for row, moment in enumerate(moments):
-        if bool(moment.tzinfo) != zoned:
-            raise table.error(row, column, "some times have a time zone and some do not.")
-    seconds = [
-        moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp() for moment in moments
-    ]
-    return Times(seconds, absolute=True, zoned=zoned or "utc" in table.header[column].lower())
+    if cells.kind == DURATION or (cells.kind == CLOCK and cells.sample[0][-1].isdigit()):
+        return _undated(durations(table, column))
+    stamps = read_stamps(table, column)
+    return _dated(stamps, table, columns) if stamps.dated else _undated(stamps.seconds)
+
+
+def durations(table: Table, column: int) -> "array[float]":
+    """Cells such as 1m30s or 00:01:30, in seconds. An empty cell is NaN."""
+    seconds = array("d")
+    for cell in table.columns[column]:
+        if clock := _ELAPSED.fullmatch(cell):
+            days, hours, minutes, rest = (float(n.replace(",", ".")) for n in clock.groups("0"))
+            seconds.append(days * _DAY + hours * 3600 + minutes * 60 + rest)
+            continue
+        try:
+            seconds.append(parse_duration(cell) if cell else float("nan"))
+        except UsageError:
+            problem = "this is not a time. Write it as 09:00:00, 90s or 2027-01-04T09:00:00Z."
+            raise table.error(len(seconds), column, problem) from None
+    return seconds
+
+
+def _undated(seconds: "array[float]") -> Times:
+    """Times of day that rise, but for a short step over midnight, go on into the next day."""
+    longest = max((b - a for a, b in pairwise(seconds)), default=0)
+    falls = [row for row, (a, b) in enumerate(pairwise(seconds), 1) if b < a]
+    if falls and all(
+        0 < seconds[row] + _DAY - seconds[row - 1] <= min(max(longest, 3600), _DAY / 4)
+        for row in falls
+    ):
+        for days, (start, end) in enumerate(pairwise([*falls, len(seconds)]), 1):
+            for row in range(start, end):
+                seconds[row] += days * _DAY
+        return Times(seconds, notes=[("The times have no date, and run past midnight.", None)])
+    return Times(seconds)
+
+
+def _dated(stamps: Stamps, table: Table, columns: Sequence[int]) -> Times:
+    if stamps.offset is not None:
+        return Times(stamps.seconds, str(timezone(stamps.offset)))
+    hints, notes = table.hints, list[Note]()
+    zone = stated_zone(table, columns[0]) or stated_zone(table, columns[-1])
+    if zone is None and (name := hints.time_zone or hints.default_zone):
+        zone = ZoneInfo(name)
+    if zone is None or str(zone) == "UTC":
+        return Times(stamps.seconds, "UTC", certain=zone is not None)
+    return Times(in_utc(stamps.seconds, zone, table, columns[0], notes), str(zone), notes=notes)
 
 
 def _counted(table: Table, column: int) -> Times:
-    values = [float(value) for value in numbers(table, column)]
-    if max(values) > LARGEST_NUMBER:
-        raise table.error(values.index(max(values)), column, "this is not a time.")
-    low, high = _EPOCH_SECONDS
-    for per_second in (1, 1000):
-        if low <= values[0] / per_second < high:
-            return Times([value / per_second for value in values], absolute=True)
-    header = table.header[column].lower()
-    unit = next((unit for words, unit in _HEADER_UNITS if re.search(words, header)), None)
-    if unit is None and "sec" not in header and 36500 < min(values) <= max(values) < 55000:
-        if max(values) - min(values) < 366 and any(value % 1 for value in values):
-            # A spreadsheet's date cells, saved as days since 1899-12-30.
-            seconds = [float(round((value - 25569) * 86400)) for value in values]
-            return Times(seconds, absolute=True, zoned=False)
-    return Times([value * (unit or 1) for value in values])
+    values = numbers(table, column, largest=1e20)
+    low, high = min(values), max(values)
+    heading, given = table.heading(column), table.hints.time_unit
+
+    def noted(times: Times, meaning: str) -> Times:
+        note = (f"The numbers in {table.label(column)} are {meaning}.", "--time-unit")
+        return times if given else replace(times, notes=[note, *times.notes])
+
+    for unit in [given] if given else ["s", "ms", "us", "ns"]:
+        if _EPOCH_SECONDS[0] <= low * UNITS[unit] < _EPOCH_SECONDS[1] and unit != "d":
+            if re.search(r"[eE]", table.columns[column].sample[0]) and len(set(values)) < 3:
+                raise table.error(0, column, "the times were rounded when saved, as in 1.8E+12.")
+            return noted(Times(scaled(values, unit), "UTC"), f"{UNIT_NAMES[unit]} since 1970")
+    named = given or unit_of(heading)
+    if named in (None, "d") and _SERIAL_DAYS[0] < low <= high < min(low + 367, _SERIAL_DAYS[1]):
+        if named or says(heading, "date|datum") or any(value % 1 for value in values):
+            # With fewer than nine decimals, a day's fraction does not hold milliseconds.
+            digits = 3 if max(map(len, table.columns[column].sample)) > 14 else 0
+            wall = array("d", (round((day - _SERIAL_1970) * _DAY, digits) for day in values))
+            return noted(_dated(Stamps(wall, None), table, [column]), "a spreadsheet's dates")
+    if named:
+        return noted(Times(scaled(values, named)), UNIT_NAMES[named])
+    return Times(values, certain=False)
 
 
-def _elapsed(table: Table, row: int, column: int) -> float:
-    cell = table.columns[column][row]
-    try:
-        if ":" in cell:  # hours:minutes[:seconds], as a clock shows it
-            parts = zip(cell.split(":"), "hms", strict=False)
-            cell = "".join(amount + unit for amount, unit in parts)
-        return parse_duration(cell)
-    except UsageError:
-        raise table.error(row, column, "this is not a time.") from None
-
-
-def _spelled(table: Table, column: int) -> list[datetime]:
-    from dateutil import parser
-
-    cells = table.columns[column]
-    day_first = _day_first(table, column)
-    moments = []
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", parser.UnknownTimezoneWarning)
-        for row, cell in enumerate(cells):
-            try:
-                if not re.search(r"[0-9]:[0-9]|[0-9][-./ ]\S+[-./ ][0-9]", cell):
-                    raise ValueError
-                moments.append(parser.parse(cell, default=datetime(2000, 1, 1), dayfirst=day_first))
-            except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
-                problem = "this is not a time. Write it as 2027-01-04T09:00:00Z, or in seconds."
-                raise table.error(row, column, problem) from None
-    return moments
-
-
-def _day_first(table: Table, column: int) -> bool:
-    matches = filter(None, map(_NUMERIC_DATE.match, table.columns[column]))
-    dates = {(int(match[1]), match[2], int(match[3])) for match in matches}
-    if any(first > 12 or mark == "." for first, mark, _ in dates):
-        return True
-    if any(second > 12 for _, _, second in dates) or all(a == b for a, _, b in dates):
-        return False
-    problem = "the date could be day/month or month/day. Write dates as 2027-01-04."
-    raise table.error(0, column, problem)
+def scaled(values: "array[float]", unit: str) -> "array[float]":
+    """In seconds."""
+    size = UNITS[unit]
+    return array(
+        "d", map(size.__mul__ if size >= 1 else float(round(1 / size)).__rtruediv__, values)
+    )

@@ -1,0 +1,64 @@
+"""Reads JSON exports: one document, or a record on each line. Records become rows."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+from ..definition.errors import InputError
+from .documents import too_deep
+from .rows import Row, lines_of
+
+_SAMPLE_RECORDS = 5000
+_JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|[0-9.]+\s*[,\]]))')
+
+
+def is_json(data: bytes) -> bool:
+    return bool(_JSON.match(data[:400].decode(json.detect_encoding(data), "replace")))
+
+
+def json_documents(data: bytes, name: str) -> Iterator[Any]:
+    lines = lines_of(data, name)
+    first = next(lines)
+    if first.lstrip().startswith("{") and first.rstrip().endswith("}"):
+        for number, line in enumerate(chain([first], lines)):
+            if line.strip():
+                yield _parsed(line, name, number)
+    else:
+        yield _parsed(first + "".join(lines), name, 0)
+
+
+def _parsed(text: str, name: str, lines_before: int) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise too_deep(name) from None
+    except json.JSONDecodeError as error:
+        where = f"line {lines_before + error.lineno}, column {error.colno}"
+        raise InputError(f"{name}, {where}: not valid JSON.") from None
+    except ValueError:
+        raise InputError(f"{name} has a number over the limit of 10^15.") from None
+
+
+def record_rows(documents: Iterable[Any]) -> Iterator[Row]:
+    """A header from the records' keys, then a row for each record, numbered from 1."""
+    records = chain.from_iterable(map(_records, documents))
+    sample = list(islice(records, _SAMPLE_RECORDS))
+    keys = list(dict.fromkeys(key for one in sample if isinstance(one, Mapping) for key in one))
+    if keys:
+        yield 0, keys
+    for number, record in enumerate(chain(sample, records), 1):
+        if isinstance(record, Mapping):
+            record = [record.get(key) for key in keys]
+        values = record if isinstance(record, list) else [record]
+        yield number, ["" if isinstance(v, dict | list | None) else str(v).strip() for v in values]
+
+
+def _records(document: Any) -> list[Any]:
+    match document:
+        case {"tables": [{"columns": [*columns], "rows": [*rows]}, *_]}:  # A Kusto query's reply.
+            return [[c.get("name") if isinstance(c, dict) else c for c in columns], *rows]
+        case [*records]:
+            return records
+    return [document]
