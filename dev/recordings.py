@@ -1,6 +1,7 @@
 """Turns a recording into the arguments of `what-if`."""
 
 import json
+from itertools import pairwise
 
 from .sandbox import ROOT
 
@@ -28,3 +29,27 @@ def starting_state(recording):
         flags += f" --sync-offset {recording['syncTimes'][0]}"
         flags += f" --current-replicas {recording['initialReplicas']}"
     return flags
+
+
+def arrivals_csv(recording, pieces):
+    """A row for each piece of each message of a closed loop, whose arrivals were evenly spaced."""
+    rates = [*recording["closedLoop"]["arrivalsPerSecond"], [recording["duration"], 0]]
+    seconds = [
+        since + index / rate / pieces
+        for (since, rate), (until, _) in pairwise(rates)
+        for index in range(1, round((until - since) * rate * pieces) + 1)
+    ]
+    return seconds and "seconds\n" + "".join(f"{second:.4f}\n" for second in seconds)
+
+
+def on_the_grid(recording):
+    """The recorded changes, each at its poll or pass as it would be without the clocks' drift."""
+    changes = [(0, recording["replicas"][0][1])]
+    pairs = zip(recording["replicas"], recording["changedBy"], strict=True)
+    for (seconds, count), actor in list(pairs)[1:]:
+        ticks, period = recording["syncTimes"], 15
+        if actor == "keda":
+            ticks, period = recording["pollTimes"], recording["scale"]["pollingInterval"]
+        tick = min(range(len(ticks)), key=lambda index: abs(ticks[index] - seconds))
+        changes.append((ticks[0] + tick * period, count))
+    return changes

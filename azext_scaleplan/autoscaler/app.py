@@ -5,6 +5,7 @@ Kubernetes autoscaler moves it between one and many (pkg/controller/podautoscale
 """
 
 from collections import deque
+from functools import lru_cache
 from typing import Literal
 
 from ..definition.model import Rule
@@ -45,43 +46,46 @@ class AppScaler:
         self._synced = False
         # (when, count), with falling counts: the first is the peak of the scale-in window.
         self._wants: deque[tuple[int, int]] = deque()
+        self._floor = policy.floor
+        rules = enumerate(trigger.rule for trigger in policy.triggers)
+        self._traffic = [(index, rule) for index, rule in rules if rule.scaler.takes_traffic]
+        # Whether anything happens between polls and passes.
+        self.watches = bool(self._traffic) and not policy.idle_count
+        # A long run meets the same few readings again and again.
+        self._active_rule = lru_cache(4096)(self._first_active)
+        self._wanted = lru_cache(16384)(self._most_wanted)
 
     def next_deadline(self) -> int:
         """The soonest that a poll or pass could act differently on the same readings."""
         peak_ends = self._wants[0][0] + SCALE_IN_WINDOW_MS if len(self._wants) > 1 else NEVER
-        return min(self._stop_ms, peak_ends)
+        return peak_ends if peak_ends < self._stop_ms else self._stop_ms
 
     def notice(self, now: int, readings: Readings) -> Step | None:
         """Traffic is seen as it comes, without waiting for a poll."""
         serving = None
-        for trigger, reading in zip(self.policy.triggers, readings, strict=True):
-            if reading and trigger.rule.scaler.takes_traffic:
-                serving = trigger.rule
+        for index, rule in self._traffic:
+            if readings[index]:
+                serving = rule
         if serving or self._serving:
             self._last_active_ms = now
         self._serving = serving is not None
         if serving and self.replicas == 0:
-            return self._move(now, self.policy.floor, Cause.WOKEN_BY_REQUEST, serving)
+            return self._move(now, self._floor, Cause.WOKEN_BY_REQUEST, serving)
         return None
 
     def poll(self, now: int, readings: Readings) -> Step | None:
         policy = self.policy
         self._stop_ms = NEVER
         failed = None in readings
-        active = None
-        for trigger, reading in zip(policy.triggers, readings, strict=True):
-            if reading is not None and (policy.never_idle or trigger.is_active(reading)):
-                active = trigger.rule
-                break
-        if active:
+        if active := self._active_rule(readings):
             if self.replicas == 0 or not failed:
                 self._last_active_ms = now
             if self.replicas == 0:
-                return self._move(now, policy.floor, Cause.WOKEN_BY_POLL, active)
+                return self._move(now, self._floor, Cause.WOKEN_BY_POLL, active)
         elif failed:
             pass  # KEDA cannot tell whether there is work, so it leaves the count alone.
         elif policy.minimum > 0:
-            return self._move(now, max(self.replicas, policy.floor), Cause.RAISED_TO_MINIMUM)
+            return self._move(now, max(self.replicas, self._floor), Cause.RAISED_TO_MINIMUM)
         elif self._last_active_ms is None:
             return self._move(now, 0, Cause.STOPPED_NEVER_ACTIVE)
         elif now - self._last_active_ms >= policy.cooldown_ms:
@@ -99,16 +103,11 @@ class AppScaler:
             wants.append((now, current))
         if current == 0:
             return None
-        if current < policy.floor:
-            return self._move(now, policy.floor, Cause.RAISED_TO_MINIMUM)
+        if current < self._floor:
+            return self._move(now, self._floor, Cause.RAISED_TO_MINIMUM)
         if current > policy.maximum:
             return self._move(now, policy.maximum, Cause.LOWERED_TO_MAXIMUM)
-        wanted, rule = 0, None
-        for trigger, reading in zip(policy.triggers, readings, strict=True):
-            if reading is not None:
-                count = wanted_count(trigger.reported(reading), trigger.target, current)
-                if count > wanted:
-                    wanted, rule = count, trigger.rule
+        wanted, rule = self._wanted(readings, current)
         # The rule that failed might have asked for more, so the others cannot shrink the app.
         if wanted < current and None in readings:
             return None
@@ -119,12 +118,29 @@ class AppScaler:
         if self._ramp == "fast":
             # With a behavior block, the peak only holds replicas; it never adds any.
             peak = max(wanted, min(peak, current))
-        count = max(policy.floor, min(peak, policy.maximum, step_limit(self._ramp, current)))
+        if peak == current:
+            return None
+        count = max(self._floor, min(peak, policy.maximum, step_limit(self._ramp, current)))
         if count == current:
             return None
         self.replicas = count
         cause = Cause.SCALED_OUT if count > current else Cause.SCALED_IN
         return Step(now, count, cause, rule, wanted, peak)
+
+    def _first_active(self, readings: Readings) -> Rule | None:
+        for trigger, reading in zip(self.policy.triggers, readings, strict=True):
+            if reading is not None and (self.policy.never_idle or trigger.is_active(reading)):
+                return trigger.rule
+        return None
+
+    def _most_wanted(self, readings: Readings, current: int) -> tuple[int, Rule | None]:
+        wanted, rule = 0, None
+        for trigger, reading in zip(self.policy.triggers, readings, strict=True):
+            if reading is not None:
+                count = wanted_count(trigger.reported(reading), trigger.target, current)
+                if count > wanted:
+                    wanted, rule = count, trigger.rule
+        return wanted, rule
 
     def _move(self, now: int, count: int, cause: Cause, rule: Rule | None = None) -> Step | None:
         if count == self.replicas:

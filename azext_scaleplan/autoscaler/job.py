@@ -36,8 +36,20 @@ def executions_to_start(policy: Policy, readings: Readings, running: int) -> int
     return max(0, min(round_up(reading), executions_wanted(policy, readings) - running))
 
 
+def starting_step(policy: Policy, now: int, readings: Readings, running: int) -> Step | None:
+    """Its `wanted` is the number started."""
+    started = executions_to_start(policy, readings, running)
+    if not started:
+        return None
+    leader, _ = leading_trigger(policy, readings)
+    rule = None if running < policy.idle_count or leader is None else leader.rule
+    return Step(now, running + started, Cause.EXECUTIONS_STARTED, rule, started)
+
+
 class JobScaler:
     """Counts running executions, each of which lasts `lifetime_ms`."""
+
+    watches = True
 
     def __init__(self, policy: Policy, running: int, lifetime_ms: int = NEVER) -> None:
         self.policy = policy
@@ -55,15 +67,11 @@ class JobScaler:
         return Step(now, self.replicas, Cause.EXECUTIONS_FINISHED)
 
     def poll(self, now: int, readings: Readings) -> Step | None:
-        started = executions_to_start(self.policy, readings, self.replicas)
-        if not started:
-            return None
-        standing = self.replicas < self.policy.idle_count
-        self.replicas += started
-        self._endings.append((now + self._lifetime_ms, started))
-        leader, _ = leading_trigger(self.policy, readings)
-        rule = None if standing or leader is None else leader.rule
-        return Step(now, self.replicas, Cause.EXECUTIONS_STARTED, rule, started)
+        step = starting_step(self.policy, now, readings, self.replicas)
+        if step:
+            self.replicas = step.replicas
+            self._endings.append((now + self._lifetime_ms, step.wanted))
+        return step
 
     def sync(self, _now: int, _readings: Readings) -> None:
         """The Kubernetes autoscaler has no part in jobs."""

@@ -9,7 +9,7 @@ from ..definition.catalogue import is_true
 from ..definition.model import Definition, Rule
 
 # One for each rule, in order. None is a failed read.
-Readings = Sequence[float | None]
+Readings = tuple[float | None, ...]
 
 
 def milliseconds(seconds: float) -> int:
@@ -19,6 +19,11 @@ def milliseconds(seconds: float) -> int:
 def thousandths(value: float) -> int:
     """KEDA hands numbers to Kubernetes as int64(value * 1000) (pkg/scalers/scaler.go)."""
     return int(value * 1000)
+
+
+def traffic_reading(rate: float, in_progress: float) -> float:
+    """Of HTTP or TCP. Microsoft documents the rate; users report that both count."""
+    return in_progress if in_progress > rate else rate
 
 
 @dataclass(frozen=True)

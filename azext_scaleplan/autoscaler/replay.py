@@ -10,6 +10,7 @@ from .policy import Policy, Readings, milliseconds
 from .steps import NEVER, Cause, Step
 
 # Given the time and the replica count since the last call: the readings, and until when they hold.
+# Readings that change all the time hold until the time given, and are read at each poll and pass.
 Signal = Callable[[int, int], tuple[Readings, int]]
 
 
@@ -73,32 +74,42 @@ def replay(
     next_poll, next_sync = start.offsets(policy, readings)
     now = changed_ms = 0
     polled_ms = synced_ms = -1
+    watches, polling_ms, sync_ms = scaler.watches, policy.polling_ms, start.sync_ms
     while True:
-        noticed = scaler.notice(now, readings)
-        polled = synced = None
-        if now == next_poll:
-            polled = scaler.poll(now, readings)
-            polled_ms, next_poll = now, now + policy.polling_ms
-        if now == next_sync:
-            # A pass at the very instant of a wake comes too early to see it.
-            synced = None if noticed or polled else scaler.sync(now, readings)
-            synced_ms, next_sync = now, now + start.sync_ms
-        if noticed or polled or synced:
-            steps.extend(step for step in (noticed, polled, synced) if step)
+        step: Step | None = scaler.notice(now, readings) if watches else None
+        if step:
+            steps.append(step)
             changed_ms = now
-        deadline = scaler.next_deadline()
-        if min(polled_ms, synced_ms) > changed_ms:
+        if now == next_poll:
+            polled_ms, next_poll = now, now + polling_ms
+            if polled := scaler.poll(now, readings):
+                steps.append(step := polled)
+                changed_ms = now
+        if now == next_sync:
+            synced_ms, next_sync = now, now + sync_ms
+            # A pass at the very instant of a wake comes too early to see it.
+            if not step and (synced := scaler.sync(now, readings)):
+                steps.append(synced)
+                changed_ms = now
+        if holds_until > now and polled_ms > changed_ms < synced_ms:
             # Both loops have seen this state and left it, as they will until something happens.
             # Only their last turns before then matter: they refresh the timers.
-            horizon = min(holds_until, deadline)
+            horizon = min(holds_until, scaler.next_deadline())
             if horizon > end_ms or horizon == NEVER:
                 return steps
-            next_poll += max(0, horizon - 1 - next_poll) // policy.polling_ms * policy.polling_ms
-            next_sync += max(0, horizon - 1 - next_sync) // start.sync_ms * start.sync_ms
-        now = min(next_poll, next_sync, holds_until, deadline if deadline > now else NEVER)
+            if horizon > next_poll:
+                next_poll += (horizon - 1 - next_poll) // polling_ms * polling_ms
+            if horizon > next_sync:
+                next_sync += (horizon - 1 - next_sync) // sync_ms * sync_ms
+        following = next_poll if next_poll < next_sync else next_sync
+        if watches:
+            if now < holds_until < following:
+                following = holds_until
+            if policy.is_job and now < scaler.next_deadline() < following:
+                following = scaler.next_deadline()
+        now, previous = following, readings
         if now > end_ms:
             return steps
-        previous = readings
         readings, holds_until = signal(now, scaler.replicas)
         if readings != previous:
             changed_ms = now - 1  # A poll or pass at this instant sees the new readings.

@@ -23,6 +23,9 @@ class Cause(str, Enum):
     EXECUTIONS_FINISHED = "ExecutionsFinished"
 
 
+WAKES = (Cause.WOKEN_BY_POLL, Cause.WOKEN_BY_REQUEST)
+
+
 class Step(NamedTuple):
     ms: int
     replicas: int

@@ -1,10 +1,10 @@
 """The commands. Each parses its flags, calls planning and returns the result."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..definition import prose
 from ..definition.arm import Json
 from ..definition.changes import changed
 from ..definition.environment import Surroundings
@@ -15,10 +15,13 @@ from . import inputs
 from .flags import parsed
 from .inputs import Flags
 from .output import deliver, errors_as_exits
+from .progress import progress_shown
 from .selection import Selected, select
 
 if TYPE_CHECKING:
     from ..planning.apply import Application
+
+_FILES = ("file", "scenario", "readings", "load", "prices")
 
 
 def explain_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -> Any:
@@ -34,48 +37,58 @@ def propose_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) 
 
 
 def _run(
-    cmd: Any, command: str, group: str | None, raw: Flags, answer: Callable[[Selected, Flags], Json]
+    cmd: Any,
+    command: str,
+    group: str | None,
+    raw: Flags,
+    answer: Callable[[Selected, Flags, list[Flags]], Json],
 ) -> Any:
-    with errors_as_exits():
-        flags = parsed(raw)
-        if flags.get("file") == flags.get("readings") == "-":
-            raise UsageError("Only one of --file and --readings can be standard input.")
+    with errors_as_exits(), progress_shown():
+        flags: Flags = parsed(raw)
+        if len(piped := [f"--{name}" for name in _FILES if flags.get(name) == "-"]) > 1:
+            raise UsageError(f"Only one of {prose.listing(piped)} can be standard input.")
+        loads = [flags]
+        if "scenario" in flags:
+            from .scenario import with_scenario
+
+            flags, loads = with_scenario(flags)
         selection = select(cmd.cli_ctx, group, flags)
         if len(selection) > 1 and "body_file" in flags:
             raise UsageError("--body-file holds the change to one app. Give one ID.")
-        results = [answer(selected, flags) for selected in selection]
+        if len(selection) * len(loads) > 1 and set(piped) - {"--file", "--scenario"}:
+            raise UsageError(f"{piped[0]} is read for each app and load. Give it a file, not -.")
+        results = [answer(selected, flags, loads) for selected in selection]
     return deliver(cmd.cli_ctx, command, flags, results)
 
 
-def _explain(selected: Selected, flags: Flags) -> Json:
+def _profile(selected: Selected) -> Surroundings:
+    if not selected.arm:
+        return Surroundings()
+    from ..live.surroundings import fetch_profile
+
+    return fetch_profile(selected.arm, selected.resource)
+
+
+def _explain(selected: Selected, flags: Flags, _loads: list[Flags]) -> Json:
     from ..planning.explain import explain
+    from .questions import pricing_of
 
     definition = changed(read_definition(selected.resource), inputs.changes_of(flags))
-    return explain(definition, inputs.start_of(flags), flags.get("partitions"))
+    pricing = pricing_of(flags, definition, _profile(selected))
+    return explain(definition, inputs.start_of(flags), flags.get("partitions"), pricing)
 
 
-def _what_if(selected: Selected, flags: Flags) -> Json:
-    from ..planning.what_if import Question, what_if
+def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
+    from ..planning.what_if import what_if
+    from .questions import question_of
 
     current, changes = read_definition(selected.resource), inputs.changes_of(flags)
-    definition = changed(current, changes)
-    question = Question(
-        inputs.load_of(flags),
-        inputs.worker_of(flags),
-        inputs.quotas_of(flags),
-        inputs.start_of(flags),
-        changes.rule_name,
-    )
-    if "readings" in flags:
-        from ..files.readings import read_readings
-
-        definition.require_sound()
-        question = replace(question, series=read_readings(flags["readings"], definition))
-    result = what_if(definition, question)
-    return {**result, "apply": _apply(current, definition, flags) if changes else None}
+    definition, surroundings = changed(current, changes), _profile(selected)
+    result = what_if(definition, [question_of(load, definition, surroundings) for load in loads])
+    return {**result, "apply": _apply(current, definition, flags, loads) if changes else None}
 
 
-def _propose(selected: Selected, flags: Flags) -> Json:
+def _propose(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
     from ..planning.apply import not_applicable
     from ..planning.propose import Brief, propose
 
@@ -104,23 +117,23 @@ def _propose(selected: Selected, flags: Flags) -> Json:
             **result,
             "apply": not_applicable("Infeasible: there is nothing safe to apply.").result,
         }
-    return {**result, "apply": _apply(current, proposed, flags)}
+    return {**result, "apply": _apply(current, proposed, flags, loads)}
 
 
-def _apply(before: Definition, after: Definition, flags: Flags) -> Json:
+def _apply(before: Definition, after: Definition, flags: Flags, loads: list[Flags]) -> Json:
     from ..planning.apply import Delivery, application
 
     way = application(before, after, Delivery(inputs.shell_of(flags), flags.get("body_file")))
     if way.files:
-        _write_bodies(way, flags)
+        _write_bodies(way, loads)
     return way.result
 
 
-def _write_bodies(way: "Application", flags: Flags) -> None:
+def _write_bodies(way: "Application", loads: list[Flags]) -> None:
     from ..files.output import write_private
 
     sources = {
-        Path(flags[name]).expanduser().resolve() for name in ("file", "readings") if name in flags
+        Path(load[name]).expanduser().resolve() for load in loads for name in _FILES if name in load
     }
     for path in way.files:
         if path == "-" or Path(path).expanduser().resolve() in sources:

@@ -42,23 +42,41 @@ def changes_of(flags: Flags) -> Changes:
 
 
 def load_of(flags: Flags) -> Load:
-    same = ("request_rate", "concurrent_requests", "connections", "at", "arrival_rate")
-    renamed = _picked(flags, queue_depths="queue_depth", metrics="metric", bursts="burst")
+    same = ("request_rate", "concurrent_requests", "connections", "at", "arrival_rate", "duration")
+    renamed = _picked(
+        flags, queue_depths="queue_depth", metrics="metric", bursts="burst", zone="time_zone"
+    )
     return Load(**renamed, **_picked(flags, *same))
 
 
 def worker_of(flags: Flags) -> Worker:
-    return Worker(flags.get("processing_time"), flags.get("concurrency"), flags.get("startup_time"))
+    same = (
+        "concurrency",
+        "seed",
+        "prompt_tokens_per_second",
+        "counts_in_flight",
+        "request_timeout",
+        "replica_timeout",
+    )
+    renamed = _picked(
+        flags,
+        processing_seconds="processing_time",
+        startup_seconds="startup_time",
+        spread="processing_cv",
+        output_tokens_per_second="tokens_per_second",
+    )
+    return Worker(**renamed, **_picked(flags, *same))
 
 
 def goals_of(flags: Flags) -> Goals:
-    return Goals(**_picked(flags, "max_wait", "percentile", "drain_within"))
+    return Goals(**_picked(flags, "max_wait", "percentile", "drain_within", "max_monthly_cost"))
 
 
 def quotas_of(flags: Flags) -> Quotas:
     same = (
         "tokens_per_minute",
         "tokens_per_message",
+        "max_tokens",
         "requests_per_minute",
         "calls_per_message",
         "max_in_flight",

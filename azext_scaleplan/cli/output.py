@@ -13,6 +13,7 @@ from ..definition.errors import PlanError
 from ..definition.prose import printable
 
 EXIT_MISSED = 4
+EXIT_INTERRUPTED = 130
 
 
 @contextmanager
@@ -23,6 +24,9 @@ def errors_as_exits() -> Iterator[None]:
     except PlanError as error:
         get_logger(__name__).error("%s", printable(str(error)))
         raise SystemExit(error.exit_code) from None
+    except KeyboardInterrupt:
+        get_logger(__name__).warning("Stopped.")
+        raise SystemExit(EXIT_INTERRUPTED) from None
 
 
 def deliver(cli_ctx: Any, command: str, flags: Mapping[str, Any], results: list[Json]) -> Any:

@@ -66,5 +66,19 @@ def memory(text: str) -> str:
     return units.in_gibibytes(size)
 
 
+def zone(text: str) -> str:
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    try:
+        return ZoneInfo("UTC" if text.upper() in ("UTC", "Z") else text).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise UsageError(f"'{text}' is not a time zone such as Europe/London or UTC.") from None
+
+
+def amount(text: str) -> float:
+    """Of money."""
+    return units.parse_number(text.strip().removeprefix("$"))
+
+
 def ago(text: str) -> float | str:
     return "never" if text.lower() == "never" else units.parse_duration(text)

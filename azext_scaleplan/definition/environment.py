@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .profiles import Profile
+
 
 @dataclass(frozen=True)
 class Allowance:
@@ -22,3 +24,5 @@ class Surroundings:
     allowance: Allowance | None = None
     allowance_problem: str | None = None
     revisions_problem: str | None = None
+    profile: Profile | None = None
+    profile_problem: str | None = None

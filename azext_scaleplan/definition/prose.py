@@ -19,12 +19,14 @@ def counted(value: float, plural: str) -> str:
 
 
 def duration(seconds: float) -> str:
-    """45 s, 5 min, 2 min 15 s or 1 h 30 min."""
+    """45 s, 5 min, 2 min 15 s, 1 h 30 min or 7 days."""
     if seconds < 120:
         return f"{number(round(seconds, 3 if seconds < 10 else 1))} s"
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     parts = ((hours, "h"), (minutes, "min"), (0 if hours else rest, "s"))
+    if hours >= 48:
+        return f"{hours // 24:,} days" + f" {hours % 24} h" * bool(hours % 24)
     return " ".join(f"{amount:,} {unit}" for amount, unit in parts if amount)
 
 
@@ -35,6 +37,12 @@ def rate(per_second: float, plural: str) -> str:
         if amount >= 1 and (amount >= 10 or amount == round(amount, 1)):
             return f"{counted(amount, plural)} {period}"
     return f"{counted(per_second * 3600, plural)} an hour"
+
+
+def money(amount: float, currency: str) -> str:
+    """$1,250.00, $0.0042 or 12.50 EUR."""
+    text = f"{amount:,.2f}" if abs(amount) >= 0.1 or not amount else number(float(f"{amount:.2g}"))
+    return f"${text}" if currency == "USD" else f"{text} {currency}"
 
 
 def listing(items: Iterable[str], conjunction: str = "and") -> str:

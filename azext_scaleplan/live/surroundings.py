@@ -1,4 +1,4 @@
-"""Reads what else bounds an app: its other revisions and its environment's quota."""
+"""Reads what else bounds an app: its other revisions, its profile and its environment's quota."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..definition.arm import dig
 from ..definition.environment import Allowance, Surroundings
 from ..definition.errors import InputError, PlanError
+from ..definition.profiles import Profile
 from ..definition.resource import Resource, with_siblings
 from .client import Arm
 from .resources import fetch_revisions
@@ -16,9 +17,26 @@ _USAGES = (
     (r"Consumption-GPU-.*T4", "ManagedEnvironmentConsumptionT4Gpus"),
     (r"Consumption-GPU-.*A100", "ManagedEnvironmentConsumptionNCA100Gpus"),
     (r"Consumption", "ManagedEnvironmentConsumptionCores"),
-    (r"D(\d+)", "ManagedEnvironmentGeneralPurposeCores"),
-    (r"E(\d+)", "ManagedEnvironmentMemoryOptimizedCores"),
+    (r"D\d+", "ManagedEnvironmentGeneralPurposeCores"),
+    (r"E\d+", "ManagedEnvironmentMemoryOptimizedCores"),
 )
+
+
+def fetch_profile(arm: Arm, resource: Resource) -> Surroundings:
+    """Only a profile other than Consumption takes a request."""
+    if (resource.workload_profile or "consumption").lower() == "consumption":
+        return Surroundings()
+    try:
+        profiles = dig(arm.get(_environment(resource)), "properties", "workloadProfiles")
+    except PlanError as error:
+        return Surroundings(profile_problem=_cause(error))
+    for entry in profiles if isinstance(profiles, list) else ():
+        if str(dig(entry, "name")).lower() == str(resource.workload_profile).lower():
+            if profile := Profile.of_type(dig(entry, "workloadProfileType")):
+                fewest, most = (dig(entry, key) for key in ("minimumCount", "maximumCount"))
+                fewest, most = (count if type(count) is int else None for count in (fewest, most))
+                return Surroundings(profile=Profile(profile.type, fewest or 0, most))
+    return Surroundings(profile_problem="the environment does not list it with a known type")
 
 
 def fetch_surroundings(
@@ -28,8 +46,9 @@ def fetch_surroundings(
     allowance = allowance_problem = revisions_problem = None
     with_revisions = not resource.is_job and (with_quota or resource.multiple_revisions)
     with ThreadPoolExecutor(2) as pool:
-        quota = pool.submit(_allowance, arm, resource) if with_quota else None
         revisions = pool.submit(fetch_revisions, arm, resource) if with_revisions else None
+        found = fetch_profile(arm, resource)
+        quota = pool.submit(_allowance, arm, resource, found) if with_quota else None
     try:
         allowance = quota.result() if quota else None
     except PlanError as error:
@@ -43,28 +62,33 @@ def fetch_surroundings(
         sizes = ((item, 1 if allowance.unit == "GPUs" else item.cores or 0) for item in listed)
         running = sum(item.running_replicas * size for item, size in sizes if item.active)
         allowance = replace(allowance, own=max(allowance.own, running))
-    return resource, Surroundings(allowance, allowance_problem, revisions_problem)
+    return resource, replace(
+        found,
+        allowance=allowance,
+        allowance_problem=allowance_problem,
+        revisions_problem=revisions_problem,
+    )
 
 
 def _cause(error: PlanError) -> str:
     return str(error).partition(": ")[0].rstrip(".")
 
 
-def _allowance(arm: Arm, resource: Resource) -> Allowance:
+def _environment(resource: Resource) -> str:
     environment = resource.environment_id or ""
     if not re.fullmatch(r"/subscriptions/[^?#]+", environment, re.IGNORECASE):
         raise InputError("the app names no environment")
-    profile = {"workloadProfileType": "Consumption"}
-    if (resource.workload_profile or "consumption").lower() != "consumption":
-        profiles = dig(arm.get(environment), "properties", "workloadProfiles") or []
-        wanted = str(resource.workload_profile).lower()
-        profile = next((item for item in profiles if str(dig(item, "name")).lower() == wanted), {})
-    profile_type = str(dig(profile, "workloadProfileType"))
+    return environment
+
+
+def _allowance(arm: Arm, resource: Resource, found: Surroundings) -> Allowance:
+    if found.profile_problem:
+        raise InputError(found.profile_problem)
+    profile = found.profile or Profile("Consumption")
     for pattern, name in _USAGES:
-        if match := re.fullmatch(pattern, profile_type, re.IGNORECASE):
-            node_cores = int(match[1]) if match.groups() else 0
-            reserved = node_cores * (dig(profile, "minimumCount") or 0)
-            return _usage(arm, environment, name, reserved)
+        if re.fullmatch(pattern, profile.type):
+            reserved = profile.node.cores * profile.fewest_nodes if profile.node else 0
+            return _usage(arm, _environment(resource), name, reserved)
     raise InputError(f"no quota is known for workload profile '{resource.workload_profile}'")
 
 

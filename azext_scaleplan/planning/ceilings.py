@@ -7,10 +7,12 @@ from ..definition import prose
 from ..definition.arm import MOST_REPLICAS, Json
 from ..definition.environment import Allowance, Surroundings
 from ..definition.errors import InputError, UsageError
+from ..definition.findings import Finding
 from ..definition.model import Definition
 from ..definition.reader import read_definition
 from ..definition.resource import Resource
 from ..definition.units import round_down, round_up
+from ..simulation.cost import Tariff
 from ..simulation.inputs import Quotas, Worker
 from .result import Assumptions
 
@@ -106,8 +108,39 @@ def ceilings_of(
     return Ceilings(each, definition.parallelism, others, worker.concurrency)
 
 
-def replicas_in_cores(definition: Definition, cores: float) -> int:
-    return _cores(definition, cores, "cores", "").replicas
+def above_quota(definition: Definition, ceilings: Ceilings) -> list[Finding]:
+    maximum, ceiling = definition.settings["maxReplicas"], ceilings.tightest
+    if maximum is None or maximum <= ceiling.replicas:
+        return []
+    message = (
+        f"The present maximum is {maximum:,}, but {ceiling.label} allows {ceiling.replicas:,}."
+    )
+    return [Finding("max-above-quota", message, "Lower the maximum, or raise the quota.")]
+
+
+def room_for(definition: Definition, quotas: Quotas, tariff: Tariff | None = None) -> int | None:
+    """The count at which the platform stops scaling out, whatever the maximum is."""
+    limits = list(_node_limit(definition, tariff)) if tariff else []
+    if quotas.cores is not None:
+        limits.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
+    for limit in limits:
+        if limit.replicas < 1:
+            raise UsageError(
+                f"{limit.label.capitalize()} is less than one replica needs. {limit.reason}"
+            )
+    return min((limit.replicas for limit in limits), default=None)
+
+
+def _node_limit(definition: Definition, tariff: Tariff) -> Iterator[Ceiling]:
+    profile, each = tariff.profile, tariff.replicas_on_a_node
+    if profile and profile.most_nodes is not None and each is not None:
+        reason = (
+            f"The profile has at most {prose.counted(profile.most_nodes, f'{profile.type} nodes')}"
+            f", each holding {prose.counted(each, 'replicas')} if no other app shares it"
+        )
+        others = sum(map(_most_replicas, definition.resource.siblings or ()))
+        limit = Ceiling("nodes", "the node limit", profile.most_nodes * each, reason)
+        yield _shared(definition, others, limit)
 
 
 def _most_replicas(revision: Resource) -> int:

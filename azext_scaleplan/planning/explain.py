@@ -12,6 +12,7 @@ from ..definition.errors import InputError
 from ..definition.model import Definition, Rule
 from ..definition.units import LARGEST_NUMBER, tidy
 from . import behaviour
+from .bills import Pricing, standing_cost, tariff_of
 from .ladder import ladder
 from .result import Assumptions, common_result
 from .routing import check_partitions
@@ -20,7 +21,7 @@ from .routing import check_partitions
 WALKTHROUGH_STEP_MS = 30_000
 
 
-def explain(definition: Definition, start: Start, partitions: int | None) -> Json:
+def explain(definition: Definition, start: Start, partitions: int | None, pricing: Pricing) -> Json:
     check_partitions(definition, partitions)
     assumptions = Assumptions()
     assumptions.about_autoscaler(definition, start)
@@ -43,11 +44,13 @@ def explain(definition: Definition, start: Start, partitions: int | None) -> Jso
         "stops": None if fatal else behaviour.stops(definition),
     }
     floor = definition.settings["minReplicas"]
+    cost = standing_cost(definition, tariff_of(definition, pricing, assumptions))
     return {
         **common_result(definition, summary, assumptions),
         "behavior": words,
         "ladder": rungs,
         **growth,
+        "cost": cost,
         "scalesToZero": None if fatal or floor is None else not (floor or definition.never_idle),
     }
 
@@ -152,6 +155,6 @@ def _overload(definition: Definition, drivers: Sequence[Rule]) -> Signal:
         return LARGEST_NUMBER * 1000 if full is None else full * replicas
 
     def signal(_now: int, replicas: int) -> tuple[Readings, int]:
-        return [reading(rule, replicas) for rule in definition.rules], NEVER
+        return tuple(reading(rule, replicas) for rule in definition.rules), NEVER
 
     return signal

@@ -32,7 +32,7 @@ def _rung(policy: Policy, index: int, bottom: float, top: float | None) -> Json:
     trigger = policy.triggers[index]
     reading = LARGEST_NUMBER * 1000 if top is None else top
     if policy.is_job:
-        readings = [reading if other is trigger else 0 for other in policy.triggers]
+        readings = tuple(reading if other is trigger else 0 for other in policy.triggers)
         count = executions_wanted(policy, readings)
     elif trigger.is_active(reading) or policy.idle_count or trigger.rule.scaler.wakes == "never":
         count = trigger.plain_count(trigger.reported(reading))

@@ -9,11 +9,10 @@ from ..definition.changes import Changes, find_rule, rule_names
 from ..definition.credentials import masked
 from ..definition.environment import Surroundings
 from ..definition.errors import UsageError
-from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.units import tidy
 from ..simulation.inputs import Goals, Load, Quotas, Worker
-from .ceilings import Ceilings, ceilings_of
+from .ceilings import Ceilings, above_quota, ceilings_of
 from .draft import Draft
 from .result import Assumptions, common_result, definition_json
 from .routing import combined_depth, load_flags, rule_for
@@ -61,7 +60,7 @@ def propose(
     fastest = ceilings.fastest_safe_seconds(proposed.require("maxReplicas"))
     summary = _summary(draft, changes, fastest)
     result = {
-        **common_result(current, summary, assumptions, _above_quota(current, ceilings)),
+        **common_result(current, summary, assumptions, above_quota(current, ceilings)),
         "proposed": definition_json(proposed),
         "scale": masked(proposed.resource.scale),
         "changes": changes,
@@ -164,16 +163,6 @@ def _note_model(definition: Definition, sizing: Sizing, assumptions: Assumptions
             )
     if definition.is_job and sizing.worker.concurrency:
         assumptions.add("An execution takes one batch of messages and ends.", "--concurrency")
-
-
-def _above_quota(definition: Definition, ceilings: Ceilings) -> list[Finding]:
-    maximum, ceiling = definition.settings["maxReplicas"], ceilings.tightest
-    if maximum is None or maximum <= ceiling.replicas:
-        return []
-    message = (
-        f"The present maximum is {maximum:,}, but {ceiling.label} allows {ceiling.replicas:,}."
-    )
-    return [Finding("max-above-quota", message, "Lower the maximum, or raise the quota.")]
 
 
 def _summary(draft: Draft, changes: list[Json], fastest: float | None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from itertools import takewhile
 
+from ..autoscaler.policy import traffic_reading
 from ..definition import prose
 from ..definition.changes import find_rule
 from ..definition.errors import UsageError
@@ -13,6 +14,7 @@ from ..definition.model import Definition, Rule
 from ..definition.series import Series
 from ..definition.units import tidy
 from ..simulation.inputs import Load, Worker
+from .clock import zone_of
 from .result import Assumptions
 from .routing import combined_depth, load_flags, reading_flag, rule_for, usable_flags
 from .schedule import cron_readings, cron_rules, moment_of
@@ -30,13 +32,29 @@ class Reading:
 def one_reading(
     definition: Definition, load: Load, worker: Worker, named: str | None, assumptions: Assumptions
 ) -> dict[str, Reading]:
-    """By rule key, for the rules that were given one."""
+    readings = given_readings(definition, load, worker.processing_seconds, named, assumptions)
+    if not readings:
+        raise UsageError(
+            f"Give a reading, or a file of them with --readings. {usable_flags(definition)}"
+        )
+    return readings
+
+
+def given_readings(
+    definition: Definition,
+    load: Load,
+    seconds: float | None,
+    named: str | None,
+    assumptions: Assumptions,
+) -> dict[str, Reading]:
+    """By rule key, for the rules that were given one. `seconds` is how long a request takes."""
     readings: dict[str, Reading] = {}
     for flag in load_flags(load):
         rule = rule_for(definition, flag, named)
-        readings[rule.key] = rule_reading(rule, load, worker, assumptions)
+        readings[rule.key] = rule_reading(rule, load, seconds, assumptions)
     if load.at:
-        moment = moment_of(load.at, definition, assumptions)
+        zone = zone_of(definition, load) if load.zone and cron_rules(definition) else None
+        moment = moment_of(load.at, definition, assumptions, zone)
         for rule in cron_rules(definition):
             readings[rule.key] = Reading(next(cron_readings(definition, rule, moment))[1])
     for name, text in load.metrics.items():
@@ -47,35 +65,40 @@ def one_reading(
             readings[rule.key] = Reading(None if text.lower() == "error" else rule.parse(text))
         except UsageError as error:
             raise UsageError(f"--metric {name}: {error}") from None
-    if not readings:
-        raise UsageError(
-            f"Give a reading, or a file of them with --readings. {usable_flags(definition)}"
-        )
     return readings
 
 
-def rule_reading(rule: Rule, load: Load, worker: Worker, assumptions: Assumptions) -> Reading:
+def rule_reading(
+    rule: Rule, load: Load, seconds: float | None, assumptions: Assumptions
+) -> Reading:
     """What the load flags make the rule that they fit read."""
+    note_kind(rule, assumptions)
     if rule.scaler.kind == "tcp":
-        assumptions.add(_ESTIMATE.format("TCP", "new connections a second", "open ones"))
         return Reading(load.connections)
     if rule.scaler.kind != "http":
-        if rule.scaler.kind != "backlog":
-            assumptions.add(f"The reading of {rule.label} is the number of messages.", "--metric")
         return Reading(combined_depth(rule, load))
-    assumptions.add(_ESTIMATE.format("HTTP", "requests a second", "requests in progress"))
     rate, in_flight = load.request_rate, load.concurrent_requests
     if rate is None:
-        if in_flight is None or worker.processing_seconds is None:
+        if in_flight is None or seconds is None:
             return Reading(in_flight, qualifier=" in progress")
-        rate = tidy(in_flight / worker.processing_seconds)
+        rate = tidy(in_flight / seconds)
     elif in_flight is None:
-        if worker.processing_seconds is None:
+        if seconds is None:
             assumptions.add("A request takes at most 1 s.", "--processing-time")
-        in_flight = tidy(rate * (worker.processing_seconds or 1))
-    if in_flight > rate:
-        return Reading(in_flight, rate, " in progress")
+        in_flight = tidy(rate * (seconds or 1))
+    if (value := traffic_reading(rate, in_flight)) != rate:
+        return Reading(value, rate, " in progress")
     return Reading(rate, qualifier=" a second")
+
+
+def note_kind(rule: Rule, assumptions: Assumptions) -> None:
+    """How a load becomes the reading of this kind of rule, where that is not certain."""
+    if rule.scaler.kind == "tcp":
+        assumptions.add(_ESTIMATE.format("TCP", "new connections a second", "open ones"))
+    elif rule.scaler.kind == "http":
+        assumptions.add(_ESTIMATE.format("HTTP", "requests a second", "requests in progress"))
+    elif rule.scaler.kind != "backlog":
+        assumptions.add(f"The reading of {rule.label} is the number of messages.", "--metric")
 
 
 _ESTIMATE = (

@@ -1,5 +1,6 @@
 """The parts that every result shares."""
 
+import math
 from collections.abc import Iterable
 
 from ..autoscaler.app import TOLERANCE_PERCENT
@@ -63,6 +64,11 @@ class Assumptions:
 
 def optional(value: float | None) -> float | None:
     return None if value is None else tidy(value)
+
+
+def finite(value: float | None) -> float | None:
+    """Never is null."""
+    return None if value is None or math.isinf(value) else tidy(value)
 
 
 def definition_json(definition: Definition) -> Json:

@@ -1,19 +1,33 @@
 """Decides which rule a load flag is meant for."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from ..definition.catalogue import is_true
 from ..definition.changes import find_rule, rule_names
 from ..definition.errors import UsageError
 from ..definition.model import Definition, Rule
 from ..simulation.inputs import Load
 
-_KINDS = {
-    "--queue-depth": ("backlog",),
-    "--arrival-rate": ("backlog",),
-    "--burst": ("backlog",),
-    "--request-rate": ("http",),
-    "--concurrent-requests": ("http",),
-    "--connections": ("tcp",),
+
+class _Route(NamedTuple):
+    field: str
+    # The kinds of rule that it fits, and those that it fits if the app has none of them.
+    kinds: tuple[str, ...]
+    otherwise: tuple[str, ...] = ()
+
+
+# A query, or a scaler that we do not know, is a gauge, and may well count waiting work.
+_ROUTES = {
+    "--load": _Route("recorded", ("backlog", "http", "tcp"), ("gauge",)),
+    "--arrival-rate": _Route("arrival_rate", ("backlog",), ("gauge", "http", "tcp")),
+    "--burst": _Route("bursts", ("backlog",), ("gauge", "http", "tcp")),
+    "--queue-depth": _Route("queue_depths", ("backlog",), ("gauge",)),
+    "--request-rate": _Route("request_rate", ("http",)),
+    "--concurrent-requests": _Route("concurrent_requests", ("http",)),
+    "--connections": _Route("connections", ("tcp",)),
 }
+STREAM_FLAGS = ("--load", "--arrival-rate", "--burst")
 
 
 def reading_flag(rule: Rule) -> str:
@@ -36,36 +50,63 @@ def usable_flags(definition: Definition) -> str:
 
 def rule_for(definition: Definition, flag: str, named: str | None) -> Rule:
     """The one rule that the flag fits. --scale-rule-name settles a tie."""
-    fits = [rule for rule in definition.rules if rule.scaler.kind in _KINDS[flag]]
-    if not fits and _KINDS[flag] == ("backlog",):
-        # A query, or a scaler that we do not know, may well count waiting work.
-        fits = [
-            r for r in definition.rules if r.scaler.kind == "gauge" and not r.scaler.per_replica
-        ]
-    if len(fits) > 1 and named and find_rule(definition, named) in fits:
+    route = _ROUTES[flag]
+    totals = [rule for rule in definition.rules if not rule.scaler.per_replica]
+    fits = [rule for rule in totals if rule.scaler.kind in route.kinds]
+    others = [rule for rule in totals if rule.scaler.kind in route.otherwise]
+    if named and len(fits + others) > 1 and find_rule(definition, named) in fits + others:
         return find_rule(definition, named)
+    fits = fits or others
     if not fits:
         raise UsageError(f"{flag} fits no rule. {usable_flags(definition)}")
     if len(fits) > 1:
         names = ", ".join(rule.key for rule in fits)
+        each = f", or give what-if each reading with --metric {fits[0].key}=VALUE"
         raise UsageError(
-            f"{flag} fits several rules ({names}). Pick one with --scale-rule-name, or give "
-            f"what-if each reading with --metric {fits[0].key}=VALUE."
+            f"{flag} fits several rules ({names}). Pick one with --scale-rule-name"
+            f"{each * (flag not in STREAM_FLAGS)}."
         )
     return fits[0]
 
 
 def load_flags(load: Load) -> list[str]:
     """The flags given that describe one rule's load."""
-    values = {
-        "--queue-depth": load.queue_depths or None,
-        "--arrival-rate": load.arrival_rate,
-        "--burst": load.bursts or None,
-        "--request-rate": load.request_rate,
-        "--concurrent-requests": load.concurrent_requests,
-        "--connections": load.connections,
-    }
-    return [flag for flag, value in values.items() if value is not None]
+    return [flag for flag, route in _ROUTES.items() if getattr(load, route.field) not in (None, ())]
+
+
+def split_load(
+    definition: Definition, load: Load, named: str | None
+) -> tuple[Rule | None, Load, Load]:
+    """The rule whose work is simulated, its load, and the readings of the other rules.
+
+    The rule is None for a worker that runs on a schedule or at a fixed count.
+    """
+    flags = load_flags(load)
+    if not flags:
+        raise UsageError(
+            "Give a load: --queue-depth, --arrival-rate, --request-rate, --burst or --load."
+        )
+    rest = Load(metrics=load.metrics)
+    blind = all(rule.scaler.kind == "schedule" for rule in definition.rules)
+    if blind and all("backlog" in _ROUTES[flag].kinds for flag in flags):
+        if definition.rules or definition.resource.ingress == "none":
+            return None, load, rest
+    rules = {flag: rule_for(definition, flag, named) for flag in flags}
+    rule = rules[flags[0]]
+    if named and flags[0] not in STREAM_FLAGS and find_rule(definition, named) in rules.values():
+        rule = find_rule(definition, named)
+    combined_depth(rules.get("--queue-depth", rule), load)
+    for flag, other in rules.items():
+        if other is not rule and flag in STREAM_FLAGS:
+            raise UsageError(
+                f"The work of one rule is simulated at a time: {flags[0]} is for {rule.label}, and "
+                f"{flag} for {other.label}."
+            )
+        if other is not rule:
+            field = _ROUTES[flag].field
+            rest = replace(rest, **{field: getattr(load, field)})
+            load = replace(load, **{field: getattr(Load(), field)})
+    return rule, load, rest
 
 
 def combined_depth(rule: Rule, load: Load) -> int:

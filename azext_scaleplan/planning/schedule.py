@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
 from ..definition.errors import UsageError
@@ -15,22 +15,30 @@ if TYPE_CHECKING:
     from ..definition.cron import Window
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_A_MONDAY = datetime(2024, 1, 15)  # In a week with no clock change.
+A_MONDAY = datetime(2024, 1, 15)  # In a week with no clock change.
 
 
 def cron_rules(definition: Definition) -> list[Rule]:
     return [rule for rule in definition.rules if rule.scaler.kind == "schedule"]
 
 
-def moment_of(text: str, definition: Definition, assumptions: Assumptions) -> datetime:
+def cron_windows(definition: Definition) -> "list[Window]":
+    if not (rules := cron_rules(definition)):
+        return []
+    from ..definition.cron import Window
+
+    return [Window.of(rule) for rule in rules]
+
+
+def moment_of(
+    text: str, definition: Definition, assumptions: Assumptions, zone: tzinfo | None = None
+) -> datetime:
     """Read 2027-01-04T09:00Z, 2027-01-04 09:00, Mon 09:00 or 09:00."""
     from dateutil.parser import isoparse
 
-    from ..definition.cron import Window
-
-    windows = [Window.of(rule) for rule in cron_rules(definition)]
-    if not windows:
-        raise UsageError(f"--at fits only cron rules. {usable_flags(definition)}")
+    windows = cron_windows(definition)
+    if not windows and not zone:
+        raise UsageError(f"--at fits only cron rules and bursts. {usable_flags(definition)}")
     try:
         if clock := re.fullmatch(
             r"(?:([a-z]{3})[a-z]*,? +)?([0-9]+:[0-9:]+)", text.strip().lower()
@@ -44,8 +52,8 @@ def moment_of(text: str, definition: Definition, assumptions: Assumptions) -> da
         raise UsageError(
             f"--at: '{text}' is not a time such as 2027-01-04T09:00Z, 'Mon 09:00' or 09:00."
         ) from None
-    if moment.tzinfo:
-        return moment
+    if moment.tzinfo or zone:
+        return moment.replace(tzinfo=moment.tzinfo or zone)
     zones = {window.zone for window in windows}
     if len(zones) > 1:
         raise UsageError("The cron rules differ in time zone. Give --at as 2027-01-04T09:00Z.")
@@ -70,4 +78,4 @@ def _undated(weekday: str | None, clock: str, windows: "list[Window]") -> dateti
     if not weekday and any(window.needs_weekday for window in windows):
         raise UsageError(f"The cron rule depends on the day. Give --at as 'Mon {clock}'.")
     days = _WEEKDAYS.index(weekday or "mon")
-    return _A_MONDAY + timedelta(days=days, seconds=parse_time_of_day(clock))
+    return A_MONDAY + timedelta(days=days, seconds=parse_time_of_day(clock))

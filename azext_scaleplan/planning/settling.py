@@ -22,6 +22,13 @@ def total(trigger: Trigger, value: float | None, replicas: int) -> float | None:
     return tidy(value * max(1, replicas))
 
 
+def readings_of(policy: Policy, start: Start, given: Mapping[str, Reading]) -> Readings:
+    return tuple(
+        total(trigger, given.get(trigger.rule.key, Reading(0)).value, start.count(policy))
+        for trigger in policy.triggers
+    )
+
+
 @dataclass(frozen=True)
 class Settled:
     definition: Definition
@@ -34,10 +41,7 @@ class Settled:
     def of(
         cls, definition: Definition, policy: Policy, start: Start, given: Mapping[str, Reading]
     ) -> "Settled":
-        readings = [
-            total(trigger, given.get(trigger.rule.key, Reading(0)).value, start.count(policy))
-            for trigger in policy.triggers
-        ]
+        readings = readings_of(policy, start, given)
         return cls(definition, policy, given, readings, replay(policy, start, held(readings)))
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..autoscaler.app import SYNC_SECONDS
-from ..autoscaler.policy import Policy, policy_of
+from ..autoscaler.policy import Policy, policy_of, traffic_reading
 from ..definition import prose
 from ..definition.arm import MOST_REPLICAS
 from ..definition.model import Definition, Rule
@@ -88,7 +88,7 @@ class Sizing:
         rate = self.load.arrival_rate or self.load.request_rate or 0
         in_flight = rate * (self.worker.processing_seconds or 0)
         if rule.scaler.takes_traffic:
-            return max(rate, in_flight)
+            return traffic_reading(rate, in_flight)
         return 0 if rule.scaler.counts_in_flight is False else in_flight
 
     def clears_pile(self, definition: Definition, maximum: int) -> bool:

@@ -2,13 +2,12 @@
 
 from ..definition import prose
 from ..definition.model import Definition
+from ..simulation.cost import HOURS_IN_A_MONTH
 from ..simulation.inputs import Goals, Worker
 from .behaviour import has_unscaled_ingress
 from .ceilings import Ceilings
 from .draft import Draft
 from .sizing import Need
-
-HOURS_IN_A_MONTH = 730
 
 
 def tune_minimum(draft: Draft, worker: Worker, goals: Goals, warm: int, may_lower: bool) -> None:

@@ -4,10 +4,10 @@ from ..definition import prose
 from ..definition.changes import rule_blocks
 from ..definition.model import Rule
 from ..definition.units import round_down, round_up
+from ..simulation.cost import HOURS_IN_A_MONTH
 from .activation import CONFIDENCE_PERCENT, Stream
 from .draft import Draft
 from .sizing import CARRIED_SHARE, Sizing, largest
-from .tune_limits import HOURS_IN_A_MONTH
 
 
 def tune_target(draft: Draft, sizing: Sizing) -> None:

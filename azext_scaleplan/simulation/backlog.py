@@ -49,7 +49,7 @@ class Backlog:
         taken, waves = 0.0, 0
         while taken < goal:
             readings[self.rule_index] = self.messages - taken
-            wanted = executions_wanted(policy, readings)
+            wanted = executions_wanted(policy, tuple(readings))
             gain = wanted * self.batch - arrivals
             if gain <= 0:
                 return None
@@ -90,7 +90,7 @@ class _Drain:
                 moments = range(self._previous_ms, now + 1)
                 self.done_ms = moments[bisect_left(moments, True, key=self._is_done)]
         if self.done_ms is not None:
-            return readings, NEVER
+            return tuple(readings), NEVER
         self._previous_ms = now
         index = self._backlog.rule_index
         trigger = self._policy.triggers[index]
@@ -99,8 +99,8 @@ class _Drain:
         hold_ms = self._saturated_ms(readings[index]) if replicas == self._policy.maximum else 0
         if not (replicas or self._backlog.arrival_rate or trigger.is_active(readings[index])):
             hold_ms = NEVER  # Nothing will wake it.
-        self._held = readings, min(now + hold_ms, self._end_ms)
-        return readings, max(now + self.STEP_MS, self._held[1])
+        self._held = tuple(readings), min(now + hold_ms, self._end_ms)
+        return tuple(readings), max(now + self.STEP_MS, self._held[1])
 
     def _saturated_ms(self, reading: float) -> int:
         """For at least this long, the reading keeps the app awake, busy and at its maximum."""

@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..definition.errors import UsageError
+from ..definition.recorded import Recorded
 
 DEFAULT_STARTUP_SECONDS = 30  # Users report 21 to 42 s from zero to the first response.
+DEFAULT_SPREAD = 0.5
+DEFAULT_REQUEST_TIMEOUT_SECONDS = 240  # Container Apps ingress (ingress-overview.md)
+DAY_SECONDS = 86400
 
 
 class Burst(NamedTuple):
@@ -25,6 +29,9 @@ class Load:
     at: str | None = None
     arrival_rate: float | None = None
     bursts: Sequence[Burst] = ()
+    duration: float | None = None
+    recorded: Recorded | None = None
+    zone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,14 @@ class Worker:
     processing_seconds: float | None = None
     concurrency: int | None = None
     startup_seconds: float | None = None
+    # The standard deviation of the processing time, over its mean.
+    spread: float | None = None
+    seed: int | None = None
+    output_tokens_per_second: float | None = None
+    prompt_tokens_per_second: float | None = None
+    counts_in_flight: bool | None = None
+    request_timeout: float | None = None
+    replica_timeout: float | None = None
 
     @property
     def startup(self) -> float:
@@ -56,12 +71,14 @@ class Goals:
     max_wait: float | None = None
     percentile: float = 95
     drain_within: float | None = None
+    max_monthly_cost: float | None = None
 
 
 @dataclass(frozen=True)
 class Quotas:
     tokens_per_minute: float | None = None
     tokens_per_message: float | None = None
+    max_tokens: int | None = None
     requests_per_minute: float | None = None
     calls_per_message: float = 1
     share_percent: float = 100

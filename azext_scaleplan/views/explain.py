@@ -2,6 +2,7 @@
 
 from ..definition import prose
 from ..definition.arm import Json
+from .costs import money
 from .page import MARGIN, WIDTH, Page, cell
 
 
@@ -26,9 +27,22 @@ def explain_page(result: Json) -> Page:
     ):
         if text:
             page.say(label, text)
+    page.say("Cost", _cost(result["cost"]))
     page.findings(result)
     page.assumptions(result)
     return page
+
+
+def _cost(cost: Json) -> str:
+    parts = [
+        f"{money(bill['total'], cost['currency'])} {state}"
+        for bill, state in (
+            (cost["atFloor"], "at the minimum with no work"),
+            (cost["atMaximum"], "at the maximum"),
+        )
+        if bill and bill["total"] is not None
+    ]
+    return f"A month is {prose.listing(parts)}, before any free grant." if parts else "Not known."
 
 
 def _span(rung: Json) -> str:

@@ -45,6 +45,16 @@ def _ladder(result: Json) -> list[Json]:
 
 
 def _timeline(result: Json) -> list[Json]:
+    if result["loads"]:
+        return [
+            {
+                "Load": load["name"],
+                "Passed": load["passed"],
+                "Peak": load["peakReplicas"],
+                "Summary": load["summary"],
+            }
+            for load in result["loads"]
+        ]
     return [
         {
             "Seconds": step["seconds"],

@@ -71,7 +71,7 @@ def test_same_timeline(data):
     definition = read_definition(read_resource(document))
     ramp = "fast" if fast else "documented"
     start = Start(count, poll_at * 1000, int(sync_at * 1000), 15_000, ramp, None)
-    signal = stepped([time * 1000 for time in times], [row for _, row in rows])
+    signal = stepped([time * 1000 for time in times], [tuple(row) for _, row in rows])
     steps = replay(policy_of(definition, definition.rules), start, signal, end * 1000)
 
     assert [(step.ms / 1000, step.replicas) for step in steps] == reference(

@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from dev.recordings import readings_csv, recordings, starting_state
+from dev.recordings import on_the_grid, readings_csv, recordings, starting_state
 
 BY_KEDA = {"WokenByPoll", "Stopped", "StoppedNeverActive"}
 
@@ -18,14 +18,10 @@ def replayed(plan, recording, flags="", leave_out=()):
 
 
 def assert_same_polls_and_passes(timeline, recording):
-    assert [step["replicas"] for step in timeline] == [count for _, count in recording["replicas"]]
-    changes = zip(timeline, recording["replicas"], recording["changedBy"], strict=True)
-    for step, (seconds, _), actor in list(changes)[1:]:
-        ticks, period = recording["syncTimes"], 15
-        if actor == "keda":
-            ticks, period = recording["pollTimes"], recording["scale"]["pollingInterval"]
-        tick = min(range(len(ticks)), key=lambda index: abs(ticks[index] - seconds))
-        assert step["seconds"] == pytest.approx(ticks[0] + tick * period)
+    assert [(step["seconds"], step["replicas"]) for step in timeline] == [
+        (pytest.approx(seconds), count) for seconds, count in on_the_grid(recording)
+    ]
+    for step, actor in list(zip(timeline, recording["changedBy"], strict=True))[1:]:
         assert step["code"] == "RaisedToMinimum" or (step["code"] in BY_KEDA) == (actor == "keda")
 
 

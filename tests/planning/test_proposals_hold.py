@@ -41,7 +41,7 @@ def late_share(scale, rate, seconds, concurrency, wait):
         elif event == "ready":
             free += [replica] * concurrency
         else:
-            getattr(scaler, event)(int(now * 1000), [len(queue) + busy])
+            getattr(scaler, event)(int(now * 1000), (len(queue) + busy,))
             at(now + (30 if event == "poll" else 15), event)
             while len(replicas) < scaler.replicas:
                 replicas.append({"running": True})

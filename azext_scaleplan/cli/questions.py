@@ -1,0 +1,56 @@
+"""Reads the files and the Azure resources that the flags name, to make up a question."""
+
+from dataclasses import replace
+
+from ..definition.environment import Surroundings
+from ..definition.errors import UsageError
+from ..definition.model import Definition
+from ..definition.profiles import Profile
+from ..planning.bills import Pricing
+from ..planning.question import Question
+from ..simulation import progress
+from . import inputs
+from .inputs import Flags
+
+
+def pricing_of(flags: Flags, definition: Definition, surroundings: Surroundings) -> Pricing:
+    prices, profile = None, surroundings.profile
+    if "prices" in flags:
+        from ..files.prices import read_prices
+
+        prices = read_prices(flags["prices"], definition.resource.location)
+    if named := Profile.of_type(flags.get("workload_profile_type")):
+        profile = profile if profile and profile.type == named.type else named
+    if "max_nodes" in flags:
+        profile = profile or Profile.of_type(definition.resource.workload_profile)
+        if not profile or not profile.node:
+            raise UsageError("--max-nodes needs a Dedicated --workload-profile-type, such as D4.")
+        profile = replace(profile, most_nodes=flags["max_nodes"])
+    return Pricing(prices, profile, surroundings.profile_problem)
+
+
+def question_of(flags: Flags, definition: Definition, surroundings: Surroundings) -> Question:
+    load, series = inputs.load_of(flags), None
+    if "load" in flags:
+        from ..planning.clock import zone_of
+        from .load_file import read_load
+
+        definition.require_sound()
+        progress.announce("Reading the load")
+        load = replace(load, recorded=read_load(flags, str(zone_of(definition, load))))
+    if "readings" in flags:
+        from ..files.readings import read_readings
+
+        definition.require_sound()
+        series = read_readings(flags["readings"], definition)
+    return Question(
+        load,
+        inputs.worker_of(flags),
+        inputs.goals_of(flags),
+        inputs.quotas_of(flags),
+        inputs.start_of(flags),
+        pricing_of(flags, definition, surroundings),
+        flags.get("scale_rule_name"),
+        series,
+        flags.get("load_name"),
+    )

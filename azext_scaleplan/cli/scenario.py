@@ -1,0 +1,109 @@
+"""Reads --scenario: flags as YAML, for one load or for several named ones."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..definition.errors import InputError, UsageError
+from ..files.documents import read_documents
+from ..files.text import display_name
+from .flags import FLAGS, parsed
+from .flags.flag import Flag
+from .inputs import Flags
+
+MOST_LOADS = 50
+_PATHS = ("load", "readings", "prices")
+_OF_THE_COMMAND_LINE = ("App", "Output")
+_OF_ALL_LOADS = "Try a Change"
+
+
+def with_scenario(given: Flags) -> tuple[Flags, list[Flags]]:
+    """The flags that all loads share, and those of each. The command line wins over the file."""
+    path = given["scenario"]
+    name, documents = display_name(path), read_documents(path)
+    if len(documents) != 1 or not isinstance(documents[0], dict) or not documents[0]:
+        raise InputError(f"{name} is not a scenario: one YAML mapping such as `arrival-rate: 5/s`.")
+    entries = dict(documents[0])
+    if entries.pop("version", 1) != 1:
+        raise InputError(f"{name} is of a version that needs a newer release of this extension.")
+    loads = _named(name, entries.pop("loads")) if "loads" in entries else {}
+    shared = _flags(path, name, entries, is_load=False)
+    each: list[Flags] = [
+        {
+            **shared,
+            **_flags(path, f"{name}, load '{key}'", own, is_load=True),
+            **given,
+            "load_name": key,
+        }
+        for key, own in loads.items()
+    ]
+    return {**shared, **given}, each or [{**shared, **given}]
+
+
+def _named(name: str, loads: Any) -> dict[str, Mapping[str, Any]]:
+    pairs: list[tuple[Any, Any]] = list(loads.items()) if isinstance(loads, dict) else []
+    if isinstance(loads, list) and all(isinstance(load, dict) for load in loads):
+        pairs = [
+            (load.get("name", number), {key: load[key] for key in load if key != "name"})
+            for number, load in enumerate(loads, 1)
+        ]
+    if not pairs or not all(isinstance(load, dict) for _, load in pairs):
+        raise UsageError(f"{name}: loads is a list in which each has a name and its own flags.")
+    if len(pairs) > MOST_LOADS:
+        raise UsageError(f"{name} is over the limit of {MOST_LOADS} loads.")
+    named = {str(key): load for key, load in pairs}
+    if len(named) < len(pairs):
+        raise UsageError(f"{name}: two loads have the same name.")
+    return named
+
+
+def _flags(path: str, where: str, entries: Mapping[str, Any], is_load: bool) -> dict[str, Any]:
+    known = {
+        option[2:]: (group, flag)
+        for group, flags in FLAGS.items()
+        for flag in flags
+        for option in flag.options.split()
+        if {"what-if", "propose"} & set(flag.commands.split())
+    }
+    raw: dict[str, Any] = {}
+    for key, value in entries.items():
+        group, flag = known.get(word := key.lstrip("-").replace("_", "-").lower(), ("", None))
+        if flag is None:
+            from difflib import get_close_matches
+
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(word, known, 1))
+            raise UsageError(f"{where}: '{key}' is not the long name of a flag.{hint}")
+        if group in _OF_THE_COMMAND_LINE or flag.name == "scenario":
+            raise UsageError(f"{where}: give {flag.option} on the command line.")
+        if is_load and group == _OF_ALL_LOADS and flag.name != "scale_rule_name":
+            raise UsageError(f"{where}: {word} is the same for every load. Move it to the top.")
+        if flag.name in raw:
+            raise UsageError(f"{where}: {flag.option[2:]} is given twice.")
+        raw[flag.name] = _as_typed(f"{where}: {word}", flag, value)
+        if flag.name in _PATHS and raw[flag.name]:
+            raw[flag.name] = str(Path(path).parent / Path(raw[flag.name]).expanduser())
+    try:
+        return parsed(raw)
+    except UsageError as error:
+        raise UsageError(f"{where}: {str(error).removeprefix('--')}") from None
+
+
+def _as_typed(where: str, flag: Flag, value: Any) -> Any:
+    """The value as the command line would hand it over."""
+    if flag.form == "switch":
+        if str(value).lower() not in ("true", "false"):
+            raise UsageError(f"{where} is true or false.")
+        return str(value).lower() == "true"
+    if flag.form == "many" and isinstance(value, dict):
+        value = [f"{key}={item}" for key, item in value.items()]
+    items = value if flag.form == "many" and isinstance(value, list) else [value]
+    if not items or not all(isinstance(item, str | int | float) for item in items):
+        raise UsageError(f"{where} needs {'values' if flag.form == 'many' else 'one value'}.")
+    if flag.form == "many":
+        return str(value).split() if not isinstance(value, list) else list(map(str, items))
+    if not flag.form:
+        return str(value)
+    choices = {choice.lower(): choice for choice in flag.form.split()}
+    if str(value).lower() not in choices:
+        raise UsageError(f"{where} is one of {', '.join(choices.values())}.")
+    return choices[str(value).lower()]

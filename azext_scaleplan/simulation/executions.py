@@ -1,0 +1,108 @@
+"""The executions of a job. Each replica of one starts, takes one batch of messages and ends."""
+
+import math
+from collections import deque
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from ..autoscaler.job import executions_to_start, starting_step
+from ..autoscaler.policy import Readings, milliseconds
+from ..autoscaler.steps import Cause, Step
+from .gauges import Gauges
+from .messages import Messages
+from .meter import Meter
+from .queue import Queue
+from .rig import Rig
+
+
+class Blocked(NamedTuple):
+    """Polls that started nothing for waiting messages, only because executions were running."""
+
+    polls: int
+    # At the first of them:
+    second: float
+    running: int
+    waiting: int
+
+
+class Executions:
+    def __init__(self, rig: Rig, queue: Queue, messages: Messages) -> None:
+        self._rig, self._queue, self._span = rig, queue, messages.span_seconds
+        self._running = rig.start.replicas or 0
+        self.steps = [Step(0, self._running, Cause.START)]
+        self.billed = Meter(self._running * rig.parallelism)
+        self.gauges = Gauges(rig, queue, self._span)
+        self.blocked: Blocked | None = None
+        # (when they take their messages, executions), oldest first.
+        self._starting: deque[tuple[float, int]] = deque()
+        # (when, replicas that end, executions that end)
+        self._endings = [(math.inf, 0, 0)]
+        if self._running:
+            # They have just begun on earlier work.
+            end = min(messages.mean_seconds, rig.grace_seconds)
+            heappush(self._endings, (end, int(self.billed.level), self._running))
+
+    def run(self, end_seconds: float) -> None:
+        rig, queue, policy = self._rig, self._queue, self._rig.policy
+        gauges = self.gauges
+        now_ms = rig.start.offsets(policy, rig.held)[0]
+        while (now := now_ms / 1000) < end_seconds:
+            self._advance(now)
+            readings = gauges.read()
+            if now >= self._span and not queue.waiting and queue.next_change() == math.inf:
+                break
+            polls = 1
+            if step := starting_step(policy, now_ms, readings, self._running):
+                self._running = step.replicas
+                self.steps.append(step)
+                self.billed.set(now, self.billed.level + step.wanted * rig.parallelism)
+                self._starting.append((now + rig.startup_seconds, step.wanted))
+            else:
+                ready = self._starting[0][0] if self._starting else math.inf
+                changes = gauges.steady_until(min(queue.next_change(), self._endings[0][0], ready))
+                if changes == math.inf:
+                    break
+                polls = max(1, -((now_ms - int(changes * 1000)) // policy.polling_ms))
+                if self._is_blocked(readings):
+                    first = self.blocked or Blocked(0, now, self._running, int(queue.waiting))
+                    self.blocked = first._replace(polls=first.polls + polls)
+            now_ms += polls * policy.polling_ms
+        self._advance(min(end_seconds, queue.now + rig.startup_seconds + rig.grace_seconds))
+
+    def _is_blocked(self, readings: Readings) -> bool:
+        rig, waiting = self._rig, self._queue.waiting
+        if not waiting or self._running >= rig.policy.maximum:
+            return False
+        coming = sum(count for _, count in self._starting) * rig.parallelism * rig.concurrency
+        return not coming and executions_to_start(rig.policy, readings, 0) > 0
+
+    def _advance(self, now: float) -> None:
+        while self._starting and self._starting[0][0] <= now:
+            self._take_work(*self._starting.popleft())
+        self._queue.advance(now)
+        before, last = self._running, 0.0
+        while self._endings[0][0] <= now:
+            moment, replicas, executions = heappop(self._endings)
+            self.billed.set(moment, self.billed.level - replicas)
+            if executions:
+                self._running, last = self._running - executions, moment
+        # One step stands for all that end between two polls.
+        if self._running < before:
+            self.steps.append(Step(milliseconds(last), self._running, Cause.EXECUTIONS_FINISHED))
+
+    def _take_work(self, now: float, executions: int) -> None:
+        rig, batch, width = self._rig, self._rig.concurrency, self._rig.parallelism
+        self._queue.advance(now)
+        kill_at = now - rig.startup_seconds + rig.grace_seconds
+        ends = self._queue.hand_over(executions * width * batch, kill_at)
+        if batch > 1:
+            ends = [max(ends[first : first + batch]) for first in range(0, len(ends), batch)]
+        working = range(0, len(ends), width)
+        for first in working:
+            *others, last = sorted(ends[first : first + width])
+            for end in others:
+                heappush(self._endings, (end, 1, 0))
+            heappush(self._endings, (last, 1, 1))
+        # A replica that finds no message ends at once.
+        if unused := executions * width - len(ends):
+            heappush(self._endings, (now, unused, executions - len(working)))

@@ -1,0 +1,154 @@
+"""What a run means for the messages: waits, late ones and drain times."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from operator import add
+from typing import NamedTuple
+
+from ..autoscaler.app import SCALE_IN_WINDOW_MS
+from ..definition.units import round_up
+from .inputs import DAY_SECONDS, Goals
+from .messages import Stretch
+from .run import Run
+from .waits import Waits
+
+WINDOW_SECONDS = 300
+
+
+class _Part(NamedTuple):
+    day: int
+    # Whether the wait target covers it.
+    judged: bool
+    messages: range
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: Run
+    goals: Goals
+
+    @cached_property
+    def _parts(self) -> list[_Part]:
+        messages = self.run.messages
+        # Days count from the start, and a short last one joins the one before.
+        days = range(1, round(messages.span_seconds / DAY_SECONDS))
+        dawns = [bisect_left(messages.arrivals, day * DAY_SECONDS) for day in days]
+        piles = messages.piles if self.goals.drain_within is not None else ()
+        cuts = {0, len(messages.arrivals), *dawns, *(end for pile in piles for end in pile[1:])}
+        firsts = {pile.first for pile in piles}
+        return [
+            _Part(bisect_left(dawns, first + 1), first not in firsts, range(first, end))
+            for first, end in pairwise(sorted(cuts))
+        ]
+
+    @cached_property
+    def _waits(self) -> list[tuple[_Part, Waits]]:
+        return [(part, Waits.of(self.run.waits, part.messages)) for part in self._parts]
+
+    @cached_property
+    def everything(self) -> Waits:
+        return Waits.joined(waits for _, waits in self._waits)
+
+    @cached_property
+    def judged(self) -> Waits:
+        """With --drain-within, the wait target leaves out a backlog's or burst's own messages."""
+        return Waits.joined(waits for part, waits in self._waits if part.judged)
+
+    @cached_property
+    def days(self) -> dict[int, Waits]:
+        """The judged waits of each day that has any."""
+        days = defaultdict(list)
+        for part, waits in self._waits:
+            if part.judged:
+                days[part.day].append(waits)
+        return {day: Waits.joined(parts) for day, parts in days.items()}
+
+    def judged_between(self, since: float, until: float) -> Waits:
+        window = self.run.arrived_between(since, until)
+        return Waits.joined(
+            Waits.of(
+                self.run.waits, range(max(window.start, own.start), min(window.stop, own.stop))
+            )
+            for _, judged, own in self._parts
+            if judged and own.start < window.stop and window.start < own.stop
+        )
+
+    def real(self, count: int) -> int:
+        """The messages that this many simulated ones stand for."""
+        messages = self.run.messages
+        return count and round(count * messages.total / len(messages.arrivals))
+
+    def late(self, waits: Waits) -> int | None:
+        limit = self.goals.max_wait
+        return None if limit is None else self.real(waits.longer_than(limit))
+
+    def worst_window(self) -> float | None:
+        """The start of the five minutes with the most late messages, or else the most waiting."""
+        arrivals, limit = self.run.messages.arrivals, self.goals.max_wait
+        any_late = bool(self.late(self.judged))
+        scores: dict[float, float] = defaultdict(float)
+        for part in (part.messages for part in self._parts if part.judged):
+            first = part.start
+            while first < part.stop:
+                since = arrivals[first] // WINDOW_SECONDS * WINDOW_SECONDS
+                end = bisect_left(arrivals, since + WINDOW_SECONDS, first, part.stop)
+                waits, first = self.run.waits[first:end], end
+                total = sum(waits)
+                if limit is not None and any_late and total > limit:
+                    scores[since] += len([wait for wait in waits if wait > limit])
+                elif not any_late:
+                    scores[since] += total
+        return max(scores, key=scores.__getitem__, default=None)
+
+    @cached_property
+    def drain_seconds(self) -> float:
+        """Of the slowest backlog or burst; without one, from the end of the load."""
+        run = self.run
+        if run.messages.piles:
+            return max(self.drains())
+        if run.stranded:
+            return math.inf
+        return max(0, run.last_finish - run.messages.span_seconds)
+
+    def drains(self) -> Iterator[float]:
+        """Until each pile's own messages are done, and the queue that built up behind is gone."""
+        messages, waits = self.run.messages, self.run.waits
+        ends = [*(pile.first for pile in messages.piles[1:]), len(waits)]
+        for pile, end in zip(messages.piles, ends, strict=False):
+            own = max(
+                map(add, waits[pile.first : pile.end], messages.services[pile.first : pile.end])
+            )
+            yield own if own == math.inf else max(own, self._caught_up(pile, end) - pile.second)
+
+    def _caught_up(self, pile: Stretch, end: int) -> float:
+        """When nothing waits. A high target keeps a queue for good, and then that level counts."""
+        arrivals, waits = self.run.messages.arrivals, self.run.waits
+        usual_wait, usual_since = self._standing_wait, math.inf
+        start = arrivals[pile.end - 1] + waits[pile.end - 1]
+        for message in range(pile.end, end):
+            if arrivals[message] >= start:
+                break
+            if (wait := waits[message]) < math.inf:
+                start = arrivals[message] + wait
+                if start > usual_since + SCALE_IN_WINDOW_MS / 1000:
+                    return usual_since
+                if wait <= usual_wait and start < usual_since:
+                    usual_since = start
+        return start
+
+    @cached_property
+    def _standing_wait(self) -> float:
+        """The wait in the queue at which the rule asks for the replicas that the stream needs."""
+        rig, messages = self.run.rig, self.run.messages
+        flowing = len(messages.arrivals) - sum(pile.end - pile.first for pile in messages.piles)
+        if not flowing or not rig.trigger or not messages.span_seconds:
+            return 0
+        rate = flowing * messages.weight / messages.span_seconds
+        busy_seconds = messages.mean_seconds + rig.startup_seconds * rig.policy.is_job
+        needed = round_up(rate * busy_seconds / rig.concurrency)
+        return needed * rig.trigger.target / rate if needed > rig.policy.floor else 0

@@ -1,0 +1,41 @@
+"""Bills on a page: quantity, unit price and amount."""
+
+from ..definition import prose
+from ..definition.arm import Json
+from .page import Page
+
+
+def money(amount: float | None, currency: str) -> str:
+    return "unknown" if amount is None else prose.money(amount, currency)
+
+
+def add_bill(page: Page, label: str, title: str, bill: Json, currency: str) -> None:
+    if not bill["items"]:
+        page.say(label, f"{title}: not known.")
+        return
+    rows = [
+        [
+            item["name"],
+            "unknown" if item["quantity"] is None else _quantity(item["quantity"]),
+            item["unit"],
+            "x "
+            + (
+                "unknown"
+                if item["unitPrice"] is None
+                else f"{item['unitPrice']:.9f}".rstrip("0").rstrip(".")
+            ),
+            money(item["amount"], currency),
+        ]
+        for item in bill["items"]
+    ]
+    page.say(label, f"{title}: {money(bill['total'], currency)}{_grant(bill, currency)}.")
+    page.grid("", rows, "<><<>")
+
+
+def _quantity(value: float) -> str:
+    return prose.number(round(value) if value >= 100 else value)
+
+
+def _grant(bill: Json, currency: str) -> str:
+    grant = bill.get("freeGrant")
+    return f", before a free grant of up to {money(grant, currency)}" if grant else ""
