@@ -98,7 +98,7 @@ def added_series(
     """Refuses to add up series that may belong to different apps, unless the user chose them."""
     notes: list[Note] = []
     for dimension, values in dimensions.items():
-        if len(values) > 1:
+        if len({value.lower() for value in values}) > 1:
             has_total = any(value.lower() in ("total", ALL) for value in values)
             if (has_total or not is_part(dimension)) and not (dimension in chosen or ALL in wanted):
                 raise InputError(

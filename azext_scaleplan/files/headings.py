@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from functools import lru_cache
 
 from .hints import RUNNING_TOTAL
 
@@ -59,7 +60,7 @@ _ROLES = (
     ),
     (
         Role.GAUGE,
-        "active|activemessages?(count)?|(queue)?depth|backlog|lag|pending|waiting|outstanding"
+        "active|depth|backlog|lag|pending|waiting|outstanding"
         "|queue ?(length|len|size|message count|count)|in (a )?queue|approximate|visible|ready"
         "|unacked|dead ?letter(ed)?|scheduled|in ?flight|concurren(t|cy)|connections|replicas?"
         "|instances|cpu|memory|cores|utili[sz]ation|percent(age)?",
@@ -69,7 +70,7 @@ _ROLES = (
         "outgoing|completed?|abandon(ed)?|processed|dequeued|deleted|errors?|failed|failures?"
         "|throttled|successful|retr(y|ies)|timeouts?|restarts?|delivery|dequeue",
     ),
-    (Role.ARRIVALS, "incoming messages|incomingmessages|arrivals?|arrived|enqueued|received"),
+    (Role.ARRIVALS, "incoming messages|arrivals?|arrived|enqueued|received"),
     (Role.COUNT, f"{_THINGS}|incoming"),
     (Role.LABEL, "status|code|priority|partition|port|level|version|attempts?|year|month|weekday"),
     (Role.OTHER, "size|length|p[0-9]{2}"),
@@ -80,10 +81,30 @@ _ROLES = (
 )
 
 
+# What a heading in one letter case, such as REQUESTSPERSECOND, is split into.
+_VOCABULARY = frozenset(
+    "active arrival average avg cached completion context count cumulative dead depth duration "
+    "generated id incoming input item latency length letter lettered max mean message messages "
+    "metric min minute ms name outgoing output per processing prompt queue rate request requests "
+    "response sec second seconds service status code sum time token tokens total utc hour".split()
+)
+
+
+def _split(word: str) -> str | None:
+    if word in _VOCABULARY:
+        return word
+    for cut in range(min(len(word) - 2, 10), 1, -1):
+        if word[:cut] in _VOCABULARY and (rest := _split(word[cut:])):
+            return f"{word[:cut]} {rest}"
+    return None
+
+
+@lru_cache(1024)
 def words(heading: str) -> str:
     """IncomingMessages/s becomes "incoming messages per s"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading[:200])
-    return " ".join(re.findall(r"[^\W_]+", spaced.replace("/", " per ").lower()))
+    found = re.findall(r"[^\W_]+", spaced.replace("/", " per ").lower())
+    return " ".join(_split(word[:40]) or word for word in found)
 
 
 def says(heading: str, pattern: str) -> bool:

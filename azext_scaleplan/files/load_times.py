@@ -1,9 +1,9 @@
 """Reads the times of a load's table, and the unit of plain numbers that do not state one."""
 
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_low
 
 from ..definition import prose
 from ..definition.errors import InputError
@@ -11,7 +11,7 @@ from ..definition.units import LONGEST_SECONDS
 from .cells import DATE, NUMBER
 from .headings import is_time, says
 from .hints import UNIT_NAMES, Note
-from .spacing import even_interval, rising_order, steps_between
+from .spacing import even_interval, rising_order, steps_between, usual_step
 from .tables import Table
 from .times import read_times, scaled
 from .timestamps import too_long
@@ -84,7 +84,7 @@ def _likely_unit(
             f"its unit with --time-unit. It has {every}."
         )
     steps = steps_between(rising)
-    usual = median_low(steps or [0]) / 1000
+    usual = usual_step(Counter(steps)) / 1000
     if span > LONGEST_SECONDS and usual >= 1:
         return "ms"
     if has_counts and even_interval(steps):

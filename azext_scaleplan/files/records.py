@@ -1,5 +1,6 @@
 """Reads JSON exports: one document, or a record on each line. Records become rows."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,22 +12,27 @@ from .documents import too_deep
 from .rows import Row, lines_of
 
 _SAMPLE_RECORDS = 5000
+# A comment, a Markdown fence, or a warning of az that was saved with its output.
+_REMARK = re.compile(r"^(//|```|WARNING:).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|[0-9.]+\s*[,\]]))')
 
 
 def is_json(data: bytes) -> bool:
-    return bool(_JSON.match(data[:400].decode(json.detect_encoding(data), "replace")))
+    start = data[:2000].decode(json.detect_encoding(data), "replace")
+    return bool(_JSON.match(_REMARK.sub("", start)))
 
 
 def json_documents(data: bytes, name: str) -> Iterator[Any]:
-    lines = lines_of(data, name)
-    first = next(lines)
+    lines = ("\n" if _REMARK.match(line) else line for line in lines_of(data, name))
+    before, first = next((number, line) for number, line in enumerate(lines) if line.strip())
     if first.lstrip().startswith("{") and first.rstrip().endswith("}"):
-        for number, line in enumerate(chain([first], lines)):
+        for number, line in enumerate(chain([first], lines), before):
             if line.strip():
                 yield _parsed(line, name, number)
     else:
-        yield _parsed(first + "".join(lines), name, 0)
+        text = io.StringIO()
+        text.writelines(chain([first], lines))
+        yield _parsed(text.getvalue(), name, before)
 
 
 def _parsed(text: str, name: str, lines_before: int) -> Any:

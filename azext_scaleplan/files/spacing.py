@@ -2,11 +2,11 @@
 
 import math
 from array import array
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby, islice, pairwise
+from itertools import accumulate, groupby, islice, pairwise
 from operator import le
-from statistics import median_low
 
 # So many equal steps in a row are a coarser part of the recording, and not chance gaps.
 _COARSER_RUN = 20
@@ -29,20 +29,25 @@ def steps_between(rising: Sequence[float]) -> "array[int]":
     return array("q", filter(None, (round((b - a) * 1000) for a, b in pairwise(rising))))
 
 
+def usual_step(seen: Counter[int]) -> int:
+    """The median, without sorting every step."""
+    steps = sorted(seen)
+    reached = list(accumulate(seen[step] for step in steps))
+    return steps[bisect_left(reached, reached[-1] / 2)] if steps else 0
+
+
 def even_interval(steps: Sequence[int]) -> float | None:
     """In seconds, if the rows lie on a grid, give or take gaps and a sampler's jitter."""
     if not steps:
         return None
     seen = Counter(steps)
-    least, usual = min(seen), median_low(steps)
+    least, usual = min(seen), usual_step(seen)
     if all(step % least == 0 for step in seen):
-        mostly_longer = any(n > max(2, len(steps) / 2) for s, n in seen.items() if s > least)
-        coarser = len(seen) > 1 and any(
-            step > least and sum(1 for _ in run) >= _COARSER_RUN for step, run in groupby(steps)
-        )
         # Any times at all lie on the grid of the clock that stamped them.
-        by_chance = least <= 1000 and usual > least
-        return None if mostly_longer or coarser or by_chance else least / 1000
+        if usual > least and (least <= 1000 or seen[usual] > max(2, len(steps) / 2)):
+            return None
+        runs = (sum(1 for _ in run) for step, run in groupby(steps) if step > least)
+        return None if any(run >= _COARSER_RUN for run in runs) else least / 1000
     errors = {step: abs(step / usual - max(1, round(step / usual))) for step in seen}
     close = sum(seen[step] for step, error in errors.items() if error <= 0.05)
     if len(steps) < 3 or max(errors.values()) > 0.25 or close < len(steps) * 0.6:
