@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from ..definition import prose
 from ..definition.errors import InputError, UsageError
-from .headings import Role, role_of, same_name, says
+from .headings import Role, counts_work, role_of, same_name, says
 from .hints import Note
 
 ALL = "all"
@@ -22,13 +22,13 @@ _PARTS = (
 )
 
 
-def not_arrivals(source: str, name: str, role: Role) -> InputError:
+def not_arrivals(source: str, name: str, role: Role, doubt: str = "") -> InputError:
     if role is Role.GAUGE:
         return InputError(
             f"{source}: {name} is a level at one moment, not arrivals. {WHAT_TO_GIVE}. "
-            "To replay what a rule read, such as a queue's depth, use --readings."
+            f"To replay what a rule read, such as a queue's depth, use --readings.{doubt}"
         )
-    return InputError(f"{source}: {name} does not count arrivals. {WHAT_TO_GIVE}.")
+    return InputError(f"{source}: {name} does not count arrivals. {WHAT_TO_GIVE}.{doubt}")
 
 
 def metric_role(name: str) -> Role:
@@ -42,10 +42,11 @@ def arrival_metric(source: str, names: Sequence[str]) -> str:
         for name in names:
             if same_name(name, known):
                 return name
-    fitting = [name for name in names if metric_role(name) in (Role.ARRIVALS, Role.COUNT)]
+    counts = [name for name in names if metric_role(name) in (Role.ARRIVALS, Role.COUNT)]
+    fitting = [name for name in counts if counts_work(name) or metric_role(name) is Role.ARRIVALS]
     if len(fitting) == 1:
         return fitting[0]
-    if open_ := fitting or [n for n in names if metric_role(n) in (Role.UNKNOWN, Role.OUTCOME)]:
+    if open_ := counts or [n for n in names if metric_role(n) in (Role.UNKNOWN, Role.OUTCOME)]:
         raise InputError(
             f"{source}: no metric is known to count arrivals. {WHAT_TO_GIVE}, or pick one with "
             f"--load-column: {shown(open_)}."

@@ -4,14 +4,14 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-from .hints import RUNNING_TOTAL
+from .hints import RUNNING_TOTAL, UNITS
 
 
 class Role(Enum):
     ARRIVALS = "arrivals"
     COUNT = "a count of something that may be arrivals"
     UNKNOWN = "anything"
-    OUTCOME = "work that has left the queue or failed"
+    OUTCOME = "work that has left the queue or failed, or calls to the queue"
     GAUGE = "a level at one moment"
     PROMPT = "prompt tokens"
     OUTPUT = "output tokens"
@@ -31,9 +31,9 @@ _UNITS = {
     "d": "days?",
 }
 _RATES = {
-    "per-second": "per (1 )?(s|secs?|second|sekunde)|[rqtem]ps|persec",
-    "per-minute": "per (1 )?(m|mins?|minute)|[rqm]pm",
-    "per-hour": "per (1 )?(h|hr|hour|stunde)|rph",
+    "per-second": "(per|pro) (1 )?(s|secs?|second|sekunde)|[rqtem]ps|persec",
+    "per-minute": "(per|pro) (1 )?(m|mins?|minute)|[rqm]pm",
+    "per-hour": "(per|pro) (1 )?(h|hr|hour|stunde)|rph",
 }
 _THINGS = "requests?|reqs?|messages?|msgs?|events?|jobs|calls|hits|items|tasks|transactions"
 _TOKENS = "(tokens?|toks?|length|len)"
@@ -63,6 +63,8 @@ _ROLES = (
         "active|depth|backlog|lag|pending|waiting|outstanding"
         "|queue ?(length|len|size|message count|count)|in (a )?queue|approximate|visible|ready"
         "|unacked|dead ?letter(ed)?|scheduled|in ?flight|concurren(t|cy)|connections|replicas?"
+        "|^queued?$|queued (messages|jobs)|messages queued|unprocessed|remaining|in progress"
+        r"|running(?! total| sum| count)|warteschlange\w*|aktiv\w*"
         "|instances|cpu|memory|cores|utili[sz]ation|percent(age)?",
     ),
     (
@@ -78,23 +80,27 @@ _ROLES = (
         Role.COUNT,
         f"counts?|cnt|total|sum|values?|n|num|volume|anzahl|rate|{'|'.join(_RATES.values())}",
     ),
+    (
+        Role.WORK,
+        r"^(?!.*(stamp|epoch|offset|start|end|since|uptime)).*\b(ms|secs|seconds|minutes)$",
+    ),
 )
 
 
 # What a heading in one letter case, such as REQUESTSPERSECOND, is split into.
-_VOCABULARY = frozenset(
-    "active arrival average avg cached completion context count cumulative dead depth duration "
-    "generated id incoming input item latency length letter lettered max mean message messages "
-    "metric min minute ms name outgoing output per processing prompt queue rate request requests "
-    "response sec second seconds service status code sum time token tokens total utc hour".split()
+_VOCABULARY = re.compile(
+    "active|arrival|average|avg|cached|completion|context|count|cumulative|dead|depth|duration"
+    "|generated|hour|id|incoming|input|item|latency|length|letter(ed)?|max|mean|messages?|metric"
+    "|min(ute)?|ms|name|outgoing|output|per|processing|prompt|queue|rate|requests?|response"
+    "|sec(onds?)?|service|status|code|sum|time|tokens?|total|utc"
 )
 
 
 def _split(word: str) -> str | None:
-    if word in _VOCABULARY:
+    if _VOCABULARY.fullmatch(word):
         return word
     for cut in range(min(len(word) - 2, 10), 1, -1):
-        if word[:cut] in _VOCABULARY and (rest := _split(word[cut:])):
+        if _VOCABULARY.fullmatch(word[:cut]) and (rest := _split(word[cut:])):
             return f"{word[:cut]} {rest}"
     return None
 
@@ -125,6 +131,10 @@ def role_of(heading: str) -> Role:
         return Role.TOKENS if says(metric, "tokens?") else Role.OTHER
     if says(metric, "status|code") and not says(metric, "count|sum|total"):
         return Role.LABEL
+    if re.match(r"Messages \((Avg|Max|Min)\)", metric):
+        return Role.GAUGE
+    if counts_api_calls(metric):
+        return Role.OUTCOME
     if is_weight(metric):
         return Role.COUNT
     return next((role for role, pattern in _ROLES if says(metric, pattern)), Role.UNKNOWN)
@@ -152,12 +162,34 @@ def unit_of(heading: str) -> str | None:
 
 def kind_named(heading: str) -> str | None:
     """The --load-kind that the heading states."""
-    kinds = {**_RATES, RUNNING_TOTAL: "cumulative|cumul|cum|cumsum|running|so far|to date"}
+    kinds = {
+        **_RATES,
+        RUNNING_TOTAL: "cumulative|cumul|cum|cumsum|running (total|sum|count)|so far|to date",
+    }
     return next((kind for kind, pattern in kinds.items() if says(heading, pattern)), None)
 
 
 def is_rate(heading: str) -> bool:
-    return says(heading, "i?rate|throughput|per")
+    return says(heading, "|".join(["i?rate|throughput|per|pro", *_RATES.values()]))
+
+
+def is_per(heading: str, seconds: float | None) -> bool:
+    """Whether it says "per 5 minutes" or the like, of an interval of this length."""
+    for unit, pattern in {**_UNITS, "min": "m|mins?|minutes?"}.items():
+        if found := re.search(rf"\bper ([0-9]*) ?({pattern})\b", words(heading)):
+            return int(found[1] or 1) * UNITS[unit] == seconds
+    return says(heading, "per (interval|bin|bucket|period|step)")
+
+
+def counts_work(heading: str) -> bool:
+    """Whether it counts requests or messages for certain, and not words or threads."""
+    plural = "requests|reqs|messages|msgs|events|jobs|calls|hits|transactions|arrivals"
+    return says(heading, f"^count$|{plural}|({_THINGS}) (count|rate|total)|incoming|[rq]p[sm]")
+
+
+def counts_api_calls(heading: str) -> bool:
+    """The metrics of Service Bus and Storage that count every poll along with the sends."""
+    return bool(re.match(r"IncomingRequests|(Incoming Requests|Transactions) \(Sum\)", heading))
 
 
 def is_sum(heading: str) -> bool:

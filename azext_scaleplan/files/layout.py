@@ -43,7 +43,7 @@ def find_layout(rows: Sequence[Cells], headings: Collection[str]) -> Layout | No
     body = [row for row in body if not _is_total(rows[row])] or body
     if not body:
         return None
-    key = _key_column([rows[row] for row in body])
+    key = _key_column([rows[row] for row in body], rows[: body[0] + 1])
     seen = Counter(shapes[row] for row in body if key in shapes[row])
     usual = max(seen, key=lambda shape: (seen[shape] * len(shape) ** 2, len(shape)))
 
@@ -83,10 +83,13 @@ def _is_total(cells: Cells) -> bool:
     return any(_TOTALS.fullmatch(words(cell)) for cell in cells if kind_of(cell) not in VALUES)
 
 
-def _key_column(rows: Sequence[Cells]) -> int:
+def _key_column(rows: Sequence[Cells], top: Sequence[Cells]) -> int:
     """The column most likely to have a value in every row: that of the dates, if there are any."""
     scores: Counter[int] = Counter()
     for cells in rows:
         for column in _values_in(cells):
             scores[column] += 3 if kind_of(cells[column]) == DATE else 2
+    # Headings such as 200 or 50% must not outweigh it.
+    for column in {column for cells in top for column, cell in enumerate(cells) if is_time(cell)}:
+        scores[column] += 3 * (scores[column] > 2)
     return max(sorted(scores), key=scores.__getitem__)

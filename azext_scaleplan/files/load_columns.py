@@ -10,6 +10,8 @@ from .arrival_metrics import WHAT_TO_GIVE, is_part, not_arrivals
 from .cells import CLOCK, DURATION, EMPTY, NUMBER, kind_of
 from .headings import (
     Role,
+    counts_work,
+    is_per,
     is_rate,
     is_statistic,
     is_sum,
@@ -25,7 +27,7 @@ from .tables import Table
 Roles = Mapping[int, Role]
 
 _OF_A_MESSAGE = (Role.PROMPT, Role.OUTPUT, Role.TOKENS, Role.WORK)
-_KINDS = "--load-kind count, per-second, per-minute, per-hour or running-total"
+_KINDS = "--load-kind count, per-second, per-minute, per-hour, running-total or messages"
 # Fewer rows than this may be evenly spaced, or rise steadily, by chance.
 _CHANCE_ROWS = 6
 
@@ -44,10 +46,18 @@ def roles_of(table: Table, clock: Collection[int]) -> dict[int, Role]:
             role = role_of(table.heading(index))
         if not numeric and role is not Role.WORK:
             role = Role.OTHER
-        elif not table.header[index] and index < min(clock) and _numbers_rows(cells.sample):
-            role = Role.LABEL
+        elif _numbers_rows(cells.sample) and not counts_work(table.header[index]):
+            role = Role.LABEL if len(table.header) > len(clock) + 1 else role
+        elif role is Role.WORK and _is_elapsed(cells.sample):
+            role = Role.OTHER
         roles[index] = role
     return roles
+
+
+def _is_elapsed(cells: Sequence[str]) -> bool:
+    """Whether it rises from zero, as the time since the start does."""
+    values = [float(cell) for cell in cells if re.fullmatch(r"[0-9]+(\.[0-9]*)?", cell)]
+    return len(set(values)) > 3 and values[0] == 0 and values == sorted(values)
 
 
 def _numbers_rows(cells: Sequence[str]) -> bool:
@@ -70,17 +80,24 @@ def count_columns(table: Table, roles: Roles, interval: float | None, repeats: b
         return [index for index, role in roles.items() if role in wanted]
 
     said_counts = bool(hints.load_kind or hints.load_interval)
+    described = having(*_OF_A_MESSAGE) or hints.token_columns or hints.processing_column
     named = having(Role.ARRIVALS) or having(Role.COUNT)
+    unknown = having(Role.UNKNOWN)
+    if described and not having(Role.ARRIVALS):
+        # Beside a message's tokens or duration, a count may be of its words or pages.
+        unknown += [index for index in named if not counts_work(table.header[index])]
+        named = [index for index in named if index not in unknown]
     if named:
         return [_one_of(table, named)]
     _refuse_empty_counts(table)
-    described = having(*_OF_A_MESSAGE) or hints.token_columns or hints.processing_column
     identified = any(says(heading, "(id|uuid|guid)$") for heading in table.header)
     is_log = bool(described or identified or having(Role.LABEL, Role.OTHER))
-    paced = interval is not None and not repeats and not described
-    if (unknown := having(Role.UNKNOWN)) and (said_counts or paced or (interval and not is_log)):
+    measures = having(*_OF_A_MESSAGE, Role.OTHER)
+    summary = [i for i in measures if is_sum(table.heading(i)) or is_statistic(table.heading(i))]
+    paced = interval is not None and not repeats and bool(summary or not described)
+    if unknown and (said_counts or paced or (interval and not is_log)):
         return [_one_of(table, unknown)]
-    if unknown and (not is_log or (interval or 0) >= 60):
+    if unknown and (not is_log or (interval and (interval >= 60 or not repeats))):
         raise InputError(
             f"{table.name}: it is unclear whether the rows are messages or counts. Give "
             f"--load-kind messages, or name the counts with --load-column: {table.labels(unknown)}."
@@ -90,9 +107,9 @@ def count_columns(table: Table, roles: Roles, interval: float | None, repeats: b
         return [_one_of(table, others)]
     if said_counts:
         raise InputError(f"{table.name} has no column of counts. Name it with --load-column.")
-    measures = having(*_OF_A_MESSAGE, Role.OTHER)
-    summary = [i for i in measures if is_sum(table.heading(i)) or is_statistic(table.heading(i))]
     by_the_minute = (interval or 1) % 60 == 0 and len(table.lines) > _CHANCE_ROWS and not repeats
+    # Azure Monitor's table of a metric with no values has just the times and its name.
+    measures += [i for i, heading in enumerate(table.header) if says(heading, "^(metric )?name$")]
     if measures and not identified and ((summary and interval) or by_the_minute):
         raise InputError(
             f"{table.name} has {table.labels(measures)} at even intervals, but no count of "
@@ -104,8 +121,8 @@ def count_columns(table: Table, roles: Roles, interval: float | None, repeats: b
 def _refuse_empty_counts(table: Table) -> None:
     for index, cells in enumerate(table.columns):
         if role_of(table.header[index]) in (Role.ARRIVALS, Role.COUNT):
-            # A log's Message or Request column holds text.
-            if cells.kind == EMPTY and len(table.header) < 4:
+            # A wide log may well have an empty Message or Value.
+            if cells.kind == EMPTY and (len(table.header) < 4 or counts_work(table.header[index])):
                 raise InputError(
                     f"{table.name}: {table.label(index)} is empty. If each row is one message, "
                     "give --load-kind messages."
@@ -142,11 +159,12 @@ def check_counts_arrivals(table: Table, column: int, roles: Roles) -> None:
     ):
         role = Role.GAUGE if role_of(context) is Role.GAUGE else role
     if role is Role.GAUGE or role in _OF_A_MESSAGE:
-        raise not_arrivals(table.name, label, role)
+        doubt = " If only its name is misleading, give --load-kind count."
+        raise not_arrivals(table.name, label, role, "" if says(label, "active messages") else doubt)
     if role is Role.OUTCOME and not table.hints.load_column:
         raise InputError(
-            f"{table.name}: {label} counts outcomes, not arrivals. {WHAT_TO_GIVE}, or name it "
-            "with --load-column to use it all the same."
+            f"{table.name}: {label} counts outcomes or API calls, not arrivals. {WHAT_TO_GIVE}, "
+            "or name it with --load-column to use it all the same."
         )
     described = f"{table.heading(column)} {context}"
     if is_statistic(described) and not kind_named(described):
@@ -165,22 +183,29 @@ def _context(table: Table, column: int) -> str:
             text = cells[column] if len(filled) > 2 and column < len(cells) else filled[1]
             said.append(f"({text})" if says(filled[0], "aggregation") else text)
         elif len(filled) == 1 and len([c for c in table.columns if c.kind == NUMBER]) == 1:
-            said.append(filled[0])
+            said.append(re.sub("(?i)peak", "", filled[0]))
     return " ".join(said)
 
 
-def kind_of_counts(table: Table, column: int, series: Sequence[Samples]) -> str:
+def kind_of_counts(
+    table: Table, column: int, series: Sequence[Samples], interval: float | None
+) -> str:
     """A count, a rate or a running total. Refuses what looks like one and is named as another."""
     if table.hints.load_kind:
         return table.hints.load_kind
     heading, label = table.heading(column), f"{table.name}: {table.label(column)}"
     if named := kind_named(heading):
-        return named
-    if is_rate(heading) or (kind_named(_context(table, column)) and not is_sum(heading)):
+        return COUNT if is_per(heading, interval) and named != RUNNING_TOTAL else named
+    context = _context(table, column)
+    if is_per(f"{heading} {context}", interval):
+        return COUNT
+    if is_rate(heading) or (kind_named(context) and not is_sum(heading)):
         raise InputError(f"{label} seems to be a rate, of an unknown unit. Give {_KINDS}.")
     if is_sum(heading):
         return COUNT
-    fewest = 2 if says(heading, "total|counter") else _CHANCE_ROWS
+    # A few counts in rising order are a ramp that someone typed.
+    fewest = _CHANCE_ROWS if counts_work(heading) else 3
+    fewest = 2 if says(heading, "total|counter") else fewest
     if any(_only_rises(samples.values, fewest) for samples in series):
         raise InputError(
             f"{label} keeps rising, as a running total does. Give --load-kind {RUNNING_TOTAL}, or "

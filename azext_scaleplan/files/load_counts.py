@@ -14,11 +14,14 @@ from .hints import COUNT, RUNNING_TOTAL, Note
 from .intervals import Grid, Samples, grid_of, recorded_counts, summed
 from .load_columns import kind_of_counts
 from .load_details import Detail, filled
+from .load_times import LoadTimes
 from .numerals import NO_VALUE, numbers
 from .tables import Table
 
 
-def series_rows(table: Table, order: Sequence[int], labels: Collection[int]) -> list[Sequence[int]]:
+def _series_rows(
+    table: Table, order: Sequence[int], labels: Collection[int]
+) -> list[Sequence[int]]:
     """The rows of each series, in the order of time."""
     if not labels:
         return [order]
@@ -34,22 +37,22 @@ def series_rows(table: Table, order: Sequence[int], labels: Collection[int]) -> 
 def read_counts(
     table: Table,
     columns: Sequence[int],
-    seconds: Sequence[float],
-    rising: Sequence[float],
-    series: Sequence[Sequence[int]],
+    labels: Collection[int],
+    times: LoadTimes,
     details: Mapping[str, Detail],
 ) -> Recorded:
-    """`seconds` has each row's time, and `rising` the same in order."""
+    """`columns` are added up, and so are the series that `labels` tell apart."""
     notes: list[Note] = []
+    seconds, series = times.seconds, _series_rows(table, times.order, labels)
     values = {column: numbers(table, column, NO_VALUE, whole=True) for column in columns}
     if ALL not in table.hints.load_series or len(series) > 1:
         series = [_without_copies(table, seconds, rows, values, notes) for rows in series]
     samples = {c: [_samples(seconds, values[c], rows) for rows in series] for c in columns}
-    kinds = {kind_of_counts(table, column, samples[column]) for column in columns}
+    kinds = {kind_of_counts(table, column, samples[column], times.interval) for column in columns}
     if len(kinds) > 1:
         raise UsageError(f"--load-column: {table.labels(columns)} are not of one kind.")
     (kind,) = kinds
-    grid = grid_of(table.name, rising, kind, table.hints)
+    grid = grid_of(table.name, times.rising, kind, table.hints)
     recorded = recorded_counts(
         grid, [s for each in samples.values() for s in each], kind, table.hints
     )

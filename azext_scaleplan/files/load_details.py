@@ -37,7 +37,14 @@ def read_details(table: Table, roles: Roles, counted: bool, notes: list[Note]) -
         found = [index for index in roles if roles[index] is role]
         found = [i for i in found if is_mean(table.heading(i)) or not is_rate(table.heading(i))]
         if counted:  # Only where the heading says whether it is a sum or a mean.
-            found = [i for i in found if is_sum(table.heading(i)) or is_mean(table.heading(i))]
+            clear = [i for i in found if is_sum(table.heading(i)) or is_mean(table.heading(i))]
+            if found and not clear:
+                whose = "one message's" if role is Role.WORK else "an interval's sum"
+                sentence = (
+                    f"{table.labels(found)} could be a sum or a mean. Name it if it is {whose}."
+                )
+                notes.append((f"The column {sentence}", flag))
+            found = clear
         found = [i for i in found if not is_statistic(table.heading(i))] or found
         if role is Role.WORK:
             found = [i for i in found if says(table.header[i], "processing|service|work")] or found

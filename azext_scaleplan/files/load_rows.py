@@ -1,5 +1,6 @@
 """Picks the rows of a load's table that belong to the app: one metric, and its series."""
 
+from array import array
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
@@ -8,6 +9,7 @@ from ..definition.errors import InputError, UsageError
 from .arrival_metrics import (
     added_series,
     arrival_metric,
+    is_part,
     is_source,
     metric_role,
     not_arrivals,
@@ -56,8 +58,14 @@ def of_one_metric(table: Table, notes: list[Note]) -> Table:
             f"{table.name} has the {next(iter(values))} of {shown([name])}, which is not the "
             "number of arrivals. Export it with --aggregation Total."
         )
-    header = [f"{name} (Sum)" if c == total else table.header[c] for c in every]
-    return replace(table, header=header, hints=replace(table.hints, load_column=[header[total]]))
+    header = list(table.header)
+    header[total] = f"{name} (Sum)" if says(header[total], "total|sum") else name
+    if metric_role(header[total]) is Role.OUTCOME and not chosen:
+        raise not_arrivals(
+            table.name, shown([name]), Role.OUTCOME, " To use it, name it with --load-column."
+        )
+    table = table.with_column(column, ("" for _ in table.lines))
+    return replace(table, header=header, hints=replace(table.hints, load_column=[str(total + 1)]))
 
 
 def of_wanted_series(table: Table, clock: Collection[int]) -> tuple[Table, list[str]]:
@@ -83,15 +91,22 @@ def source_columns(table: Table, clock: Collection[int]) -> list[int]:
 
 
 def series_columns(table: Table, used: Collection[int], times: LoadTimes) -> list[int]:
-    """The columns that tell apart rows of one time. A row's number or id tells nothing."""
-    found = source_columns(table, used)
-    for column in table.label_columns(used):
-        cells = list(table.columns[column])
+    """The columns that name a series, or that tell apart rows of one time."""
+
+    def splits_ties(column: int) -> bool:
+        cells = array("q", map(hash, table.columns[column]))
+        if is_label(table.header[column]) and len(set(cells)) == len(cells):
+            return False  # A row's number or id.
         ties = ((a, b) for a, b in pairwise(times.order) if times.seconds[a] == times.seconds[b])
-        is_id = is_label(table.header[column]) and len(set(cells)) == len(cells)
-        if column not in found and not is_id and any(cells[a] != cells[b] for a, b in ties):
-            found.append(column)
-    return found
+        return any(cells[a] != cells[b] for a, b in ties)
+
+    return [
+        column
+        for column in table.label_columns(used)
+        if is_source(table.header[column])
+        or is_part(table.header[column])
+        or (times.repeats and splits_ties(column))
+    ]
 
 
 def _dimensions(table: Table, columns: Collection[int]) -> dict[str, dict[str, None]]:

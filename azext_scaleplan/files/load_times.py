@@ -39,6 +39,11 @@ def read_load_times(
     table: Table, clock: Sequence[int], has_tokens: bool, has_counts: bool, notes: list[Note]
 ) -> LoadTimes:
     times, label = read_times(table, clock), table.label(clock[0])
+    if times.zone is None and says(label, "inter ?arrival|iat|delta|gap|since (last|previous)"):
+        raise InputError(
+            f"{table.name}: {label} is the time between messages. Add a column with its running "
+            "sum, and name that with --time-column."
+        )
     notes += times.notes
     first = min(times.seconds)
     # Whole microseconds, which is all that a float holds of a time since 1970.

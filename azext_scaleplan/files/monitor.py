@@ -138,9 +138,7 @@ def _kept(
         sentence = "IncomingMessages is not split by EntityName, so it covers the whole namespace."
         notes.append((sentence, "--load"))
     if metric_role(name) is Role.OUTCOME:
-        notes.append(
-            (f"{name} stands in for arrivals, though it counts outcomes.", "--load-column")
-        )
+        notes.append((f"{name} stands in for arrivals, which it does not count.", "--load-column"))
     return series
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import chain, islice, pairwise
 
 from ..definition.errors import InputError
+from .cells import VALUES, kind_of
 
 MOST_ROWS = 2_000_000
 
@@ -22,6 +23,8 @@ _SAMPLE_LINES = 200
 # A comment or a Markdown fence, but not a spreadsheet's #N/A or #REF!.
 _REMARK = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)|```")
 _UNDERLINES = re.compile(r"-{2,}( +-{2,})*\s*")
+# But not those inside a timestamp.
+_SPACES = re.compile(r" +(?! |[0-9]{1,2}:[0-9]{2}|[AP]M\b|UTC\b|[-+][0-9]{2}:?[0-9]{2})")
 _END = "#\x03"
 
 
@@ -48,7 +51,16 @@ def text_rows(data: bytes, name: str) -> tuple[str, Iterator[Row]]:
     if " " in rule.strip():
         return ",", _aligned(chain(sample, lines), rule)
     delimiter = max(_DELIMITERS, key=lambda mark: _fit(sample, mark))
+    if not _fit(sample, delimiter)[0] and _is_spaced(sample):
+        tabbed = (_SPACES.sub("\t", line.strip()) for line in chain(sample, lines))
+        return "\t", _delimited(tabbed, "\t", name)
     return delimiter, _delimited(chain(sample, lines), delimiter, name)
+
+
+def _is_spaced(sample: list[str]) -> bool:
+    """Whether the lines are a time and numbers with spaces between, as `uniq -c` prints."""
+    rows = [_SPACES.split(line.strip()) for line in sample[1:] if line.strip()]
+    return 2 * sum(len(r) > 1 and all(kind_of(c) in VALUES for c in r) for r in rows) > len(rows)
 
 
 def _fit(sample: list[str], delimiter: str) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from itertools import chain, compress, islice
 
 from ..definition import prose
 from ..definition.errors import InputError, UsageError
-from .cells import EMPTY, NUMBER, TEXT, kind_of
+from .cells import EMPTY, MISSING, NUMBER, TEXT, kind_of
 from .headings import is_label, same_name
 from .hints import NO_HINTS, Hints
 from .layout import Layout, find_layout
@@ -36,17 +36,21 @@ class Column:
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(chunk.split(SEPARATOR) for chunk in self.chunks)
 
+    def is_all(self, text: str) -> bool:
+        return all(cell == text for cell in self)
+
     def row_of(self, cell: str) -> int:
         return next(row for row, other in enumerate(self) if other == cell)
 
     @cached_property
     def sample(self) -> list[str]:
-        """The first cells that are filled."""
-        return list(islice(filter(None, self), _SAMPLE_ROWS))
+        """The first cells that have a value."""
+        filled = (cell for cell in filter(None, self) if cell.lower() not in MISSING)
+        return list(islice(filled, _SAMPLE_ROWS))
 
     @cached_property
     def kind(self) -> str:
-        kinds = Counter(filter(None, map(kind_of, self.sample)))
+        kinds = Counter(map(kind_of, self.sample))
         return kinds.most_common(1)[0][0] if kinds else EMPTY
 
 

@@ -56,7 +56,7 @@ def time_columns(table: Table, taken: Collection[int] = ()) -> list[int]:
                 return [best, index]
     # One date on every row is that of the export.
     others = [index for index in free if index != best and is_time(table.header[index])]
-    if cells.kind == DATE and others and len(table.lines) > 1 and len(set(cells)) == 1:
+    if cells.kind == DATE and others and len(table.lines) > 1 and cells.is_all(cells.sample[0]):
         return [min(others, key=lambda index: _rank(table, index))]
     return [best]
 
@@ -78,6 +78,8 @@ def _rank(table: Table, column: int) -> tuple[bool, ...]:
 def read_times(table: Table, columns: Sequence[int]) -> Times:
     column = columns[0]
     for index in columns:
+        if not table.columns[index].sample:
+            raise table.error(0, index, "the time is missing.")
         if not all(table.columns[index]):
             raise table.error(table.columns[index].row_of(""), index, "the time is missing.")
     if len(columns) > 1:

@@ -62,6 +62,13 @@ SPELLINGS = [
     "time,count\n" + rows("{epoch}000000000,{n}"),
     "time,count\n" + rows("{serial:.5f},{n}"),
     "time,count\n" + rows("{serial},{n}"),
+    "time count\n" + rows("{t} {n}"),
+    rows("{n:7} {t:%Y-%m-%dT%H:%M}"),
+    "time,requests,rps\n" + rows("{t},{n},0.5"),
+    "time,messages_per_interval\n" + rows(),
+    "Requests per minute on the peak day\ntime,count\n" + rows(),
+    "TIME,REQUESTSPERMINUTE\n" + rows(),
+    "time,50%,requests\n" + rows("{epoch},3,{n}"),
     rows("None\tNone\t{t:%Y-%m-%dT%H:%M:%S}+00:00\t{n}.0"),
     "Timestamp            Name               Total\n"
     "-------------------  -----------------  -------\n"
@@ -122,6 +129,10 @@ def test_times_without_a_date(load, content, line):
         ("time,orders,mails\n" + rows("{t},{n},4"), "orders, mails", "--load-column orders"),
         ("time,requests,messages\n" + rows("{t},4,{n}"), "several columns", "--load-column 3"),
         ("time,completed\n" + rows(), "outcomes", "--load-column completed"),
+        ("time,Incoming Requests (Sum)\n" + rows(), "API calls", "--load-column 2"),
+        ("time,pending_orders\n" + rows(), "a level", "--load-kind count"),
+        ("time,jobs per 5 min\n" + rows(), "a rate", "--load-kind count"),
+        ("time,orders,seconds\n" + rows("{t},{n},2"), "unclear", "--load-column orders"),
         ("time,rate\n" + rows(), "a rate", "--load-kind per-minute"),
         ("time,Requests (Avg)\n" + rows(), "other than the sum", "--load-kind count"),
         ("time,Requests (Count)\n" + rows(), "other than the sum", "--load-kind count"),
@@ -239,6 +250,16 @@ def test_each_running_total_restarts_on_its_own(load):
     assert list(load(content, "--load-kind running-total").counts) == [15, 13, 11]
 
 
+def test_running_totals_that_were_sampled_in_turn_are_still_seen(load):
+    lines = (f"{n * 30},{'ab'[n % 2]},{n * 10 + n % 2 * 900}\n" for n in range(20))
+    assert "running total" in load.refusal("seconds,pod,requests\n" + "".join(lines))
+
+
+def test_a_running_total_in_a_table_of_metrics_is_seen(load):
+    content = "time,metric,value\n" + rows("{t},http_requests_total,{n}", (5, 9, 20, 31))
+    assert "running total" in load.refusal(content)
+
+
 def test_gaps(load):
     content = "time,count\n" + rows(values=(5, 6, "", "x", "n/a", 3, 4)).replace(
         f"{START + timedelta(minutes=3)},x\n", ""
@@ -248,6 +269,11 @@ def test_gaps(load):
     assert recorded.span_seconds == 420
     assert "3 of the 7 intervals" in load.notes(recorded, "--load-gaps")
     assert list(load(content, "--load-gaps hold").counts) == [5, 6, 6, 6, 6, 3, 4]
+
+
+def test_counts_that_begin_late(load):
+    content = "time,a,b,requests\n" + rows("{t},x,y,{n}", ["None"] * 300 + [7, 4])
+    assert load.counts(content) == {0: 0, 18000: 7, 18060: 4}
 
 
 def test_sparse_bins_keep_their_length(load):
@@ -331,6 +357,7 @@ def test_a_date_and_an_hour(load):
         ),
         ("time,Average Response Time\n" + rows(), "no count of arrivals"),
         ("time,tokens\n" + rows(values=range(9, 0, -1)), "no count of arrivals"),
+        ("Timestamp,Name\n" + rows("{t},Requests", range(9)), "no count of arrivals"),
         ("Timestamp,Name,Average\n" + rows("{t},Requests,{n}"), "--aggregation Total"),
         ('{"time": 1,\n "count": }', "line 2, column 11: not valid JSON"),
         (b"\x1f\x8b\x08", "compressed"),

@@ -33,6 +33,8 @@ def rows(form, order=range(5)):
         "offset_ms\n" + rows("{ms}"),
         rows("18000000{s:06.3f}"),
         "time,count\n" + rows("{t},1"),
+        "time,request,status\n" + rows("{t},{i},200"),
+        "time,elapsed_seconds\n" + rows("{t},{s}"),
         "id,time\n" + rows("{i},{t}"),
         "time,status,bytes,score\n" + rows("{t},200,{n},{i}"),
         "time,DeliveryCount,SequenceNumber\n" + rows("{t},2,{i}"),
@@ -45,13 +47,14 @@ def rows(form, order=range(5)):
 def test_spellings_of_one_log(load, content):
     recorded = load(content)
     assert (list(recorded.seconds), recorded.span_seconds) == (SECONDS, 61)
-    assert recorded.counts is recorded.interval_seconds is recorded.prompt_tokens is None
+    assert recorded.counts is recorded.interval_seconds is recorded.work_seconds is None
 
 
 @pytest.mark.parametrize(
     "header",
     [
         "ContextTokens,GeneratedTokens,x",
+        "CONTEXTTOKENS,GENERATEDTOKENS,word_count",
         "input_length,output_length,x",
         "prompt_tokens,completion_tokens,total_tokens",
         "Request tokens,Response tokens,cached_prompt_tokens",
@@ -82,6 +85,7 @@ def test_token_columns_by_flag(load):
         ("seconds", "2.5", ""),
         ("duration", "2.5", ""),
         ("processing_time", "2.5", ""),
+        ("gpu_seconds", "2.5", ""),
         ("DurationMs", "2500", ""),
         ("latency (s)", "2.5", ""),
         ("duration", "00:00:02.5000000", ""),
@@ -123,6 +127,25 @@ def test_numbers_that_fit_two_units_need_one(load):
     assert "--time-unit" in load.refusal(content)
     assert load(content, "--time-unit s").span_seconds == 37000
     assert load(content, "--time-unit ms").span_seconds == 37
+
+
+def test_times_without_seconds_are_spread_over_their_minute(load):
+    content = "time\n" + "1/24/2027 9:00\n" * 4 + "1/24/2027 9:02\n" * 2
+    assert list(load(content).seconds) == [0, 15, 30, 45, 120, 150]
+    assert list(load(content, "--load-kind messages").seconds) == [0, 0, 0, 0, 120, 120]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("date\n2027-01-04\n2027-01-04\n2027-01-05\n", "no times of day"),
+        ("inter_arrival_time,duration\n0.5,2\n0.2,3\n", "time between messages"),
+        ("time\n1.80001E+12\n1.80001E+12\n", "rounded when saved"),
+        ("time,a_tokens,b_tokens\n" + rows("{t},4,5"), "--token-columns"),
+    ],
+)
+def test_refusals(load, content, words):
+    assert words in load.refusal(content)
 
 
 def test_a_column_that_may_be_counts_needs_a_flag(load):

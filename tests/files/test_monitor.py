@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from azext_scaleplan.files.monitor import read_metrics_reply
@@ -32,6 +34,8 @@ QUEUES = reply(
     [
         reply(REQUESTS),
         {**reply(REQUESTS), "interval": "0:01:00"},
+        f"WARNING: in preview\n```json\n{json.dumps(reply(REQUESTS), indent=1)}\n```\n",
+        json.dumps(reply(REQUESTS)).encode("utf-16"),
         [REQUESTS],
         REQUESTS,
         REQUESTS["timeseries"][0]["data"],
@@ -98,6 +102,8 @@ def test_a_gauge_is_refused_even_when_named(load, name):
         (reply(), "no metrics"),
         (reply(metric("Requests", series([None, None]))), "no arrivals"),
         (reply(metric("OutgoingMessages", series([4]))), "--load-column"),
+        (reply(metric("IncomingRequests", series([4]))), "--load-column"),
+        (reply(metric("JvmThreadCount", series([4]))), "--load-column"),
         (reply(metric("Transactions", series([4]))), "PutMessage"),
         (reply(REQUESTS, REQUESTS), "twice"),
         (reply(metric("Requests", *(series([1], podname=str(n)) for n in range(10)))), "--top"),
