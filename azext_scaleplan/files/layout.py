@@ -68,8 +68,8 @@ def find_layout(rows: Sequence[Cells], headings: Collection[str]) -> Layout | No
     if named := [row for row in above if any(c.lower() in headings for c in rows[row][1:])]:
         header = named[-1]
     elif header - 1 in above and names_time(header - 1) and not shapes[header - 1]:
-        unit = rows[header][key]
-        if (not words(unit) or says(unit, _TIME_UNIT)) and all(rows[header - 1][c] for c in usual):
+        unit = "".join(rows[header][key : key + 1])
+        if (not words(unit) or says(unit, _TIME_UNIT)) and usual <= _filled_in(rows[header - 1]):
             header -= 1
     units = rows[header + 1] if header + 1 < first else ()
     return Layout(rows[:header], rows[header], units, first, usual)
@@ -77,6 +77,10 @@ def find_layout(rows: Sequence[Cells], headings: Collection[str]) -> Layout | No
 
 def _values_in(cells: Cells) -> frozenset[int]:
     return frozenset(column for column, cell in enumerate(cells) if kind_of(cell) in VALUES)
+
+
+def _filled_in(cells: Cells) -> frozenset[int]:
+    return frozenset(column for column, cell in enumerate(cells) if cell)
 
 
 def _is_total(cells: Cells) -> bool:

@@ -64,7 +64,7 @@ def read_counts(
         0, (f"The column {' + '.join(map(table.label, columns))} holds {meaning}.", "--load-kind")
     )
     notes += recorded.assumptions
-    fields: dict[str, Any] = {}
+    fields: dict[str, Any] = {"epoch": times.epoch}
     if details:
         weights = array("d", map(_sum_of_known, zip(*values.values(), strict=True)))
         for field, detail in details.items():
@@ -104,7 +104,8 @@ def _without_copies(
             raise InputError(
                 f"{table.name}: lines {table.lines[last]} and {table.lines[row]} have the same "
                 "time and different values. Give --load-series all to add such rows up, "
-                "--load-kind messages for a log, or --time-zone if the clocks went back."
+                "--load-kind messages for a log (with --load-column for batches), or --time-zone "
+                "if the clocks went back."
             )
     return kept
 

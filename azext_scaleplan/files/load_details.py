@@ -92,6 +92,8 @@ def read_details(table: Table, roles: Roles, counted: bool, notes: list[Note]) -
 def _work_seconds(table: Table, column: int, notes: list[Note]) -> "array[float]":
     sentence = f"The column {table.label(column)} is the processing time"
     if table.columns[column].kind != NUMBER:
+        if all(cell.count(":") == 1 for cell in table.columns[column].sample):
+            table = _with_seconds(table, column)
         notes.append((f"{sentence}.", "--processing-column"))
         return durations(table, column)
     values = numbers(table, column, NO_VALUE)
@@ -100,6 +102,17 @@ def _work_seconds(table: Table, column: int, notes: list[Note]) -> "array[float]
     unit = unit or _likely_unit(table, column, values)
     notes.append((f"{sentence}, in {UNIT_NAMES[unit]}.", flag))
     return scaled(values, unit)
+
+
+def _with_seconds(table: Table, column: int) -> Table:
+    """1:30 as 1:30:00 or as 0:01:30."""
+    form = {"h": "{}:00", "min": "0:{}"}.get(table.hints.processing_unit or "")
+    if form is None:
+        raise InputError(
+            f"{table.name}: {table.label(column)} could be minutes:seconds or hours:minutes. "
+            "Give --processing-unit min or h."
+        )
+    return table.with_column(column, (c and form.format(c) for c in table.columns[column]))
 
 
 def _likely_unit(table: Table, column: int, values: Sequence[float]) -> str:

@@ -34,6 +34,9 @@ def read_messages(
         for field, detail in details.items()
     }
     seconds = in_order(times.seconds, order) if weights else times.rising
+    start = seconds[0]  # Not zero if the first rows stand for no message.
+    seconds = array("d", (second - start for second in seconds)) if start else seconds
+    fields["epoch"] = None if times.epoch is None else times.epoch + start
     stamps = table.columns[clock[-1]]
     if stamps.kind in (DATE, CLOCK) and not table.hints.load_kind:
         if not any(re.search(r"[0-9][:T]|[0-9]{4} [0-9]|[0-9] [0-9]+$", c) for c in stamps.sample):
@@ -46,9 +49,7 @@ def read_messages(
             seconds = _spread(seconds)
             sentence = "The times have no seconds, so each minute's messages are spread over it."
             notes.append((sentence, "--load-kind"))
-    return Recorded(
-        table.name, seconds, max(seconds[-1], times.rising[-1]), assumptions=notes, **fields
-    )
+    return Recorded(table.name, seconds, seconds[-1], assumptions=notes, **fields)
 
 
 def _repeated(table: Table, order: Sequence[int], columns: Sequence[int]) -> Sequence[int]:

@@ -46,6 +46,8 @@ def read_load_times(
         )
     notes += times.notes
     first = min(times.seconds)
+    if max(times.seconds) - first > LONGEST_SECONDS * 1000:  # Even as milliseconds.
+        raise too_long(table.name, " Check --time-unit.")
     # Whole microseconds, which is all that a float holds of a time since 1970.
     seconds = array("d", (round((second - first) * 1e6) / 1e6 for second in times.seconds))
     order = rising_order(seconds)

@@ -71,7 +71,7 @@ def _from_table(table: Table) -> Recorded:
             (f"The totals or remarks from line {table.footer_lines[0]} are left out.", None)
         )
     name = table.labels(counts) or None
-    return replace(recorded, column=name, epoch=times.epoch, zone=times.zone, assumptions=notes)
+    return replace(recorded, column=name, zone=times.zone, assumptions=notes)
 
 
 def _has_messages(table: Table, counts: Sequence[int], times: LoadTimes) -> bool:

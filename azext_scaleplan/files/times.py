@@ -23,7 +23,9 @@ _EPOCH_SECONDS = (6e8, 1e10)  # 1989 to 2286
 _SERIAL_DAYS = (32874, 55000)  # 1990 to 2050, in a spreadsheet's days since 1899-12-30
 _SERIAL_1970 = 25569
 # [days.]hours:minutes[:seconds], as a clock or a .NET TimeSpan shows it.
-_ELAPSED = re.compile(r"(?:([0-9]+)\.)?([0-9]+):([0-9]{2})(?::([0-9]{1,2}(?:[.,][0-9]*)?))?")
+_ELAPSED = re.compile(
+    r"(?:([0-9]+)\.)?([0-9]+):([0-9]{2}|[0-9]+(?=:))(?::([0-9]{1,2}(?:[.,][0-9]*)?))?"
+)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,9 @@ def read_times(table: Table, columns: Sequence[int]) -> Times:
     compact = all(map(COMPACT.fullmatch, cells.sample)) and not table.hints.time_unit
     if cells.kind == NUMBER and not (compact and all(map(COMPACT.fullmatch, cells))):
         return _counted(table, column)
-    if cells.kind == DURATION or (cells.kind == CLOCK and cells.sample[0][-1].isdigit()):
+    if cells.kind == DURATION:
+        return Times(durations(table, column))
+    if cells.kind == CLOCK and cells.sample[0][-1].isdigit():
         return _undated(durations(table, column))
     stamps = read_stamps(table, column)
     return _dated(stamps, table, columns) if stamps.dated else _undated(stamps.seconds)

@@ -90,6 +90,7 @@ def test_token_columns_by_flag(load):
         ("latency (s)", "2.5", ""),
         ("duration", "00:00:02.5000000", ""),
         ("duration", "2500ms", ""),
+        ("duration", "0:02.5", "--processing-unit min"),
         ("duration,resultCode", "2500,200", ""),
         ("latency_ms,service_seconds", "9000,2.5", ""),
         ("x", "2500", "--processing-column x --processing-unit ms"),
@@ -141,6 +142,8 @@ def test_times_without_seconds_are_spread_over_their_minute(load):
         ("date\n2027-01-04\n2027-01-04\n2027-01-05\n", "no times of day"),
         ("inter_arrival_time,duration\n0.5,2\n0.2,3\n", "time between messages"),
         ("time\n1.80001E+12\n1.80001E+12\n", "rounded when saved"),
+        ("time,duration\n" + rows("{t},1:30"), "minutes:seconds or hours:minutes"),
+        ("time\n0\n5\n99999999999999999999\n", "366 days"),
         ("time,a_tokens,b_tokens\n" + rows("{t},4,5"), "--token-columns"),
     ],
 )
@@ -153,7 +156,8 @@ def test_a_column_that_may_be_counts_needs_a_flag(load):
     assert "--load-kind messages" in load.refusal(content)
     assert list(load(content, "--load-kind messages").seconds) == SECONDS
     batches = load(content, "--load-kind messages --load-column orders")
-    assert list(batches.seconds) == [0.25] * 3 + [7.125] * 3 + [61] * 4
+    assert list(batches.seconds) == [0] * 3 + [6.875] * 3 + [60.75] * 4
+    assert batches.epoch % 60 == 0.25
 
 
 def test_a_sampled_log_counts_every_message_that_a_row_stands_for(load):
