@@ -38,6 +38,7 @@ class Hints:
     load_interval: float | None = None
     load_gaps: str | None = None
     token_columns: Sequence[str] = ()
+    processing_time: float | None = None
     processing_column: str | None = None
     processing_unit: str | None = None
 

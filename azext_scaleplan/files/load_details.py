@@ -82,7 +82,7 @@ def read_details(table: Table, roles: Roles, counted: bool, notes: list[Note]) -
         name = hints.processing_column
         work = [] if name == _NONE else [table.find(name, flag)]
     else:
-        work = usable(Role.WORK, flag)
+        work = [] if hints.processing_time else usable(Role.WORK, flag)
     for column in work:
         is_total = counted and is_sum(table.heading(column))
         details["work_seconds"] = Detail(column, _work_seconds(table, column, notes), is_total)

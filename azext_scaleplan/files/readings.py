@@ -46,13 +46,16 @@ def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) ->
     if times.seconds[order[-1]] - first > LONGEST_SECONDS:
         raise too_long(table.name)
     ties = [(a, b) for a, b in pairwise(order) if times.seconds[a] == times.seconds[b]]
+    notes = list(times.notes)
+    if times.zone not in (None, "UTC"):
+        notes.append((f"The times of the readings are in {times.zone}.", "--time-zone"))
     return Series(
         [times.seconds[row] - first for row in order],
         {column.rule.key: _values(table, column, order, ties) for column in columns},
         first if times.zone else None,
         times.certain or not times.zone,
         ignored,
-        times.notes,
+        notes,
     )
 
 

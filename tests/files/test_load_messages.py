@@ -107,7 +107,8 @@ def test_a_duration_that_may_be_milliseconds_needs_its_unit(load, heading, value
     content = f"time,{heading}\n" + rows(f"{{t}},{value}")
     assert "--processing-unit" in load.refusal(content)
     assert load(content, "--processing-unit ms").work_seconds[0] == value / 1000
-    assert load(content, "--processing-column none").work_seconds is None
+    for line in ("--processing-column none", "--processing-time 2s"):
+        assert load(content, line).work_seconds is None
 
 
 def test_the_mean_stands_in_for_a_missing_value(load):

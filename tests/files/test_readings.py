@@ -1,5 +1,9 @@
 import pytest
 
+from azext_scaleplan.cli.load_file import hints_of
+from azext_scaleplan.definition.reader import read_definition
+from azext_scaleplan.files.definitions import read_resources
+from azext_scaleplan.files.readings import read_readings
 from dev.samples import app, bus, cpu, custom, http
 
 EXPECTED = [(0, 0), (60, 1), (75, 4), (90, 8), (105, 16), (120, 32), (135, 50), (510, 0)]
@@ -16,6 +20,11 @@ def run(plan, content, document=None):
         "seconds,orders\n0,0\n60,1200\n240,0\n900,0\n",
         "Orders,Time\n0,0\n1200,60\n0,240\n0,900",
         "t,orders,x\ns,messages,y\n0e0,0,1\n6.0E+01,1200,1\n240,0,1\n900,0,1\n",
+        "Date,Time,orders\n2027-01-04,23:59,0\n2027-01-05,00:00,1200\n2027-01-05,00:03,0\n"
+        "2027-01-05,00:14,0\nTotal,,1200\n",
+        "time,orders\n23:59,0\n00:00,1200\n00:03,0\n00:14,0\n",
+        "exported,seconds,orders\n2027-01-04,0,0\n2027-01-04,60,1200\n2027-01-04,240,0\n"
+        "2027-01-04,900,0\n",
         "t,depth\n0,0\n60,1200\n240,0\n900,0\n",
         "minutes,orders\n0,0\n1,1200\n4,0\n15,0\n",
         "time,orders\n0s,0\n1m,1200\n4m,0\n15m,0\n",
@@ -43,6 +52,17 @@ def test_spellings_of_one_run(plan, content):
 
 def test_a_failed_read_freezes_the_count(plan):
     assert run(plan, "t,orders\n0,80\n60,error\n3000,ERROR\n") == [(0, 0), (30, 1), (45, 4)]
+
+
+def test_flags_settle_an_ambiguous_file(plan):
+    plan.write("app", app(bus()))
+    plan.write("r", "t;orders\n7/11/2027 0:30;1.200\n7/11/2027 2:30;0\n")
+    (resource,) = read_resources(str(plan.folder / "app"))
+    hints = hints_of({"date_order": "dmy", "decimal_mark": "comma"}, "America/New_York")
+    series = read_readings(str(plan.folder / "r"), read_definition(resource), hints)
+    # The clocks went back that night.
+    assert (series.seconds, series.values) == ([0, 3 * 3600], {"orders": [1200, 0]})
+    assert (series.epoch, series.zoned) == (1825561800, True)
 
 
 def test_readings_need_a_rule(plan):
