@@ -29,10 +29,11 @@ def read_messages(
     meaning = f"as many messages as {table.labels(weights)} says" if weights else "one message"
     notes: list[Note] = [(f"Each row is {meaning}.", "--load-kind")]
     order = _repeated(table, times.order, weights) if weights else times.order
-    fields: dict[str, Any] = {
-        field: in_order(filled(detail.values, table.label(detail.column), notes), order)
-        for field, detail in details.items()
-    }
+    fields: dict[str, Any] = {}
+    for field, detail in details.items():
+        # In place, so that only one column at a time is held twice.
+        detail.values[:] = in_order(filled(detail.values, table.label(detail.column), notes), order)
+        fields[field] = detail.values
     seconds = in_order(times.seconds, order) if weights else times.rising
     start = seconds[0]  # Not zero if the first rows stand for no message.
     seconds = array("d", (second - start for second in seconds)) if start else seconds
@@ -45,7 +46,8 @@ def read_messages(
                 "time with --time-column, or give --load-kind messages if all came at midnight."
             )
         # A spreadsheet drops the seconds when it saves a CSV file again.
-        if times.repeats and all(re.fullmatch(r"[^:]*:[0-9]{2}[^:.0-9]*", c) for c in stamps):
+        by_minute = times.repeats and not any(second % 60 for second in seconds)
+        if by_minute and all(re.fullmatch(r"[^:]*:[0-9]{2}[^:.0-9]*", c) for c in stamps):
             seconds = _spread(seconds)
             sentence = "The times have no seconds, so each minute's messages are spread over it."
             notes.append((sentence, "--load-kind"))

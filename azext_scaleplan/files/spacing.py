@@ -1,5 +1,6 @@
 """Finds the interval at which rows were recorded."""
 
+import heapq
 import math
 from array import array
 from bisect import bisect_left
@@ -10,6 +11,7 @@ from operator import le
 
 # So many equal steps in a row are a coarser part of the recording, and not chance gaps.
 _COARSER_RUN = 20
+_BLOCK_ROWS = 20_000
 
 
 def rising_order(seconds: Sequence[float]) -> Sequence[int]:
@@ -17,11 +19,10 @@ def rising_order(seconds: Sequence[float]) -> Sequence[int]:
     rows = len(seconds)
     if all(map(le, seconds, islice(seconds, 1, None))):
         return range(rows)
-    # One integer for the microsecond and the row takes half the memory of a sort with keys.
-    first = min(seconds)
-    keys = [round((second - first) * 1e6) * rows + row for row, second in enumerate(seconds)]
-    keys.sort()
-    return array("I", (key % rows for key in keys))
+    # In blocks, since one sort of a million rows would take 70 MB.
+    blocks = (range(rows)[start : start + _BLOCK_ROWS] for start in range(0, rows, _BLOCK_ROWS))
+    key = seconds.__getitem__
+    return array("I", heapq.merge(*(array("I", sorted(b, key=key)) for b in blocks), key=key))
 
 
 def steps_between(rising: Sequence[float]) -> "array[int]":
