@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from ..autoscaler.policy import policy_of
 from ..definition.errors import UsageError
@@ -11,7 +11,7 @@ from ..definition.model import Definition, Rule
 from ..definition.units import round_up
 from ..simulation.cost import MONTH_SECONDS, Tariff, Usage
 from ..simulation.demand import Demand
-from ..simulation.inputs import DAY_SECONDS, DEFAULT_REQUEST_TIMEOUT_SECONDS
+from ..simulation.inputs import DEFAULT_REQUEST_TIMEOUT_SECONDS
 from ..simulation.messages import Messages, draw_messages, weight_for
 from ..simulation.rig import Rig, Schedule
 from ..simulation.run import Run, simulate
@@ -23,16 +23,13 @@ from .question import Question
 from .readings import Reading, given_readings
 from .result import Assumptions
 from .routing import split_load
-from .schedule import A_MONDAY, cron_readings, cron_rules, cron_windows
+from .schedule import cron_readings, cron_rules
 from .settling import readings_of
-from .workload import DEFAULT_DURATION_SECONDS, demand_of
+from .workload import demand_of
 
 MOST_MESSAGES = 10**12
 MOST_JOB_MESSAGES = 5_000_000
-# A monthly figure rests on at least this many messages of a stream, or on 30 days.
-_TYPICAL_MESSAGES = 2000
 _WARM_UP_SECONDS = 1200
-_SHORTEST_RECURRING_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,8 @@ class Experiment:
     demand: Demand
     since: datetime | None
     tariff: Tariff
+    # What is slow to work out and the same for any settings.
+    _schedules: dict[object, Schedule] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(
@@ -120,7 +119,7 @@ class Experiment:
             worker.startup,
             grace_seconds(definition, worker),
             {
-                rules.index(cron): Schedule(cron_readings(definition, cron, self.since))
+                rules.index(cron): self._schedule(cron, self.since)
                 for cron in self.scheduled
                 if self.since
             },
@@ -135,62 +134,44 @@ class Experiment:
             seed=self.seed,
         )
 
-    def messages(self, seed: int | None = None, growth: float = 1) -> Messages:
-        demand = replace(self.demand, growth=growth) if growth != 1 else self.demand
-        weight = 1 if self.definition.is_job else weight_for(demand)
-        return draw_messages(demand, self.seed if seed is None else seed, weight)
+    def _schedule(self, cron: Rule, since: datetime) -> Schedule:
+        key = since, *cron.metadata.items()
+        if key not in self._schedules:
+            self._schedules[key] = Schedule(cron_readings(self.definition, cron, since))
+        return self._schedules[key]
+
+    def on(self, definition: Definition) -> "Experiment":
+        """With other settings of the same rules."""
+        rule = self.rule and definition.rules[list(self.definition.rules).index(self.rule)]
+        return replace(self, definition=definition, rule=rule)
+
+    @property
+    def weight(self) -> int:
+        return 1 if self.definition.is_job else weight_for(self.demand)
+
+    def messages(self) -> Messages:
+        return draw_messages(self.demand, self.seed, self.weight)
 
     def run(self) -> Run:
         return simulate(self.rig(), self.messages())
 
-    def typical(self) -> "Experiment | None":
-        """The part of the load that recurs, for long enough to stand for a month."""
-        demand, load = replace(self.demand, backlog=0), self.question.load
-        if not demand.recurs:
-            return None
-        since, span = self.since, demand.span_seconds
-        if demand.recorded:
-            if span < _SHORTEST_RECURRING_SECONDS:
-                return None
-        else:
-            windows, zone = (
-                cron_windows(self.definition) if since else [],
-                zone_of(self.definition, load),
-            )
-            enough = min(30 * DAY_SECONDS, _TYPICAL_MESSAGES / demand.rate) if demand.rate else 0
-            span = max(span, DEFAULT_DURATION_SECONDS, enough)
-            if windows or load.bursts:
-                period = DAY_SECONDS * (7 if any(item.needs_weekday for item in windows) else 1)
-                span = round_up(span / period) * period
-            if self.definition.is_job and demand.rate * span > MOST_JOB_MESSAGES:
-                span = demand.span_seconds
-            bursts = []
-            if load.bursts:
-                # From the burst after the longest pause, so that each is over within the run.
-                times = sorted({pile.second % DAY_SECONDS for pile in demand.bursts})
-                pauses = zip(times, [times[-1] - DAY_SECONDS, *times], strict=False)
-                first = max(pauses, key=lambda pause: pause[0] - pause[1])[0]
-                begin = (since or A_MONDAY.replace(tzinfo=zone)) + timedelta(seconds=first - 60)
-                bursts, since = piles_of(load.bursts, begin, zone, span), since and begin
-            demand = replace(demand, span_seconds=span, bursts=bursts)
-        if demand == self.demand and self.question.start.replicas is None:
-            return self
-        question = replace(self.question, start=replace(self.question.start, replicas=None))
-        return replace(self, question=question, demand=demand, since=since)
-
     def usage(self, run: Run) -> Usage:
-        return Usage(run.billed, run.idle, 0, run.end_seconds, self._billed_requests(run, 0))
+        return Usage(run.billed, run.idle, 0, run.end_seconds, self._billed_requests(run))
 
     def monthly_usage(self, run: Run) -> Usage:
-        """Of a run of the typical load. A steady stream starts only once, so that is left out."""
+        """Of a run of the typical load."""
         demand, span = self.demand, run.messages.span_seconds
-        steady = not (demand.recorded or demand.bursts or self.scheduled)
-        since = min(_WARM_UP_SECONDS, span / 3) if steady else 0
-        requests = self._billed_requests(run, since)
-        return Usage(run.billed, run.idle, since, span, requests, MONTH_SECONDS / (span - since))
+        since, until = 0.0, span
+        if demand.recorded:
+            # What still waits at the end is paid for too, but no month has more than the maximum.
+            until = max(span, run.last_finish)
+            most = run.rig.policy.maximum * run.rig.parallelism
+            span = max(span, run.billed.area(0, until) / most)
+        elif not (demand.bursts or self.scheduled):
+            since = min(_WARM_UP_SECONDS, span / 3)  # A steady stream starts only once.
+        requests = self._billed_requests(run) * (1 - since / span)
+        return Usage(run.billed, run.idle, since, until, requests, MONTH_SECONDS / (span - since))
 
-    def _billed_requests(self, run: Run, since: float) -> float:
-        if self.noun != "requests" or self.definition.resource.internal:
-            return 0
-        messages = run.messages
-        return messages.total * (1 - since / messages.span_seconds) if since else messages.total
+    def _billed_requests(self, run: Run) -> float:
+        billed = self.noun == "requests" and not self.definition.resource.internal
+        return run.messages.total * billed

@@ -14,6 +14,7 @@ from ..simulation.cost import Usage
 from ..simulation.outcome import Outcome
 from .experiment import Experiment
 from .result import finite
+from .typical import typical_of
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Verdict:
 
     @cached_property
     def monthly_usage(self) -> Usage | None:
-        typical = self.experiment.typical()
+        typical = typical_of(self.experiment)
         if typical is None:
             return None
         progress.announce("Working out a month")

@@ -7,7 +7,7 @@ variance that single messages would have. The waits are those of a sample of the
 import math
 from array import array
 from bisect import bisect_left
-from statistics import fmean
+from statistics import NormalDist, fmean
 
 from .line import Line
 from .messages import Messages
@@ -15,8 +15,7 @@ from .provider import Calls
 from .rig import Rig
 
 _STEP_SECONDS = 15
-# Sampled messages further apart than this have a pause between them, not a thin stream.
-_LONGEST_GAP_SECONDS = 60
+_NORMAL = NormalDist()
 
 
 class Flow(Line):
@@ -83,9 +82,12 @@ class Flow(Line):
         net = come - capacity - gauss(0, math.sqrt(capacity * self._variance))
         left = max(left, present + net)
         if come < capacity and stays < 0.1:
-            # Short messages queue and clear within a step. Sakasegawa's formula gives the chance
-            # that some wait, and reflected Brownian motion how many.
-            if self._random.random() < (come / capacity) ** (math.sqrt(2 * slots + 2) - 1):
+            # Short messages queue and clear within a step. Halfin and Whitt's formula gives the
+            # chance that some wait, and reflected Brownian motion how many.
+            slack = 2 * math.sqrt(slots) * (1 - math.sqrt(come / capacity))
+            density = _NORMAL.pdf(slack)
+            left = max(min(left, slots), present + net)
+            if self._random.random() * (density + slack * _NORMAL.cdf(slack)) < density:
                 noise = 2 * (come + capacity * self._variance) * self._random.expovariate(1)
                 left = max(left, slots + (net + math.sqrt(net * net + noise)) / 2)
         left = max(0, min(round(left), present + come)) if slots else present + come
@@ -133,7 +135,8 @@ class Flow(Line):
         index = bisect_left(arrivals, moment)
         if 0 < index < len(arrivals):
             before, after = arrivals[index - 1], arrivals[index]
-            if after - before < _LONGEST_GAP_SECONDS:
+            # A gap much longer than the last one is a pause, not a thin stream.
+            if after - before < 4 * (before - arrivals[index - 2]) + _STEP_SECONDS or index == 1:
                 return math.ceil((index - (after - moment) / (after - before)) * self._weight)
         return index * self._weight
 
