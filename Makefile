@@ -2,15 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 AZ := $(BIN)/python -m dev.sandbox $(VENV)/az
+BICEP := $(abspath $(VENV))/bicep
 SOURCES := setup.py $(shell find azext_scaleplan -name '*.py' -o -name '*.json')
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench bicep
 
 demo: $(VENV)/.extension
 	@$(AZ) containerapp scale-plan what-if --file examples/worker.yaml --queue-depth 600 --pretty
 
 test: $(VENV)/.tools
-	AZURE_CONFIG_DIR=$(VENV)/az $(BIN)/python -m pytest -q -n auto
+	PATH="$(abspath $(BIN)):$$PATH" AZURE_CONFIG_DIR=$(VENV)/az $(BIN)/python -m pytest -q -n auto
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -18,8 +19,21 @@ lint: $(VENV)/.tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.az
+bench: $(VENV)/.tools
 	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.simulation
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.check
+
+# The Bicep tests run when a compiler is on the PATH. This puts conda-forge's there, for make.
+bicep: $(BIN)/bicep
+
+# That build needs its variables set, and asks for an older .NET than it is installed with.
+$(BIN)/bicep: | $(VENV)/.az
+	micromamba create --quiet --yes --prefix $(BICEP) --channel conda-forge bicep
+	printf '#!/bin/sh\nexport CONDA_PREFIX="%s" DOTNET_ROOT="%s/lib/dotnet" DOTNET_ROLL_FORWARD=Major\nexec "%s/bin/bicep" "$$@"\n' \
+		$(BICEP) $(BICEP) $(BICEP) > $@
+	chmod +x $@
+	$@ --version
 
 $(VENV)/.az:
 	$(PYTHON) -m venv $(VENV)

@@ -1,11 +1,14 @@
 """Builds apps, revisions and jobs as Azure Resource Manager returns them."""
 
+import copy
+
 from .fake_arm import SUBSCRIPTION
 
 GROUP_ID = f"/subscriptions/{SUBSCRIPTION}/resourceGroups/shop"
 APPS = f"{GROUP_ID}/providers/Microsoft.App/containerApps"
 JOBS = f"{GROUP_ID}/providers/Microsoft.App/jobs"
 ENVIRONMENT = f"{GROUP_ID}/providers/Microsoft.App/managedEnvironments/prod"
+INGRESSES = ("http", "tcp")
 AUTH = [{"secretRef": "bus-connection", "triggerParameter": "connection"}]
 
 
@@ -16,7 +19,8 @@ def custom(rule_type, name="rule", auth=None, identity=None, **metadata):
 
 
 def bus(target=20, name="orders", identity=None, **metadata):
-    metadata = {"queueName": name, "messageCount": target, **metadata}
+    namespace = {"namespace": "shop-bus"} if identity else {}
+    metadata = {"queueName": name, "messageCount": target, **namespace, **metadata}
     return custom("azure-servicebus", name, None if identity else AUTH, identity, **metadata)
 
 
@@ -45,6 +49,7 @@ def _resource(collection, name, configuration, template):
         "name": name,
         "type": f"Microsoft.App/{collection.rpartition('/')[2]}",
         "location": "North Europe",
+        "identity": {"type": "SystemAssigned"},
         "properties": {
             "provisioningState": "Succeeded",
             "environmentId": ENVIRONMENT,
@@ -56,7 +61,9 @@ def _resource(collection, name, configuration, template):
 
 def app(*rules, name="worker", ingress=None, mode="Single", **scale):
     configuration = {"activeRevisionsMode": mode}
-    if ingress:
+    if ingress := ingress or next(
+        (key for rule in rules for key in INGRESSES if key in rule), None
+    ):
         configuration["ingress"] = {"external": True, "targetPort": 80, "transport": ingress}
     scale = {"minReplicas": 0, "maxReplicas": 50, **scale, "rules": list(rules)}
     document = _resource(APPS, name, configuration, {"scale": scale})
@@ -89,3 +96,40 @@ def revision(of_app, suffix, active=True, replicas=0, day=1):
 
 def usages(limit, used, name="ManagedEnvironmentConsumptionCores"):
     return {"value": [{"currentValue": used, "limit": limit, "name": {"value": name}}]}
+
+
+def edited(document, **changes):
+    """A copy with some values replaced. `a__b=1` sets document["properties"]["a"]["b"]."""
+    document = copy.deepcopy(document)
+    for path, value in changes.items():
+        *parents, key = path.split("__")
+        holder = document if key in ("identity", "kind") and not parents else document["properties"]
+        for parent in parents:
+            holder = holder[int(parent) if parent.isdecimal() else parent]
+        holder[key] = value
+    return document
+
+
+def written(document):
+    """As a person writes it, without what Azure adds."""
+    document = edited(document)
+    del document["id"], document["properties"]["provisioningState"]
+    document["properties"].pop("latestRevisionName", None)
+    return document
+
+
+def template(*documents, **sections):
+    resources = [{"apiVersion": "2025-07-01", **document} for document in documents]
+    schema = "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#"
+    return {"$schema": schema, "contentVersion": "1.0.0.0", "resources": resources, **sections}
+
+
+def paged(path, documents, size, url):
+    """A route that lists the documents, `size` to a page."""
+
+    def answer(request):
+        start = int(request.query.get("start", 0))
+        link = f"{url}{path}?start={start + size}" if start + size < len(documents) else None
+        return 200, {"value": documents[start : start + size], "nextLink": link}
+
+    return answer

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from azext_scaleplan.cli import handlers
+from azext_scaleplan.cli import check, handlers
 from azext_scaleplan.cli.flags import FLAGS
 from azext_scaleplan.views import page_of
 
@@ -23,6 +23,7 @@ class Plan:
 
     def write(self, name, content):
         path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         if not isinstance(content, str | bytes):
             content = json.dumps(content)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -41,12 +42,24 @@ class Plan:
                 parser.add_argument(*flag.options.split(), **form.get(flag.form, {}))
         context = SimpleNamespace(
             data={"safe_params": ["-o"]},
-            config=SimpleNamespace(get=lambda *_: None),
+            config=SimpleNamespace(get=lambda *_: None, config_dir=str(self.folder)),
             register_event=lambda *_: None,
         )
-        handler = getattr(handlers, f"{command.replace('-', '_')}_scale")
+        handler = getattr(
+            check if command == "check" else handlers, f"{command.replace('-', '_')}_scale"
+        )
         result = handler(SimpleNamespace(cli_ctx=context), **vars(parser.parse_args(words)))
         return json.loads(json.dumps(result, allow_nan=False))
+
+    def found(self, definition=None, flags=""):
+        """What `check` finds, each as "severity code"."""
+        findings = self(f"check {flags}", definition)["findings"]
+        return [f"{finding['severity']} {finding['code']}" for finding in findings]
+
+    def limits(self, definition=None, flags=""):
+        """The name, minimum and maximum of all that `check` reads."""
+        resources = self(f"check {flags}", definition)["resources"]
+        return [(item["label"], item["minReplicas"], item["maxReplicas"]) for item in resources]
 
     def page(self, line, definition=None):
         return page_of(line.split()[0].replace("-", "_"), self(line, definition))

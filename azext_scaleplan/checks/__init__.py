@@ -1,33 +1,45 @@
 """Findings about a definition, one small function each."""
 
+from collections.abc import Iterable
+
 from ..definition.arm import Json
-from ..definition.findings import Finding
+from ..definition.findings import WORST_FIRST, Finding
 from ..definition.model import Definition
 from ..definition.resource import Resource
-from . import rules, scaling
+from . import access, advice, layout, metadata, rules, scaling, services
 
-_ORDER = ("error", "warning", "info")
+_CHECKS = (*layout.CHECKS, *scaling.CHECKS)
+_RULE_CHECKS = (*layout.RULE_CHECKS, *rules.CHECKS, *metadata.CHECKS, *advice.CHECKS)
+# Whether a rule can reach its source, which a definition from flags alone need not say.
+_SOURCE_CHECKS = (*services.CHECKS, *access.CHECKS, *metadata.SOURCE_CHECKS)
 
 
 def findings_of(definition: Definition) -> list[Finding]:
     """What reading the definition turned up and what the checks find, worst first."""
     found = [*definition.findings]
-    for check in scaling.CHECKS:
+    for check in _CHECKS:
         found += check(definition)
+    rule_checks = _RULE_CHECKS if definition.resource.is_sketch else _RULE_CHECKS + _SOURCE_CHECKS
     for rule in definition.rules:
-        for rule_check in rules.CHECKS:
+        for rule_check in () if rule.implicit else rule_checks:
             found += rule_check(definition, rule)
-    return sorted(found, key=lambda finding: _ORDER.index(finding.severity))
+    return worst_first(found)
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: WORST_FIRST.index(finding.severity))
 
 
 def finding_json(finding: Finding, resource: Resource) -> Json:
+    origin = resource.origin
+    file, line = origin.place(finding.rule, finding.key) if origin else (resource.file, None)
     return {
         "code": finding.code,
         "severity": finding.severity,
-        "resource": resource.name,
+        "resource": resource.identifier,
         "rule": finding.rule,
         "message": finding.message,
         "fix": finding.fix,
-        "file": resource.file,
-        "line": None,
+        "file": file,
+        "line": line,
     }

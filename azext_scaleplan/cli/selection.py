@@ -1,15 +1,21 @@
 """Chooses the apps or jobs that a command is about."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..definition import prose
 from ..definition.errors import NotFoundError, UsageError
 from ..definition.resource import Address, Resource
+from ..definition.unknown import Unknown, is_filled
 
 if TYPE_CHECKING:
+    from ..files.contents import Options
     from ..live.client import Arm
+
+_YES = ("1", "yes", "true", "on")
 
 
 @dataclass(frozen=True)
@@ -22,23 +28,21 @@ class Selected:
 
 
 def select(cli_ctx: Any, group: str | None, flags: Mapping[str, Any]) -> list[Selected]:
-    # az marks a configured default, and would print that mark.
-    group_given = bool(group) and not getattr(group, "is_default", False)
+    refuse_stray_file_flags(flags)
+    group_given = is_given(group)
     name, revision, is_job = flags.get("name"), flags.get("revision"), "job" in flags
+    # A configured default is a kind of text that az would print with its mark.
     asked = Address(None, str(group) if group else None, name, is_job, revision)
     if is_job and revision:
         raise UsageError("A job has no revisions. Leave out --revision.")
     if "ids" in flags:
         if name or "file" in flags:
             raise UsageError(f"Give either --ids or {'-n' if name else '--file'}, not both.")
-        return _live(cli_ctx, _addresses(flags["ids"], revision))
+        return _live(cli_ctx, addresses_of(flags["ids"], revision))
     if "file" in flags:
-        subscription = cli_ctx.data.get("subscription_id")
-        return [
-            Selected(
-                _from_file(flags["file"], replace(asked, subscription=subscription), group_given)
-            )
-        ]
+        asked = replace(asked, subscription=cli_ctx.data.get("subscription_id"))
+        options = file_options(cli_ctx, flags)
+        return [Selected(_from_file(flags["file"], options, asked, group_given))]
     if "scale_rule_type" in flags and not (name or revision or group_given):
         return [Selected(Resource(address=Address(is_job=is_job)), from_scratch=True)]
     if not name and revision and "--" in revision:
@@ -53,7 +57,7 @@ def select(cli_ctx: Any, group: str | None, flags: Mapping[str, Any]) -> list[Se
     return _live(cli_ctx, [replace(asked, name=name or None)])
 
 
-def _addresses(ids: list[str], revision: str | None) -> list[Address]:
+def addresses_of(ids: list[str], revision: str | None) -> list[Address]:
     addresses = []
     # `--ids @-` hands over all the lines of standard input as one value.
     for resource_id in " ".join(ids).split():
@@ -87,50 +91,89 @@ def _live(cli_ctx: Any, addresses: list[Address]) -> list[Selected]:
         return list(pool.map(fetch, addresses))
 
 
-def _from_file(path: str, asked: Address, group_given: bool) -> Resource:
+def is_given(group: str | None) -> bool:
+    """az marks a configured default."""
+    return bool(group) and not getattr(group, "is_default", False)
+
+
+def file_options(cli_ctx: Any, flags: Mapping[str, Any]) -> "Options":
+    from ..files.contents import Options
+    from ..files.templates.parameters import read_parameters
+
+    # az keeps its own Bicep in its settings folder, and prefers it unless it is told not to.
+    folders = [str(Path(cli_ctx.config.config_dir, "bin")), os.environ.get("PATH", "")]
+    if str(cli_ctx.config.get("bicep", "use_binary_from_path", "")).lower() in _YES:
+        folders.reverse()
+    parameters = read_parameters(flags.get("parameters", ()))
+    return Options(parameters, "no_restore" not in flags, os.pathsep.join(filter(None, folders)))
+
+
+def refuse_stray_file_flags(flags: Mapping[str, Any]) -> None:
+    for name in ("parameters", "no_restore", "against_live", "exclude"):
+        if name in flags and "file" not in flags:
+            raise UsageError(f"--{name.replace('_', '-')} needs --file.")
+
+
+def _from_file(path: str, options: "Options", asked: Address, group_given: bool) -> Resource:
     from ..files.definitions import read_resources
 
-    everything = read_resources(path, asked.is_job)
-    found = [item for item in everything if _matches(item, asked, group_given)]
+    everything = read_resources(path, asked.is_job, options)
+    file = str(everything[0].file)
+    found = matching(everything, asked, group_given, file)
     if len(found) > 1 and not asked.revision:
-        found = [item for item in found if item.active] or found
-    file = everything[0].file
-    if not found:
-        wanted = (
-            asked.revision or asked.name or ("a job" if asked.is_job else f"group {asked.group}")
-        )
-        raise NotFoundError(f"{file} does not hold {wanted}. It holds: {_names(everything)}.")
+        found = [item for item in found if item.active and not item.other_trigger] or found
     if len(found) > 1:
-        flag = "-g" if len({item.name for item in found}) == 1 else "-n"
+        flag = "-g" if len({item.identifier for item in found}) == 1 else "-n"
         raise UsageError(
             f"{file} holds several definitions. Pick one with {flag}: {_names(found)}."
         )
-    resource, address = found[0], found[0].address
-    # The flags say where a file that does not say so itself is deployed.
+    return placed(found[0], asked)
+
+
+def placed(resource: Resource, asked: Address) -> Resource:
+    """The flags say where a file that does not say so itself is deployed."""
+    address = resource.address
+    name = None if asked.name and resource.is_called(asked.name) else asked.name
+    if not (asked.subscription or asked.group or name):
+        return resource
     address = replace(
         address,
         subscription=address.subscription or asked.subscription,
         group=address.group or asked.group,
-        name=address.name or asked.name,
+        name=address.name or name,
     )
-    return replace(resource, name=resource.name or asked.name, address=address)
+    return replace(resource, name=resource.name or name, address=address)
 
 
-def _matches(resource: Resource, asked: Address, group_given: bool) -> bool:
-    address = resource.address
+def matching(
+    everything: list[Resource], asked: Address, group_given: bool, source: str
+) -> list[Resource]:
+    """At least one."""
 
-    def fits(wanted: str | None, *names: str | None) -> bool:
-        return (
-            not wanted or not any(names) or wanted.lower() in (str(name).lower() for name in names)
+    def fits(wanted: str | None, actual: str | None) -> bool:
+        return not wanted or not actual or wanted.lower() == actual.lower()
+
+    found = [
+        item
+        for item in everything
+        if fits(asked.revision, item.latest_revision or "?")
+        and fits(asked.group if group_given else None, item.address.group)
+        and (item.is_job or not asked.is_job)
+    ]
+    if name := asked.name:
+        called = [item for item in found if item.is_called(name)]
+        open_ = [item for item in found if item.may_be_called(name)]
+        fitting = [
+            item for item in open_ if isinstance(item.alias, Unknown) and is_filled(item.alias)
+        ]
+        found = called or fitting or open_
+    if not found:
+        wanted = (
+            asked.revision or asked.name or ("a job" if asked.is_job else f"group {asked.group}")
         )
-
-    return (
-        fits(asked.name, resource.name, address.name)
-        and fits(asked.revision, resource.latest_revision or "?")
-        and fits(asked.group if group_given else None, address.group)
-        and (resource.is_job or not asked.is_job)
-    )
+        raise NotFoundError(f"{source} does not hold {wanted}. It holds: {_names(everything)}.")
+    return found
 
 
 def _names(resources: list[Resource]) -> str:
-    return prose.candidates([resource.name or "(no name)" for resource in resources])
+    return prose.candidates([resource.identifier or "(no name)" for resource in resources])

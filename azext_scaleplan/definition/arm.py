@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from typing import Any, Literal
 
-from .unknown import Blanked, Unknown
+from .unknown import MORE, Blanked, Unknown, is_open
 
 Json = dict[str, Any]
 
@@ -29,14 +30,36 @@ def dig(document: Any, *path: str) -> Any:
         if not isinstance(document, dict):
             return None
         if key not in document:
-            key = next((name for name in document if name.lower() == key.lower()), key)
+            wanted = key.lower()
+            for name in document:
+                if name.lower() == wanted:
+                    key = name
+                    break
         document = document.get(key)
     return document
+
+
+def reach(document: Any, *path: str) -> Any:
+    """As dig, but what lies inside something unknown is unknown too."""
+    for key in path:
+        value = dig(document, key)
+        if value is None:
+            return MORE if is_open(document) else None
+        document = value
+    return document
+
+
+def states(document: Any, key: str) -> Literal["whole"] | None:
+    """Whether the key is written, even as null, so that its value is all there is."""
+    written = isinstance(document, dict) and (key in document or key in map(str.lower, document))
+    return "whole" if written else None
 
 
 def canonical_scale(scale: Mapping[str, Any]) -> Json:
     """The block with ARM's own key case and value types, and no nulls. Unknown fields stay."""
     block = _recased(scale, SCALE_KEYS)
+    if block.get("rules") in ("", {}) and not isinstance(block["rules"], Unknown):
+        del block["rules"]
     for key in (*APP_DEFAULTS, *JOB_DEFAULTS):
         if key in block:
             block[key] = whole_if_possible(block[key])
@@ -91,13 +114,21 @@ class ShapeError(Exception):
     """A rule is not laid out as Azure reads it. The text completes "Rule 'x' ..."."""
 
 
+class UnknownShapeError(ShapeError):
+    """A rule, or the part that says what it is, is not known."""
+
+
 def unwrap(rule: Any, in_job: bool) -> RuleBlock:
     """The flat view of a canonical rule."""
+    if is_open(rule) and not isinstance(rule, list):
+        raise UnknownShapeError("is not known")
     if not isinstance(rule, dict):
         raise ShapeError("is not an object")
     if not isinstance(rule.get("name"), str) or not rule["name"]:
         raise ShapeError("has no name")
     wrappers = [key for key in WRAPPERS if key in rule]
+    if any(is_open(rule[key]) for key in wrappers):
+        raise UnknownShapeError("has a body that is not known")
     if in_job and wrappers:
         raise ShapeError(f"is wrapped in '{wrappers[0]}', but a job's rules are flat")
     if not in_job and len(wrappers) != 1:
@@ -114,6 +145,8 @@ def unwrap(rule: Any, in_job: bool) -> RuleBlock:
         own_keys = _BODY_KEYS
         rule_type = wrapper if wrapper in ("http", "tcp") else body.get("type")
         metadata = body.get("metadata", {})
+    if isinstance(rule_type, Unknown):
+        raise UnknownShapeError("has a type that is not known")
     if not isinstance(rule_type, str) or not rule_type:
         raise ShapeError("has no type")
     if not isinstance(metadata, dict):
@@ -133,8 +166,13 @@ def unwrap(rule: Any, in_job: bool) -> RuleBlock:
     )
 
 
+@cache
+def _spellings(known: tuple[str, ...]) -> dict[str, str]:
+    return {key.lower(): key for key in known}
+
+
 def _recased(mapping: Mapping[str, Any], known: tuple[str, ...]) -> Json:
-    spellings = {key.lower(): key for key in known}
+    spellings = _spellings(known)
     return {
         spellings.get(key.lower(), key): value
         for key, value in mapping.items()
@@ -161,6 +199,10 @@ def _canonical_body(body: Json) -> Json:
             body[key] = whole_if_possible(body[key]) if key == "queueLength" else _text(body[key])
     if "identity" in body:
         body["identity"] = _text(body["identity"])
+    if isinstance(body.get("auth"), Unknown):
+        body["auth"] = [MORE]
+    if isinstance(body.get("metadata"), Unknown):
+        body["metadata"] = {MORE: MORE}
     if isinstance(body.get("auth"), list):
         body["auth"] = [_canonical_auth(entry) for entry in body["auth"]]
     if isinstance(body.get("metadata"), dict):
@@ -173,6 +215,8 @@ def _canonical_body(body: Json) -> Json:
 
 
 def _canonical_auth(entry: Any) -> Any:
+    if isinstance(entry, Unknown):
+        return {"secretRef": entry, "triggerParameter": entry}
     if not isinstance(entry, dict):
         return entry
     recased = _recased(entry, ("secretRef", "triggerParameter"))
@@ -182,6 +226,5 @@ def _canonical_auth(entry: Any) -> Any:
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    text = json.dumps(whole_if_possible(value))
     # A list or an object is not a metadata value, and no guess at its text may be written back.
-    return Unknown(text) if isinstance(value, dict | list) else text
+    return MORE if isinstance(value, dict | list) else json.dumps(whole_if_possible(value))

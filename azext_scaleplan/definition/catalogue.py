@@ -1,12 +1,13 @@
 """What each rule type measures, and which metadata keys set its target and activation threshold.
 
 scalers.json holds the facts of KEDA 2.18.1 (pkg/scalers), the three scalers added up to 2.20.2,
-and the http and tcp rules of Container Apps. Its fields are those of Scaler.
+and the http and tcp rules of Container Apps. Its fields are those of Scaler, and under "needs"
+those of Needs.
 """
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -65,6 +66,28 @@ class Scaler:
         return self.kind == "backlog" or self.takes_traffic
 
 
+@dataclass(frozen=True)
+class Needs:
+    """What a rule must hold for its scaler to be built.
+
+    A requirement is written "a+b|c": a and b, or else c. Each is a metadata key, "auth:" and a
+    trigger parameter, or "identity".
+    """
+
+    settings: Sequence[str] = ()
+    credentials: Sequence[str] = ()
+    # Pairs of keys that exclude each other, and keys that KEDA refuses.
+    conflicts: Sequence[Sequence[str]] = ()
+    refused: Sequence[str] = ()
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    auth_parameters: Sequence[str] = ()
+    # Whether it takes a managed identity. Microsoft documents it ("documented"); users report
+    # that it works ("reported"); only KEDA is known to ("upstream"); it does not ("no").
+    identity: Literal["documented", "reported", "upstream", "no"] = "no"
+    # Keys that only a later KEDA reads, and its version.
+    later_keys: Mapping[str, str] = field(default_factory=dict)
+
+
 @cache
 def _entries() -> dict[str, dict[str, Any]]:
     return dict(json.loads(Path(__file__).with_name("scalers.json").read_bytes()))
@@ -72,10 +95,11 @@ def _entries() -> dict[str, dict[str, Any]]:
 
 def scaler_for(rule_type: str, metadata: Mapping[str, str]) -> Scaler:
     """The catalogue entry, in the mode that the metadata selects."""
-    entry = _entries().get(rule_type)
-    if entry is None:
+    if rule_type not in _entries():
         return Scaler("gauge", activation=None, fractional=True, known=False)
-    scaler = _in_mode(rule_type, Scaler(**entry), metadata)
+    scaler = _in_mode(rule_type, _scaler(rule_type), metadata)
+    if len(scaler.target_keys) < 2 and len(scaler.activation_keys) < 2:
+        return scaler
     return replace(
         scaler,
         target_keys=_selected(scaler.target_keys, metadata, 0),
@@ -85,18 +109,29 @@ def scaler_for(rule_type: str, metadata: Mapping[str, str]) -> Scaler:
     )
 
 
-def keys_read_by(rule_type: str) -> set[str] | None:
+@cache
+def _scaler(rule_type: str) -> Scaler:
+    return Scaler(**{key: value for key, value in _entries()[rule_type].items() if key != "needs"})
+
+
+@cache
+def needs_of(rule_type: str) -> Needs:
+    return Needs(**_entries().get(rule_type, {}).get("needs", {}))
+
+
+@cache
+def keys_read_by(rule_type: str) -> frozenset[str] | None:
     """Every metadata key that the scaler reads; None if it takes any key or is unknown."""
     entry = _entries().get(rule_type, {})
     if "other_keys" not in entry:
         return None
     alternatives = (*entry.get("target_keys", ()), *entry.get("activation_keys", ()))
-    return {*entry["other_keys"].split(), *alternatives}
+    return frozenset((*entry["other_keys"].split(), *alternatives))
 
 
-def is_threshold_key(key: str, field: Literal["target_keys", "activation_keys"]) -> bool:
+def is_threshold_key(key: str, role: Literal["target_keys", "activation_keys"]) -> bool:
     """Whether any scaler takes its target, or its activation threshold, from this key."""
-    return any(key in entry.get(field, ()) for entry in _entries().values())
+    return any(key in entry.get(role, ()) for entry in _entries().values())
 
 
 def intended_type(rule_type: str) -> str | None:

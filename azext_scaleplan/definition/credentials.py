@@ -22,6 +22,16 @@ _SECRET_VALUE = re.compile(
 )
 
 
+# Words that are joined as names are; a password or a token is not.
+_NAME = re.compile(r"[A-Za-z]+[0-9]?([-_.:]+([A-Za-z]+[0-9]?|[0-9]{1,2}))+|[a-z]+([A-Z][a-z]+)+")
+
+
+def quoted_name(text: str, otherwise: str) -> str:
+    """For a field that should hold a name, where people also paste the credential itself."""
+    plain = len(text) < 100 and not isinstance(text, Unknown) and _NAME.fullmatch(text)
+    return f"'{text}'" if plain else otherwise
+
+
 def is_credential(key: str, value: Any) -> bool:
     if not isinstance(value, str) or not value or isinstance(value, Unknown):
         return False

@@ -10,15 +10,16 @@ from cronsim import CronSim, CronSimError
 
 from .errors import InputError
 from .model import Rule
-from .unknown import Unknown
+from .unknown import MORE, Unknown, is_open
 
 _NEVER = datetime.max.replace(tzinfo=timezone.utc)
 _LARGEST_CLOCK_CHANGE = timedelta(hours=2)
 
 
 class WindowError(InputError):
-    def __init__(self, rule: Rule, problem: str, unknown: bool = False) -> None:
+    def __init__(self, rule: Rule, key: str, problem: str, unknown: bool = False) -> None:
         super().__init__(f"Cron {rule.label} {problem}.")
+        self.key = key
         self.unknown = unknown
 
 
@@ -31,17 +32,18 @@ class Window:
     @classmethod
     def of(cls, rule: Rule) -> "Window":
         for key in ("start", "end", "timezone"):
-            if key not in rule.metadata:
-                raise WindowError(rule, f"has no {key}")
-            if isinstance(rule.metadata[key], Unknown):
+            if key not in rule.metadata and not is_open(rule.metadata):
+                raise WindowError(rule, key, f"has no {key}")
+            if isinstance(rule.metadata.get(key, MORE), Unknown):
                 problem = f"has no known {key}. Give it with --scale-rule-metadata {key}=VALUE"
-                raise WindowError(rule, problem, unknown=True)
+                raise WindowError(rule, key, problem, unknown=True)
         if rule.metadata["start"] == rule.metadata["end"]:
-            raise WindowError(rule, "starts and ends at the same time")
+            raise WindowError(rule, "end", "starts and ends at the same time")
         try:
             zone = ZoneInfo(rule.metadata["timezone"])
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise WindowError(rule, "has a timezone that is not an IANA name") from None
+            problem = "has a timezone that is not an IANA name, such as Europe/London"
+            raise WindowError(rule, "timezone", problem) from None
         return cls(_expression(rule, "start"), _expression(rule, "end"), zone)
 
     @property
@@ -88,7 +90,7 @@ class Window:
 def _expression(rule: Rule, key: str) -> str:
     """The expression in cronsim's dialect, if KEDA's library (robfig/cron v3) accepts it."""
     fields = rule.metadata[key].replace("?", "*").split()
-    error = WindowError(rule, f"has a {key} that is not a five-field cron expression")
+    error = WindowError(rule, key, f"has a {key} that is not a five-field cron expression")
     if len(fields) != 5:
         raise error
     days, weekdays = fields[2], fields[4]

@@ -21,3 +21,7 @@ class NotFoundError(PlanError):
     """The named app, job or revision does not exist."""
 
     exit_code = 3
+
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code  # Azure's, which says what it is that does not exist.

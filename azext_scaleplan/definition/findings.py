@@ -5,31 +5,65 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "info"]
 
-SEVERITIES: dict[str, Severity] = {
-    "never-wakes": "error",
-    "min-above-max": "error",
-    "limit-out-of-range": "error",
-    "rule-shape-invalid": "error",
-    "scale-block-misplaced": "error",
-    "metadata-invalid": "error",
-    "resource-target-unreachable": "error",
-    "cron-invalid": "error",
-    "cron-cannot-scale-down": "error",
-    "job-rule-unsupported": "error",
-    "ignored-metadata-key": "warning",
-    "ignored-scale-key": "warning",
-    "unknown-scaler-type": "warning",
-    "metadata-redacted": "warning",
-    "value-unknown": "warning",
-    "activation-strands-messages": "warning",
-    "resource-rule-no-zero": "warning",
-    "multiple-revisions-event-rule": "warning",
-    "job-parallelism-multiplies": "warning",
-    "max-above-quota": "warning",
-    "secret-in-metadata": "warning",
-    "cooldown-no-effect": "info",
-    "activation-no-effect": "info",
+WORST_FIRST: tuple[Severity, ...] = ("error", "warning", "info")
+
+_CODES: dict[Severity, dict[str, str]] = {
+    "error": {
+        "never-wakes": "Nothing can start the app or job",
+        "min-above-max": "The minimum is above the maximum",
+        "limit-out-of-range": "A limit or timer is out of range",
+        "rule-shape-invalid": "A rule is not laid out as Azure reads it",
+        "scale-block-misplaced": "The scale block is not where Azure reads it",
+        "metadata-invalid": "A rule lacks a key, or has a value that KEDA rejects",
+        "servicebus-entity-invalid": "A Service Bus rule names no single queue or subscription",
+        "scaler-no-auth": "A rule has no credential",
+        "secret-missing": "A rule names a secret that the app lacks",
+        "identity-not-assigned": "A rule names an identity that the app lacks",
+        "env-reference-missing": "A rule names a variable that the first container lacks",
+        "identity-unsupported": "A rule has an identity that its scaler cannot use",
+        "namespace-is-hostname": "A host name stands where the bare name belongs",
+        "resource-target-unreachable": "A cpu or memory target is out of a replica's reach",
+        "cron-invalid": "KEDA rejects a cron window",
+        "cron-cannot-scale-down": "A cron rule is used as an off switch",
+        "job-rule-unsupported": "A job has a rule that only apps can have",
+    },
+    "warning": {
+        "ignored-metadata-key": "The scaler does not read a metadata key",
+        "ignored-scale-key": "Azure does not read a scale setting",
+        "unknown-scaler-type": "KEDA has no scaler of this type",
+        "wrong-scaler-type": "A rule seems aimed at another service",
+        "metadata-redacted": "The metadata was blanked by create or update",
+        "value-unknown": "A value is not known, so it was not checked",
+        "template-not-read": "A linked template was not checked",
+        "keda-field-unsupported": "A KEDA field has no counterpart in Container Apps",
+        "activation-strands-messages": "Messages up to the activation threshold can wait forever",
+        "eventhub-checkpoint-mismatch": "The checkpoint strategy does not fit the consumer",
+        "resource-rule-no-zero": "cpu and memory rules cannot reach zero",
+        "dapr-actors-no-zero": "Dapr actors cannot scale to zero",
+        "rule-needs-ingress": "An HTTP or TCP rule has no ingress to measure",
+        "multiple-revisions-event-rule": "Several revisions would drain one source",
+        "job-undercounts-work": "A job's reading leaves out running work",
+        "job-parallelism-multiplies": "Parallelism repeats each message",
+        "max-above-quota": "The maximum exceeds a known ceiling",
+        "secret-in-metadata": "A credential sits in a rule's metadata",
+        "drift-loses-setting": "Deploying the file would drop or reset a live setting",
+    },
+    "info": {
+        "cooldown-no-effect": "The cooldown has no effect above zero",
+        "activation-no-effect": "The activation threshold has no effect",
+        "prefer-managed-identity": "A managed identity could replace a connection string",
+        "identity-unconfirmed": "Microsoft does not document an identity on this scaler",
+        "http-target-high": "The HTTP target is high for the replica's size",
+        "ingress-without-http-rule": "Requests do not scale the app",
+        "scale-in-kills-work": "Scale-in can stop a busy replica",
+        "max-above-partitions": "Partitions cap the replicas below the maximum",
+        "blob-count-never-drains": "A blob rule counts blobs that are done with",
+        "rules-generated": "A function app's rules are generated and not shown",
+        "not-deployed": "There is no live resource to compare with",
+    },
 }
+SEVERITIES: dict[str, Severity] = {code: level for level in _CODES for code in _CODES[level]}
+TITLES = {code: title for codes in _CODES.values() for code, title in codes.items()}
 
 
 @dataclass(frozen=True)
@@ -40,7 +74,14 @@ class Finding:
     rule: str | None = None
     # Azure or KEDA refuses the definition as a whole, so no replica count can be predicted.
     fatal: bool = False
+    # The key to point at in the source.
+    key: str | None = None
+    # The evidence or the harm is less than the code implies, so the severity is one step lower.
+    mild: bool = False
 
     @property
     def severity(self) -> Severity:
-        return SEVERITIES[self.code]
+        usual = SEVERITIES[self.code]
+        if not self.mild:
+            return usual
+        return "warning" if usual == "error" else "info"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from . import prose
+from .arm import RuleBlock
 from .catalogue import Scaler
 from .errors import InputError
 from .findings import Finding
@@ -29,6 +30,8 @@ class Rule:
     # Of "target" and "activation": those left at their default, and those that cannot be known.
     defaults: tuple[str, ...] = ()
     unknown: tuple[str, ...] = ()
+    # As it is written, with its credentials; None for the rule that Azure supplies.
+    block: RuleBlock | None = field(default=None, compare=False)
 
     @property
     def implicit(self) -> bool:
@@ -42,6 +45,15 @@ class Rule:
     @property
     def label(self) -> str:
         return f"rule '{self.name}'" if self.name else f"the default {self.type.upper()} rule"
+
+    @property
+    def subject(self) -> str:
+        """The label for the start of a sentence."""
+        return self.label[0].upper() + self.label[1:]
+
+    @property
+    def written(self) -> RuleBlock:
+        return self.block or RuleBlock(self.key, self.type, self.type)
 
     def amount(self, value: float) -> str:
         """A reading or a threshold of this rule, with its unit."""
@@ -122,6 +134,12 @@ class Definition:
         """KEDA keeps an app active whose only rules are cpu and memory, as some scalers do."""
         wakes = {rule.scaler.wakes for rule in self.rules}
         return not self.is_job and (wakes == {"never"} or "always" in wakes)
+
+    @property
+    def has_all_rules(self) -> bool:
+        """Whether every rule could be read, so that what none of them does can be said."""
+        written = self.resource.scale.get("rules") or []
+        return isinstance(written, list) and len(written) <= len(self.rules)
 
     @property
     def can_wake(self) -> bool:

@@ -12,14 +12,21 @@ from .arm import (
     Json,
     canonical_scale,
     dig,
+    reach,
+    states,
     whole_if_possible,
 )
+from .attachments import Extent, Names, could_be_same, identities_of, lowered, secrets_of
 from .errors import InputError, UsageError
+from .findings import Finding
+from .origin import Origin
 from .units import parse_quantity
-from .unknown import Unknown
+from .unknown import Unknown, is_open
 
 DEFAULT_GRACE_SECONDS = 30  # ARM, template.terminationGracePeriodSeconds
 
+# What people call the block, and the keys that belong inside it.
+_SCALE_NAMES = {key.lower() for key in ("scale", "scaling", "scaleRules", *SCALE_KEYS)}
 _ID = re.compile(
     r"/subscriptions/([^/?#]+)/resourceGroups/([^/?#]+)/providers/Microsoft\.App"
     r"/(containerApps|jobs)/([^/?#]+)(?:/revisions/([^/?#]+))?/?",
@@ -90,6 +97,25 @@ class Resource:
     siblings: "Sequence[Resource] | None" = None
     # Targets and thresholds given by flag, for rules whose metadata has no key for them.
     supplied: dict[tuple[str, str], float] = field(default_factory=dict)
+    # What its source calls it besides: a name with holes, a symbolic name, a Terraform address.
+    alias: str | None = None
+    extent: Extent = "partial"
+    # Azure printed it, and so has accepted it.
+    deployed: bool = False
+    secrets: Names = field(default_factory=Names)
+    identities: Names = field(default_factory=Names)
+    # The Dapr settings, if it is enabled.
+    dapr: Json | None = None
+    # Whether a Dapr actor state store in the same source is scoped to it.
+    has_actor_store: bool = False
+    # Whether its ingress has further TCP ports.
+    extra_ports: bool = False
+    # The version that its source deploys with.
+    api_version: str | None = None
+    form: Literal["arm", "template", "keda"] = "arm"
+    # What bringing its source to the ARM shape turned up.
+    source_findings: Sequence[Finding] = ()
+    origin: Origin | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_job(self) -> bool:
@@ -102,12 +128,38 @@ class Resource:
 
     @property
     def label(self) -> str:
-        return self.name or ("The job" if self.is_job else "The app")
+        return self.identifier or f"The {self.kind}"
 
     @property
     def mention(self) -> str:
         """The label for the middle of a sentence."""
-        return self.name or self.label.lower()
+        return self.identifier or f"the {self.kind}"
+
+    @property
+    def identifier(self) -> str | None:
+        """What results and --ignore call it."""
+        return self.name or (str(self.alias) if self.alias else None)
+
+    @property
+    def kind(self) -> str:
+        return "job" if self.is_job else "app"
+
+    @property
+    def is_sketch(self) -> bool:
+        """Defined by flags alone, to see the arithmetic; it need not say what to connect to."""
+        return self.name is None and self.file is None
+
+    def is_called(self, name: str) -> bool:
+        names = (self.name, self.address.name, self.alias)
+        return name.lower() in (item.lower() for item in names if item)
+
+    def may_be_called(self, name: str) -> bool:
+        """Whether the name fits what is known of a name that the deployment decides."""
+        if self.name or self.address.name:
+            return False
+        return not isinstance(self.alias, Unknown) or could_be_same(
+            lowered(self.alias), name.lower()
+        )
 
     @property
     def defaults(self) -> dict[str, int]:
@@ -134,33 +186,39 @@ class Resource:
         return sum(sizes) or None
 
 
-def read_resource(document: Json, file: str | None = None) -> Resource:
-    """Reduce an app, revision or job in the ARM shape."""
-    properties = dig(document, "properties")
-    configuration = dig(properties, "configuration")
-    template = dig(properties, "template")
-    trigger = dig(configuration, "eventTriggerConfig")
+def read_resource(
+    document: Json, file: str | None = None, extent: Extent | None = None, **source: Any
+) -> Resource:
+    """Reduce an app, revision or job in the ARM shape. `source` gives further fields."""
+    properties = reach(document, "properties")
+    configuration = reach(properties, "configuration")
+    template = reach(properties, "template")
+    trigger = reach(configuration, "eventTriggerConfig")
     trigger_type = _text(dig(configuration, "triggerType"))
     name = _text(dig(document, "name"))
     address = Address.from_id(dig(document, "id")) or _address_without_id(document, name)
-    scale = dig(trigger if address.is_job else template, "scale")
+    scale = reach(trigger if address.is_job else template, "scale")
     for key, value in (("properties", properties), ("template", template), ("scale", scale)):
-        if value is not None and not isinstance(value, dict):
-            kind = "a placeholder" if isinstance(value, Unknown) else "not an object"
-            raise InputError(f"'{key}' of {name or 'the definition'} is {kind}.")
+        if value is not None and not isinstance(value, dict | Unknown):
+            raise InputError(f"'{key}' of {name or 'the definition'} is not an object.")
+    extent = "partial" if address.revision else extent or _extent(document)
+    dapr, ingress = dig(configuration, "dapr"), reach(configuration, "ingress")
+    if isinstance(dig(document, "name"), Unknown):
+        source.setdefault("alias", dig(document, "name"))
+    api_version = _text(dig(document, "apiVersion") or dig(document, "api-version"))
     containers = dig(template, "containers")
     replicas = dig(properties, "replicas")
     return Resource(
         name=name or address.name,
         address=address,
-        scale=canonical_scale(scale or {}),
-        ingress="none" if address.is_job else _ingress(document),
+        scale=_scale(scale, address.is_job),
+        ingress="none" if address.is_job else _ingress(properties, configuration, extent),
         containers=containers if isinstance(containers, list) else (),
         grace_seconds=dig(template, "terminationGracePeriodSeconds"),
         trigger={
             key: whole_if_possible(value)
             for key in ("parallelism", "replicaCompletionCount")
-            if (value := dig(trigger, key)) is not None
+            if (value := reach(trigger, key)) is not None
         },
         timeout_seconds=dig(configuration, "replicaTimeout"),
         other_trigger=None if (trigger_type or "event").lower() == "event" else trigger_type,
@@ -172,13 +230,21 @@ def read_resource(document: Json, file: str | None = None) -> Resource:
         ),
         workload_profile=_text(dig(properties, "workloadProfileName")),
         location=_text(dig(document, "location")),
-        internal=str(dig(configuration, "ingress", "external")).lower() == "false",
-        misplaced_scale=None if scale else _misplaced_scale(document),
+        internal=str(dig(ingress, "external")).lower() == "false",
+        misplaced_scale=_misplaced_scale(document, trigger if address.is_job else template),
         file=file,
         latest_revision=address.revision or _text(dig(properties, "latestRevisionName")),
         active=dig(properties, "active") is not False,
         running_replicas=replicas if isinstance(replicas, int) else 0,
         superseded=dig(properties, "active") is False,
+        extent=extent,
+        deployed=dig(properties, "provisioningState") is not None,
+        secrets=secrets_of(document, extent),
+        identities=identities_of(document, extent),
+        dapr=dapr if str(dig(dapr, "enabled")).lower() == "true" else None,
+        extra_ports=bool(reach(ingress, "additionalPortMappings")),
+        api_version=api_version,
+        **source,
     )
 
 
@@ -211,29 +277,53 @@ def _address_without_id(document: Json, name: str | None) -> Address:
     return Address(None, group, name, is_job)
 
 
-def _ingress(document: Json) -> Literal["http", "tcp", "none"] | None:
-    configuration = dig(document, "properties", "configuration")
-    ingress = dig(configuration, "ingress")
+def _extent(document: Json) -> Extent:
+    # A patch leaves out what it does not change. A file with a location may be either.
+    if dig(document, "id") or dig(document, "properties", "provisioningState"):
+        return "whole" if dig(document, "properties", "configuration") is not None else "partial"
+    has_configuration = isinstance(dig(document, "properties", "configuration"), dict)
+    return "likely" if has_configuration and dig(document, "location") else "partial"
+
+
+def _scale(scale: Any, is_job: bool) -> Json:
+    if not is_open(scale):
+        return canonical_scale(scale or {})
+    keys = (*(JOB_DEFAULTS if is_job else APP_DEFAULTS), "rules")
+    return canonical_scale({key: reach(scale, key) for key in keys})
+
+
+def _ingress(
+    properties: Any, configuration: Any, extent: Extent
+) -> Literal["http", "tcp", "none"] | None:
+    ingress = reach(configuration, "ingress")
     if isinstance(ingress, dict) and ingress:
         return "tcp" if str(dig(ingress, "transport")).lower() == "tcp" else "http"
-    if dig(document, "properties", "fqdn"):  # A revision has one when its app has ingress.
+    if dig(properties, "fqdn"):  # A revision has one when its app has ingress.
         return "http"
-    if not isinstance(configuration, dict) or ingress:
+    if ingress:
         return None
-    # A patch leaves out what it does not change; a whole resource has a location or an id.
-    stated = any(key.lower() == "ingress" for key in configuration)
-    return "none" if stated or dig(document, "location") or dig(document, "id") else None
+    return "none" if states(configuration, "ingress") or extent != "partial" else None
 
 
-def _misplaced_scale(document: Json) -> str | None:
+def _misplaced_scale(document: Json, home: Any) -> str | None:
+    """`home` is where the scale block belongs."""
+    properties = dig(document, "properties")
+    configuration, template = dig(properties, "configuration"), dig(properties, "template")
+    trigger = dig(configuration, "eventTriggerConfig")
+    containers = dig(template, "containers")
     places = [
-        ("scale",),
-        ("properties", "scale"),
-        ("properties", "configuration", "scale"),
-        ("properties", "template", "scale"),
-        *(("properties", "template", key) for key in SCALE_KEYS),
+        ("", document),
+        ("properties.", properties),
+        ("properties.configuration.", configuration),
+        ("properties.configuration.ingress.", dig(configuration, "ingress")),
+        ("properties.configuration.eventTriggerConfig.", trigger),
+        ("properties.template.", template),
     ]
-    containers = dig(document, "properties", "template", "containers")
-    if isinstance(containers, list) and any(dig(item, "scale") for item in containers):
-        return "properties.template.containers[].scale"
-    return next((".".join(path) for path in places if dig(document, *path)), None)
+    if isinstance(containers, list):
+        places += [("properties.template.containers[].", item) for item in containers]
+    for path, holder in places:
+        for key, value in holder.items() if isinstance(holder, dict) else ():
+            if key.lower() in _SCALE_NAMES and value not in (None, {}, []):
+                if holder is not home or key.lower() != "scale":
+                    return path + key
+    return None

@@ -1,10 +1,20 @@
 """Marks for values that a definition holds a place for but does not state."""
 
+import re
 from typing import Any
+
+PLACEHOLDER = re.compile(
+    r"\{\{.*\}\}|\$\{.+\}|\$\([\w.]+\)|#\{.+\}#?"  # templates, shells, Azure Pipelines
+    r"|^\$[A-Z_][A-Z0-9_]*$|\$env:\w+|^%[A-Z_]+%$"  # variables
+    r"|<[A-Za-z][\w .-]*>|^__\w+__$"  # for a person or a token replacer to fill in
+    r"|^\[\w+\(.*\]$"  # ARM template expressions
+)
+_HOLE = re.compile(PLACEHOLDER.pattern + r"|\{[^{}]*\}")
+_LONGEST_SEARCHED = 2000
 
 
 class Unknown(str):
-    """A placeholder that a deployment tool fills in later."""
+    """Text that a deployment fills in later. It holds what is known: "ca-{environmentName}"."""
 
     __slots__ = ()
 
@@ -15,9 +25,87 @@ class Blanked(Unknown):
     __slots__ = ()
 
 
+class Secure(Unknown):
+    """A secure parameter, a listed key or a sensitive value. Its real text is never kept."""
+
+    __slots__ = ()
+
+
+_MARKS = frozenset((Unknown, Blanked, Secure))
+# As an item of a list, or a key of an object: there may be any number of others.
+MORE = Unknown("{...}")
+
+
+def hole(name: str) -> Unknown:
+    return Unknown(f"{{{name}}}")
+
+
+def marked(text: str) -> str:
+    """The text, as Unknown if it has a placeholder."""
+    if type(text) is str and PLACEHOLDER.search(text[:_LONGEST_SEARCHED]):
+        return Unknown(text)
+    return text
+
+
+def known_parts(text: str) -> list[str]:
+    """What stands before, between and after the holes."""
+    return _HOLE.split(text[:_LONGEST_SEARCHED]) if isinstance(text, Unknown) else [text]
+
+
+def is_filled(value: Any) -> bool:
+    """Whether it is certain not to be empty."""
+    return any(known_parts(value)) if isinstance(value, Unknown) else bool(value)
+
+
+def is_open(value: Any) -> bool:
+    """Whether a list may have other items, or an object other keys, than those in sight."""
+    if isinstance(value, (dict, list)):
+        return not _MARKS.isdisjoint(map(type, value))
+    return isinstance(value, Unknown)
+
+
 def holds_unknown(value: Any) -> bool:
     if isinstance(value, dict):
         return any(map(holds_unknown, (*value, *value.values())))
     if isinstance(value, list):
         return any(map(holds_unknown, value))
     return isinstance(value, Unknown)
+
+
+def concealed(value: Any) -> Any:
+    """A secure value without its text. Its shape stays, and so do the names of its entries."""
+    if isinstance(value, dict):
+        return {
+            key: item if key == "name" and isinstance(item, str) else concealed(item)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [concealed(item) for item in value]
+    if isinstance(value, str) and value and not isinstance(value, Secure):
+        return Secure("***" if is_filled(value) else "{secure}")
+    return value
+
+
+def either(one: Any, other: Any) -> Any:
+    """What is known of a value that is one of two."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return {key: either(one.get(key), other.get(key)) for key in {**one, **other}}
+    if isinstance(one or [], list) and isinstance(other or [], list) and (one or other):
+        return _either_list(one or [], other or [])
+    if type(one) is type(other) and one == other:
+        return one
+    return Secure("{secure}") if Secure in (type(one), type(other)) else hole("conditional")
+
+
+def _either_list(one: list[Any], other: list[Any]) -> list[Any]:
+    def name(item: Any) -> str | None:
+        return str(item["name"]) if isinstance(item, dict) and "name" in item else None
+
+    if list(map(name, one)) == list(map(name, other)):
+        return [either(*pair) for pair in zip(one, other, strict=True)]
+    # What only one has stays in sight, to be checked in case it is deployed.
+    named: dict[str, Any] = {}
+    for item in (*one, *other):
+        if key := name(item):
+            named[key] = either(named[key], item) if key in named else item
+    return [*named.values(), MORE]

@@ -1,112 +1,140 @@
-"""Finds the apps, revisions and jobs in a file, and brings each to the ARM shape."""
+"""Recognises the format of a file from its content, and finds the apps and jobs in it."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from ..definition.arm import SCALE_KEYS, Json, dig
-from ..definition.errors import InputError
-from ..definition.resource import Resource, read_resource, with_siblings
-from ..definition.unknown import Unknown
-from .documents import DEEPEST_NESTING, read_documents, too_deep
-from .text import display_name
+from ..definition import prose
+from ..definition.arm import dig
+from ..definition.errors import InputError, UsageError
+from ..definition.resource import Resource
+from .contents import Contents, Options
+from .documents import Source, parse, text_of
+from .kubernetes import SCALED, Cluster, kind_of
+from .shapes import listed, shaped_resources
+from .templates.parameters import Parameters
+from .templates.reading import json_excerpts, template_contents
+from .templates.walk import is_template
+from .terraform import SHOW_PLAN, is_terraform, terraform_contents
+from .text import display_name, read_bytes
 
-_PLACEHOLDER = re.compile(
-    r"\{\{.*\}\}|\$\{.+\}|\$\([\w.]+\)|#\{.+\}"  # templates, shells, Azure Pipelines
-    r"|^\$[A-Z_][A-Z0-9_]*$|\$env:\w|^%[A-Z_]+%$"  # variables
-    r"|<[A-Za-z][\w .-]*>|^__\w+__$"  # for a person or a token replacer to fill in
-    r"|^\[\w+\(.*\]$"  # ARM template expressions
-)
-_TYPES = re.compile(r"microsoft\.app/(containerapps(/revisions)?|jobs)(@.*)?", re.IGNORECASE)
+BICEP_SUFFIXES = (".bicep", ".bicepparam")
+TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
+
+_BICEP = re.compile(r"^(resource|module) +\w+ +'[^'\n]+' *(existing *)?=", re.MULTILINE)
+_TERRAFORM = re.compile(r'^(resource +"\w+" +|module +)"[\w-]+" *\{|\A\{"@level":', re.MULTILINE)
 
 
-def read_resources(path: str, as_job: bool = False) -> list[Resource]:
+def read_resources(
+    path: str, as_job: bool = False, options: Options | None = None
+) -> list[Resource]:
     """At least one. `as_job` settles what a bare scale block belongs to."""
+    options = options or Options()
+    loaded = load(path, options)
+    if isinstance(loaded, Source):
+        cluster = Cluster()
+        cluster.add(loaded.name, items_of(loaded))
+        loaded = contents_of(loaded, options.parameters, cluster, as_job)
+    if not loaded.resources:
+        raise nothing_in(path, loaded)
+    check_parameters(options.parameters, [loaded])
+    return loaded.resources
+
+
+def load(path: str, options: Options) -> Source | Contents:
+    """The parsed text; or for Bicep, which stands by itself, all that is in it."""
     name = display_name(path)
-    documents = [item for document in read_documents(path) for item in _listed(document)]
-    shaped = [shape for item in documents if (shape := _arm_shape(item, as_job)) is not None]
-    if not shaped:
-        raise InputError(f"{name} {_instead(documents)}")
+    if path.lower().endswith(BICEP_SUFFIXES):
+        from .bicep import bicep_contents
+
+        return _with_own_names(bicep_contents(path, options))
+    data = read_bytes(path)
+    if path.lower().endswith(TERRAFORM_SUFFIXES) or (data[:2] == b"PK" and b"tfplan" in data):
+        raise InputError(f"{name} is for Terraform to read. {SHOW_PLAN}")
+    return loaded_text(text_of(data, name), name, options)
+
+
+def loaded_text(text: str, name: str, options: Options) -> Source | Contents:
     try:
-        resources = [read_resource(_marked(item), name) for item in shaped]
+        source = parse(text, name)
+        if any(isinstance(document, dict | list) for document in source.documents):
+            return source
+        refusal = None
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-    return _with_history(resources, shaped)
+        refusal = error
+    if _TERRAFORM.search(text):
+        raise InputError(f"{name} is for Terraform to read. {SHOW_PLAN}")
+    if _BICEP.search(text):
+        from .bicep import piped_bicep_contents
+
+        return _with_own_names(piped_bicep_contents(text, name, options))
+    if refusal:
+        raise refusal
+    return source
 
 
-def _listed(document: Any) -> list[Any]:
-    items = dig(document, "value") or document
-    return items if isinstance(items, list) else [document]
+def items_of(source: Source) -> list[Any]:
+    return [item for document in source.documents for item in listed(document)]
 
 
-def _arm_shape(document: Any, as_job: bool) -> Json | None:
-    if not isinstance(document, dict):
-        return None
-    keys = {key.lower() for key in document}
-    resource_type = dig(document, "type")
-    if isinstance(resource_type, str) and "/" in resource_type:
-        if not _TYPES.fullmatch(resource_type):
-            return None
-    if "properties" in keys:
-        parts = (dig(document, "properties", key) for key in ("template", "configuration", "scale"))
-        return document if any(part is not None for part in parts) else None
-    # `--yaml` also takes the properties at the top, and `--query` prints any part.
-    if keys & {"template", "configuration"}:
-        return {**document, "properties": document}
-    if "eventtriggerconfig" in keys:
-        return {"properties": {"configuration": document}}
-    if keys & {key.lower() for key in SCALE_KEYS}:
-        document = {"scale": document}
-    elif not isinstance(dig(document, "scale"), dict):
-        return None
-    scale_keys = {key.lower() for key in dig(document, "scale")}
-    if as_job or scale_keys & {"minexecutions", "maxexecutions"} or "parallelism" in keys:
-        properties: Json = {"configuration": {"eventTriggerConfig": document}}
-    else:
-        properties = {"template": document}
-    return {"name": dig(document, "name"), "properties": properties}
+def contents_of(
+    source: Source, given: Parameters, cluster: Cluster, as_job: bool = False, named: bool = True
+) -> Contents:
+    """A file that is not `named` was come across in a folder, and may be about anything."""
+    contents, others = Contents(), []
+    try:
+        for item in items_of(source):
+            if is_template(item):
+                if given.bicepparam:
+                    raise UsageError(f"Give {given.bicepparam} as --file; it names its template.")
+                locate = partial(json_excerpts, source)
+                contents.add(template_contents(source.name, item, given, locate))
+            elif is_terraform(item):
+                contents.add(terraform_contents(source, item))
+            elif kind_of(item) in SCALED:
+                from .keda import keda_resource
+
+                contents.resources.append(keda_resource(source, item, cluster))
+            else:
+                others.append(item)
+        contents.resources += shaped_resources(source, others, as_job, bare=named)
+    except InputError as error:
+        if str(error).startswith(source.name):
+            raise
+        raise InputError(f"{source.name}: {error}") from None
+    if not any(others) and not contents.instead:
+        contents.instead = "is empty. Give the output of `az containerapp show`, or a scale block."
+    elif any("deploymentparameters" in str(dig(item, "$schema")).lower() for item in others):
+        contents.instead = "is a parameter file. Give it with --parameters, beside its template."
+    return _with_own_names(contents)
 
 
-def _instead(documents: list[Any]) -> str:
-    show = "the output of `az containerapp show`"
-    if not any(documents):
-        return f"is empty. Give {show}, or a scale block."
-    if any("deploymenttemplate" in str(dig(item, "$schema")).lower() for item in documents):
-        return f"is an ARM template, which cannot be read. Give {show}, or its scale block."
-    return f"holds no container app, job or scale block. Give {show}."
+def nothing_in(path: str, contents: Contents) -> InputError:
+    instead = contents.instead or "holds no container app, job, scale block or KEDA manifest."
+    return InputError(f"{display_name(path)} {instead}")
 
 
-def _marked(document: Json) -> Json:
-    # What Azure printed is what is deployed, however much a value looks like a placeholder.
-    deployed = dig(document, "properties", "provisioningState") is not None
-
-    def mark(value: Any, depth: int) -> Any:
-        if depth > DEEPEST_NESTING:
-            raise too_deep("The definition")
-        if isinstance(value, dict):
-            return {key: mark(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list):
-            return [mark(item, depth + 1) for item in value]
-        if not deployed and isinstance(value, str) and _PLACEHOLDER.search(value[:2000]):
-            return Unknown(value)
-        return value
-
-    marked: Json = mark(document, 0)
-    return marked
+def check_parameters(given: Parameters, read: Iterable[Contents]) -> None:
+    """A parameter that nothing takes is a slip, which would leave a default in force."""
+    declared = [contents.parameters for contents in read if contents.parameters is not None]
+    if given and not declared:
+        raise UsageError("--parameters is for ARM templates and Bicep, and none was given.")
+    names = set().union(*declared)
+    if stray := [name for name in given.named if name.lower() not in names]:
+        known = f" The parameters are: {prose.candidates(sorted(names))}." if names else ""
+        raise UsageError(f"--parameters: no template has a parameter '{stray[0]}'.{known}")
 
 
-def _with_history(resources: list[Resource], documents: list[Json]) -> list[Resource]:
-    """Tell each revision in a `revision list` about the others of its app."""
-    apps: dict[str, list[tuple[str, int]]] = {}
-    for index, (resource, document) in enumerate(zip(resources, documents, strict=True)):
-        if resource.address.revision:
-            created = str(dig(document, "properties", "createdTime") or "")
-            apps.setdefault(resource.address.path.lower(), []).append((created, index))
-    for history in apps.values():
-        revisions = [resources[index] for _, index in history]
-        several = sum(revision.active for revision in revisions) > 1
-        for _, index in history:
-            superseded = resources[index].superseded or index != max(history)[1]
-            revision = replace(resources[index], superseded=superseded, multiple_revisions=several)
-            resources[index] = with_siblings(revision, revisions)
-    return resources
+def _with_own_names(contents: Contents) -> Contents:
+    """Number the resources whose names are not known well enough to tell them apart."""
+    unnamed = Counter(item.identifier for item in contents.resources if not item.name)
+    seen: Counter[str | None] = Counter()
+    for index, item in enumerate(contents.resources):
+        if not item.name and unnamed[item.identifier] > 1:
+            seen[item.identifier] += 1
+            alias = f"{item.identifier or item.kind}#{seen[item.identifier]}"
+            contents.resources[index] = replace(item, alias=alias)
+    return contents

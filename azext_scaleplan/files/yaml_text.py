@@ -1,16 +1,29 @@
 """Builds plain data from YAML without changing what was written: 7:00, on and 0123 stay text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import lru_cache, reduce
+from itertools import zip_longest
 from typing import Any
 
 import yaml
+from yaml.events import (
+    AliasEvent,
+    DocumentStartEvent,
+    MappingEndEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    SequenceStartEvent,
+)
 
 from ..definition.errors import InputError
-from ..definition.unknown import Unknown
+from ..definition.unknown import either, hole
 from .documents import DEEPEST_NESTING, too_deep
 
 MOST_ALIASED_VALUES = 1_000_000
+
+# Each mapping, its first line and the line after its last, counted from 0.
+Lines = list[tuple[Any, int, int]]
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {
@@ -24,22 +37,37 @@ _WORDS = {
 }
 # Only numbers that are written back the same.
 _NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.[0-9]{0,3}[1-9])?")
-_END = object()
 _LAYOUT = re.compile(r"^[ \xa0-]*(?:[\w-]+:[ \xa0]+)?", re.MULTILINE)
 _HINTS = (
     (r"^ *\t", "; indent with spaces, not tabs"),
     (r"^```", "; remove the Markdown fence"),
-    (r"\{\{", "; put the {{ }} placeholder in quotes"),
 )
 
 
 def parse_yaml(text: str, name: str) -> list[Any]:
+    return parse_yaml_lines(text, name)[0]
+
+
+def parse_yaml_lines(text: str, name: str) -> tuple[list[Any], Lines]:
     # Text copied from a web page has no-break spaces where YAML needs plain ones.
     text = (
         _LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), text) if "\xa0" in text else text
     )
     try:
-        return _Builder(yaml.parse(text, _LOADER), name).documents()
+        return _built(text, name)
+    except InputError:
+        from .templating import renderings
+
+        results = [_built(rendering, name) for rendering in renderings(text, name)]
+        if not results:
+            raise
+    return _agreed(results)
+
+
+def _built(text: str, name: str) -> tuple[list[Any], Lines]:
+    try:
+        builder = _Builder(_LOADER(text).get_event, name)
+        return builder.documents(), builder.lines
     except yaml.MarkedYAMLError as error:
         mark: Any = error.problem_mark
         line = "".join(text.splitlines()[mark.line : mark.line + 1])
@@ -49,38 +77,54 @@ def parse_yaml(text: str, name: str) -> list[Any]:
         raise InputError(f"{name} is not JSON or YAML text.") from None
 
 
+def _agreed(results: list[tuple[list[Any], Lines]]) -> tuple[list[Any], Lines]:
+    """What the renderings of a template have in common. A document that any has is kept."""
+    lines = [entry for _, entries in results for entry in entries]
+    places = {id(node): place for node, *place in lines}
+    documents = []
+    # An empty first document is not counted, so they are paired from the end.
+    for versions in zip_longest(*(reversed(found) for found, _ in results)):
+        if present := [version for version in versions if version is not None]:
+            documents.append(reduce(either, present))
+            if place := places.get(id(present[0])):
+                lines.append((documents[-1], place[0], place[1]))
+    return documents[::-1], lines
+
+
 def _error_at(name: str, mark: Any, problem: str) -> InputError:
     return InputError(f"{name}, line {mark.line + 1}, column {mark.column + 1}: {problem}.")
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], name: str) -> None:
-        self._events = events
+    def __init__(self, next_event: Callable[[], Any], name: str) -> None:
+        self.lines: Lines = []
+        self._next = next_event
         self._name = name
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
         self._aliased = 0
 
     def documents(self) -> list[Any]:
-        starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
-        return [self._value(next(self._events), 0) for _ in starts]
+        starts = (event for event in iter(self._next, None) if type(event) is DocumentStartEvent)
+        return [self._value(self._next(), 0) for _ in starts]
 
     def _value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is AliasEvent:
+            return self._alias(event)
         if depth > DEEPEST_NESTING:
             raise too_deep(self._name)
-        if isinstance(event, yaml.CollectionEndEvent):
-            return _END
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
         size_before = self._size
         self._size += 1
         value: Any
-        if isinstance(event, yaml.ScalarEvent):
+        if kind is ScalarEvent:
             value = _plain(event.value) if event.implicit[0] else event.value
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = list(iter(lambda: self._value(next(self._events), depth + 1), _END))
+        elif kind is SequenceStartEvent:
+            value = []
+            while type(item := self._next()) is not SequenceEndEvent:
+                value.append(self._value(item, depth + 1))
         else:
-            value = self._mapping(depth + 1)
+            value = self._mapping(event, depth + 1)
         if event.anchor:
             self._anchors[event.anchor] = value, self._size - size_before
         return value
@@ -96,16 +140,23 @@ class _Builder:
             raise _error_at(self._name, event.start_mark, problem)
         return value
 
-    def _mapping(self, depth: int) -> Any:
+    def _mapping(self, start: Any, depth: int) -> Any:
         mapping: dict[str, Any] = {}
         inherited: dict[str, Any] = {}
-        is_placeholder = False
-        while (key := self._value(event := next(self._events), depth)) is not _END:
-            value = self._value(next(self._events), depth)
-            if isinstance(key, dict | list):
-                is_placeholder = True  # An unquoted {{ x }} is a mapping with a mapping for a key.
-                continue
-            key = event.value if isinstance(event, yaml.ScalarEvent) else str(key)
+        next_event, is_placeholder = self._next, False
+        while type(event := next_event()) is not MappingEndEvent:
+            # Most keys and values are bare scalars, which need none of the bookkeeping.
+            if type(event) is ScalarEvent and not event.anchor:
+                key = event.value
+            else:
+                key = self._value(event, depth)
+                # An unquoted {{ x }} is a mapping with a mapping for a key.
+                is_placeholder |= isinstance(key, dict | list)
+                key = str(event.value if type(event) is ScalarEvent else key)
+            if type(item := next_event()) is ScalarEvent and not item.anchor:
+                value = _plain(item.value) if item.implicit[0] else item.value
+            else:
+                value = self._value(item, depth)
             if key == "<<":
                 for base in value if isinstance(value, list) else [value]:
                     inherited = {**base, **inherited} if isinstance(base, dict) else inherited
@@ -113,9 +164,19 @@ class _Builder:
                 raise _error_at(self._name, event.start_mark, "this key is given twice")
             else:
                 mapping[key] = value
-        return Unknown("{{}}") if is_placeholder else {**inherited, **mapping}
+        if is_placeholder:
+            name = re.search(r"[A-Za-z]\w*(\.\w+)*", next(iter(mapping), ""))
+            return hole(name[0] if name else "value")
+        self._size += len(mapping)
+        mapping = {**inherited, **mapping} if inherited else mapping
+        # A block ends where the next thing begins, and a flow mapping at its brace.
+        closing: Any = event.end_mark
+        end = closing.line + bool(start.flow_style)
+        self.lines.append((mapping, start.start_mark.line, max(end, start.start_mark.line + 1)))
+        return mapping
 
 
+@lru_cache(maxsize=4096)
 def _plain(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]

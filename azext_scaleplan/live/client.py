@@ -16,7 +16,7 @@ from azure.mgmt.appcontainers import ContainerAppsAPIClient
 from ..definition.arm import API_VERSION, Json, dig
 from ..definition.errors import InputError, NotFoundError
 
-MOST_PAGES = 1000
+MOST_PAGES = 10_000
 
 _ADVICE = {
     401: "Run `az login` again.",
@@ -42,16 +42,20 @@ class Arm:
     def get_all(self, path: str) -> list[Json]:
         page = self.get(path)
         items: list[Json] = []
+        followed = set()
         for _ in range(MOST_PAGES):
             if not isinstance(page.get("value"), list):
                 raise InputError(f"Azure's reply for {path} is not a list.")
             items += [item for item in page["value"] if isinstance(item, dict)]
-            link = page.get("nextLink")
+            link = str(page.get("nextLink") or "")
             if not link:
                 return items
             # The request carries the user's token, so it may go nowhere else.
-            if _origin(str(link)) != _origin(self._endpoint):
+            if _origin(link) != _origin(self._endpoint):
                 raise InputError(f"The next page of {path} is on another host; it was not read.")
+            if link in followed:
+                raise InputError(f"The pages of {path} lead in a circle.")
+            followed.add(link)
             page = self._fetch(link)
         raise InputError(f"{path} has more than the limit of {MOST_PAGES:,} pages.")
 
@@ -74,7 +78,7 @@ class Arm:
         detail = _one_line(message or f"GET {path} failed").rstrip(".")
         advice = _ADVICE.get(status, "Try again shortly." if status >= 500 else "")
         text = f"Azure answered {status}{f' ({code})' if code else ''}: {detail}. {advice}"
-        raise (NotFoundError if status == 404 else InputError)(text.strip())
+        raise NotFoundError(text.strip(), code) if status == 404 else InputError(text.strip())
 
 
 def _origin(url: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from ..definition.arm import Json, dig
-from ..definition.errors import NotFoundError, UsageError
+from ..definition.errors import InputError, NotFoundError, UsageError
 from ..definition.prose import candidates
 from ..definition.resource import Address, Resource, read_resource
 from .client import Arm
@@ -13,8 +13,11 @@ from .client import Arm
 def fetch_resource(arm: Arm, address: Address) -> Resource:
     """Without a name, the only one in the group; without a group, the only one of that name."""
     address = replace(address, subscription=arm.subscription)
-    document = arm.get(address.path) if address.group and address.name else _only(arm, address)
-    resource = _read(document, address)
+    if address.group and address.name:
+        document = arm.get(address.path)
+    else:
+        document = only_one(arm.get_all(replace(address, name=None).path), address)
+    resource = listed_resource(document, address)
     if not address.revision:
         return resource
     path = f"{resource.address.path}/revisions/{quote(address.revision, safe='')}"
@@ -37,17 +40,19 @@ def fetch_revisions(arm: Arm, resource: Resource) -> list[Resource]:
     return [read_resource(item) for item in arm.get_all(f"{resource.address.path}/revisions")]
 
 
-def _read(document: Json, asked: Address) -> Resource:
+def listed_resource(document: Json, asked: Address) -> Resource:
+    """An app or a job as Azure returned it for that address, or in that list."""
     address = Address.from_id(dig(document, "id")) or replace(
         asked, name=asked.name or dig(document, "name"), revision=None
     )
-    resource = read_resource({**document, "id": address.path})
-    return replace(resource, address=address)
+    if document.get("id") and dig(document, "properties") is None:
+        raise InputError(f"Azure's reply for {address.path} has no properties.")
+    resource = read_resource({**document, "id": dig(document, "id") or address.path})
+    return resource if resource.address == address else replace(resource, address=address)
 
 
-def _only(arm: Arm, address: Address) -> Json:
+def only_one(found: list[Json], address: Address) -> Json:
     kind = "job" if address.is_job else "container app"
-    found = arm.get_all(replace(address, name=None).path)
     if address.name:
         found = [item for item in found if str(item.get("name")).lower() == address.name.lower()]
         if not found:

@@ -1,13 +1,14 @@
 """How to make a change without losing anything, and how to undo it."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from ..definition import prose
 from ..definition.arm import API_VERSION, Json, dig
 from ..definition.credentials import holds_credential
 from ..definition.model import Definition
+from ..definition.reader import read_definition
 from ..definition.resource import Resource
 from ..definition.unknown import holds_unknown
 from .differences import differences, grace_of
@@ -45,6 +46,8 @@ def not_applicable(reason: str) -> Application:
 def application(before: Definition, after: Definition, delivery: Delivery) -> Application:
     resource = after.resource
     notes = _unwritable(after)
+    if resource.form == "keda":
+        return _translation(after, delivery, notes)
     if not differences(before, after):
         return _application(_Way("Unchanged: there is nothing to apply."), None, notes, {})
     if resource.superseded:
@@ -61,14 +64,42 @@ def application(before: Definition, after: Definition, delivery: Delivery) -> Ap
     }
     if forward.command and not back.command:
         notes.append(f"There is no rollback command. {back.reason}")
-    if forward.flags and "--scale-rule-identity" in forward.flags:
-        notes.append(
-            "The flags include --scale-rule-identity, which comes with Microsoft's containerapp "
-            "extension (az extension add --name containerapp). The command does not need it."
-        )
+    notes += _extension_note(forward)
     if forward.flags or forward.argv:
         notes += _consequences(before, after)
     return _application(forward, back.command if forward.command else None, notes, files)
+
+
+def _translation(after: Definition, delivery: Delivery, notes: list[str]) -> Application:
+    """A KEDA manifest says nothing of the app as it is, so all of its scaling is stated."""
+    resource = after.resource
+    if any(finding.fatal for finding in after.findings):
+        return not_applicable("The manifest cannot be translated whole; see the findings.")
+    blank = read_definition(replace(resource, name=None, scale={}, trigger={}))
+    unset = {**blank.settings, "minReplicas": None, "maxReplicas": None}
+    way = _way(replace(blank, settings=unset), after, delivery.shell, delivery.body_file)
+    blocks = [rule.written for rule in after.rules]
+    names = [entry.get("secretRef") for block in blocks for entry in block.auth or ()]
+    if secrets := [name for name in dict.fromkeys(names) if type(name) is str]:
+        notes.append(f"First give the {resource.kind} these secrets: {', '.join(secrets)}.")
+    if any(block.identity for block in blocks):
+        notes.append(f"First assign the {resource.kind} its identity, with a role on the source.")
+    notes += _extension_note(way)
+    notes.append(
+        f"This translates {resource.file}. It replaces the rules that the {resource.kind} has, "
+        "and there is no rollback command."
+    )
+    files = {delivery.body_file: way.body} if delivery.body_file and way.body else {}
+    return _application(way, None, notes, files)
+
+
+def _extension_note(way: _Way) -> list[str]:
+    if "--scale-rule-identity" not in (way.flags or ()):
+        return []
+    return [
+        "The flags include --scale-rule-identity, which comes with Microsoft's containerapp "
+        "extension (az extension add --name containerapp). The command does not need it."
+    ]
 
 
 def _application(
@@ -238,4 +269,6 @@ def _consequences(before: Definition, after: Definition) -> list[str]:
         notes.append(
             f"This restates {resource.file}. If the live settings differ, run on them instead."
         )
+    if resource.form == "template":
+        notes.append("Make the change in the template too, or the next deployment undoes it.")
     return notes

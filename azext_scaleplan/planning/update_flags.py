@@ -33,11 +33,12 @@ def update_flags(before: Definition, after: Definition) -> Flags:
         if value != before.settings[setting]:
             if value is None:
                 raise LossyError(f"{setting} is not known")
-            key = new.scale_key(setting)
-            words += [
-                "--" + "".join(f"-{c.lower()}" if c.isupper() else c for c in key),
-                str(value),
-            ]
+            words += [_flag(new.scale_key(setting)), str(value)]
+    for key, count in new.trigger.items():
+        if count != old.trigger.get(key, 1):
+            if type(count) is not int:
+                raise LossyError(f"{key} is not known")
+            words += [_flag(key), str(count)]
     old_rules, new_rules = old.scale.get("rules") or [], new.scale.get("rules") or []
     need_extension = False
     if old_rules != new_rules:
@@ -66,6 +67,10 @@ def update_flags(before: Definition, after: Definition) -> Flags:
     ):
         raise LossyError("az would not take one of the rule's values as written")
     return Flags(words, need_extension)
+
+
+def _flag(key: str) -> str:
+    return "--" + "".join(f"-{char.lower()}" if char.isupper() else char for char in key)
 
 
 def _check_block(before: Definition, after: Definition) -> None:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dev.samples import app, bus, cpu, cron, custom, http, job
+from dev.samples import app, bus, cron, custom, job
 from dev.sandbox import ROOT
 
 CATALOGUE = json.loads((ROOT / "azext_scaleplan/definition/scalers.json").read_text())
@@ -77,7 +77,7 @@ def test_no_rules_with_ingress_means_10_within_0_to_10(plan, transport, rule_typ
 
 def test_function_app_gets_no_default_rule(plan):
     result = plan("explain", {**app(ingress="Auto"), "kind": "functionapp"})
-    assert (result["definition"]["rules"], codes(result)) == ([], ["value-unknown"])
+    assert (result["definition"]["rules"], codes(result)) == ([], ["rules-generated"])
 
 
 @pytest.mark.parametrize(
@@ -112,39 +112,6 @@ def test_a_definition_that_would_not_run_gets_no_prediction(plan, document, code
         assert result["findings"][0]["message"] in message
 
 
-@pytest.mark.parametrize(
-    ("document", "expected"),
-    [
-        (app(bus()), []),
-        (app(http(), cpu(), cron(), ingress="Auto"), []),
-        (app(minReplicas=1, maxReplicas=1, cooldownPeriod=300), []),
-        (job(bus()), []),
-        (app(), ["never-wakes"]),
-        (app(cpu()), ["resource-rule-no-zero"]),
-        (
-            app(custom("cpu", type="AverageValue", value=65), minReplicas=1),
-            ["resource-target-unreachable"],
-        ),
-        (app(custom("azure-servicebus", queueName="q", queueLength=40)), ["ignored-metadata-key"]),
-        (app(custom("azure-servicebus", queueName="q", messagecount=40)), ["ignored-metadata-key"]),
-        (app(bus(), maxReplica=5), ["ignored-scale-key"]),
-        (app(bus(activationMessageCount=1)), ["activation-strands-messages"]),
-        (app(bus(activationMessageCount=1), cron()), []),
-        (app(bus(activationMessageCount=1), minReplicas=1), ["activation-no-effect"]),
-        (app(bus(), minReplicas=1, cooldownPeriod=45), ["cooldown-no-effect"]),
-        (app(bus(), mode="Multiple"), ["multiple-revisions-event-rule"]),
-        (app(custom("azure-service-bus")), ["unknown-scaler-type"]),
-        (app(custom("opensearch", targetValue=5)), ["unknown-scaler-type"]),
-        (app(bus(connection="x")), ["secret-in-metadata"]),
-        (job(bus(), parallelism=3), ["job-parallelism-multiplies"]),
-        (job(cpu()), ["job-rule-unsupported"]),
-        ({"properties": {"scale": {"maxReplicas": 2}, "template": {}}}, ["scale-block-misplaced"]),
-    ],
-)
-def test_findings(plan, document, expected):
-    assert codes(plan("explain", document)) == expected
-
-
 def test_a_type_that_keda_lacks_is_named_and_computes_with_a_target(plan):
     document = app(custom("azure-cosmosdb", "feed", lagThreshold=100))
     assert plan("explain", document)["definition"]["rules"][0]["target"] is None
@@ -162,7 +129,7 @@ def test_a_type_that_keda_lacks_is_named_and_computes_with_a_target(plan):
 
 def test_blanked_metadata_is_unknown_and_not_the_default(plan):
     document = app(
-        custom("azure-servicebus", queueName="", messageCount="", activationMessageCount="")
+        bus("", queueName="", namespace="", activationMessageCount="", identity="system")
     )
     result = plan("explain", document)
     assert (result["definition"]["rules"][0]["target"], codes(result)) == (

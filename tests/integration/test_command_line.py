@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -9,17 +10,20 @@ import pytest
 import yaml
 from knack.help_files import helps
 
+import azext_scaleplan.cli.check_help
 import azext_scaleplan.cli.help  # noqa: F401
 from azext_scaleplan.cli.commands import COMMANDS, GROUP
 from dev import sandbox
+from dev.fake_arm import SUBSCRIPTION
 from dev.recordings import readings_csv, recordings, starting_state
-from dev.samples import app, bus, job
+from dev.samples import APPS, app, bus, job
 
 EXAMPLES = sandbox.ROOT / "examples"
 WORKER = ("--file", str(EXAMPLES / "worker.yaml"))
 HELP_EXAMPLES = [
     example["text"]
     for command in COMMANDS
+    if command != "check"
     for example in yaml.safe_load(helps[f"{GROUP} {command}"])["examples"]
 ]
 DOCUMENTED = [
@@ -39,6 +43,22 @@ def test_help_example(azure, line):
     assert re.search(r"[Rr]eplicas|executions", done.stdout)
 
 
+CHECK_EXAMPLES = [
+    example["text"] for example in yaml.safe_load(helps[f"{GROUP} check"])["examples"]
+]
+
+
+@pytest.mark.parametrize(
+    ("line", "exit_code"), list(zip(CHECK_EXAMPLES, (4, 4, 0, 0, 0), strict=True))
+)
+def test_check_example(azure, tmp_path, line, exit_code):
+    everything = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/containerApps"
+    azure.serve(app(bus()), **dict.fromkeys((APPS, everything), {"value": [app(bus())]}))
+    done = azure.run(*shlex.split(line)[3:], cwd=shutil.copytree(EXAMPLES, tmp_path / "examples"))
+    assert (done.returncode, done.stderr) == (exit_code, "")
+    assert re.search(r"(Passed|Failed): .* in 1 app", done.stdout)
+
+
 @pytest.mark.parametrize(("line", "output"), DOCUMENTED)
 def test_documented_command(azure, line, output):
     # The pages show what a terminal shows.
@@ -51,7 +71,7 @@ def test_help(azure, command):
     done = azure.run(command, "-h")
     assert done.returncode == 0
     assert "Examples" in done.stdout
-    assert "--scale-rule-metadata" in done.stdout
+    assert ("--fail-on" if command == "check" else "--scale-rule-metadata") in done.stdout
 
 
 def test_the_group_is_listed_with_its_summary(azure):

@@ -8,7 +8,8 @@ from ...definition.units import (
 )
 from .. import values
 from ..values import positive, within
-from .flag import DAY, LOADED, Flag
+from . import gate
+from .flag import DAY, EVERY, LOADED, Flag
 
 FLAGS = {
     "App": [
@@ -17,13 +18,35 @@ FLAGS = {
             "The app or job; with --file, the one to pick. Default: the configured "
             "app (`az config set defaults.containerapp=NAME`), or the only one in the group.",
         ),
-        Flag("--ids", "One or more resource IDs of apps, revisions or jobs.", form="many"),
-        Flag("--revision", "A revision of the app. Default: the app's latest settings."),
-        Flag("--job", "Look for an event-driven job, not an app.", form="switch"),
+        Flag(
+            "--ids",
+            "One or more resource IDs of apps, revisions or jobs.",
+            form="many",
+            commands=EVERY,
+        ),
+        Flag(
+            "--revision",
+            "A revision of the app. Default: the app's latest settings.",
+            commands=EVERY,
+        ),
+        Flag("--job", "Look for an event-driven job, not an app.", form="switch", commands=EVERY),
         Flag(
             "--file -f",
-            "Read the definition from a JSON or YAML file, or - for standard input. "
-            "Needs no login.",
+            "Read the definition from a file, or - for standard input: what az prints or takes, "
+            "an ARM template, Bicep, a Terraform plan or a KEDA manifest. Needs no login.",
+        ),
+        *gate.SUBJECTS,
+        Flag(
+            "--parameters -p",
+            "For a template: NAME=VALUE entries, JSON parameter files or a .bicepparam file.",
+            form="many",
+            commands=EVERY,
+        ),
+        Flag(
+            "--no-restore",
+            "Compile Bicep with the registry modules that are already in its cache.",
+            form="switch",
+            commands=EVERY,
         ),
     ],
     "Try a Change": [
@@ -87,11 +110,13 @@ FLAGS = {
             within(parse_whole_seconds, 0, 3600),
         ),
     ],
+    **gate.FLAGS,
     "Output": [
         Flag(
             "--pretty",
             "Print the readable page, as at a terminal with no --output or --query.",
             form="switch",
+            commands=EVERY,
         ),
         Flag(
             "--shell",

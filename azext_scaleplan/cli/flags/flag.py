@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 LOADED = "what-if propose"
+EVERY = "explain what-if propose check"
 DAY = 86400
 
 

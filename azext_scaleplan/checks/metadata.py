@@ -1,0 +1,144 @@
+"""Findings about the keys and values of a rule's metadata, from the scaler catalogue."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from ..definition import catalogue, prose
+from ..definition.arm import SCALE_KEYS
+from ..definition.credentials import is_credential
+from ..definition.findings import Finding
+from ..definition.model import Definition, Rule
+from ..definition.unknown import Secure, Unknown
+from .requirements import described, is_met, is_set, names_something, ways
+
+STOPS_ALL = "so KEDA rejects it and none of the rules will run"
+
+# Settings of the scale block or the rule, under their own names and those of KEDA.
+_ELSEWHERE = {
+    **{key.lower(): f"{key} in the scale block" for key in SCALE_KEYS},
+    "minreplicacount": "the minimum in the scale block",
+    "maxreplicacount": "the maximum in the scale block",
+    "auth": "auth, beside the metadata",
+    "identity": "identity, beside the metadata",
+}
+# Microsoft's tutorial has this spelling. It does no harm while it repeats the default.
+_HARMLESS = {("githubAPIURL", "https://api.github.com")}
+
+
+def ignored_metadata(_definition: Definition, rule: Rule) -> Iterator[Finding]:
+    known = catalogue.keys_read_by(rule.type)
+    for key, value in rule.metadata.items() if known is not None else ():
+        if known is None or key in known or isinstance(key, Unknown) or (key, value) in _HARMLESS:
+            continue
+        if any(fnmatchcase(key, name) for name in known if "*" in name):
+            continue
+        meant = _meant(rule, key, value)
+        later = catalogue.needs_of(rule.type).later_keys.get(key)
+        effect, mild = "", False
+        if later:
+            fix = f"KEDA reads it from {later}; Container Apps runs {catalogue.KEDA_VERSION}."
+        elif key.lower() in _ELSEWHERE:
+            fix = f"Set {_ELSEWHERE[key.lower()]}."
+        elif meant and meant not in rule.metadata:
+            fix = f"Rename it to {meant}."
+            effect = _effect_of_default(rule, meant, value)
+        elif is_credential(key, value):
+            continue
+        else:
+            fix, mild = f"Remove it; {meant} is what counts." if meant else "Remove it.", True
+        message = f"The {rule.type} scaler ignores the key '{key}' of {rule.label}{effect}."
+        yield Finding("ignored-metadata-key", message, fix, rule.name, key=key, mild=mild)
+
+
+def _meant(rule: Rule, key: str, value: str) -> str | None:
+    scaler = rule.scaler
+    if close := closest(key, catalogue.keys_read_by(rule.type) or frozenset()):
+        # KEDA's ...FromEnv keys take the name of a variable, not the value.
+        return None if close == f"{key}FromEnv" else close
+    if key.lower().startswith("activation"):
+        return next(iter(scaler.activation_keys), None)
+    is_number = value.replace(".", "", 1).isdecimal()
+    if catalogue.is_threshold_key(key, "target_keys") or (
+        is_number and re.search("count|length|size|depth|threshold|target|concurren", key, re.I)
+    ):
+        return next(iter(scaler.target_keys), None)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def closest(key: str, known: frozenset[str]) -> str | None:
+    """The known key that this one is a misspelling, or a short form, of."""
+    from difflib import get_close_matches
+
+    spellings = {name.lower(): name for name in sorted(known)}
+    plain = re.sub("[-_ ]", "", key.lower())
+    forms = (plain, f"{plain}name", plain.removesuffix("name"), plain.removesuffix("string"))
+    close = [form for form in forms if form in spellings]
+    close = close or get_close_matches(plain, spellings, 1, 0.85)
+    return spellings[close[0]] if close else None
+
+
+def _effect_of_default(rule: Rule, meant: str, value: str) -> str:
+    if meant in rule.scaler.activation_keys and rule.activation is not None:
+        return f", so the activation threshold is the default of {prose.number(rule.activation)}"
+    if meant not in rule.scaler.target_keys or rule.target is None:
+        return ""
+    wanted = f", not {value}" if re.fullmatch(r"[0-9.]{1,9}", value) else ""
+    return f", so the target is the default of {prose.number(rule.target)}{wanted}"
+
+
+def inline_credential(definition: Definition, rule: Rule) -> Iterator[Finding]:
+    # Terraform can mark a whole block as sensitive, which says nothing of any one value.
+    singled_out = not all(isinstance(value, Secure) for value in rule.metadata.values())
+    keys = [
+        key
+        for key, value in rule.metadata.items()
+        if (is_credential(key, value) and not names_something(definition, value))
+        or (isinstance(value, Secure) and (singled_out or is_credential(key, str(value))))
+    ]
+    if keys:
+        yield Finding(
+            "secret-in-metadata",
+            f"Anyone who can read the app can read {prose.listing(keys)} of {rule.label}, which "
+            "looks like a credential.",
+            "Move it to a secret, and name that in the rule's auth (--scale-rule-auth).",
+            rule.name,
+            key=keys[0],
+        )
+
+
+def missing_setting(definition: Definition, rule: Rule) -> Iterator[Finding]:
+    for requirement in catalogue.needs_of(rule.type).settings:
+        options = ways(requirement)
+        if not any(is_met(definition, rule, way) for way in options):
+            plainest = next((way for way in options if way != ("identity",)), options[0])
+            missing = described(tuple(key for key in plainest if key not in rule.metadata))
+            message = f"{rule.subject} has no {missing}, {STOPS_ALL}."
+            fix = f"Add {missing} to its metadata."
+            yield Finding("metadata-invalid", message, fix, rule.name, key="metadata")
+
+
+def refused_value(_definition: Definition, rule: Rule) -> Iterator[Finding]:
+    needs = catalogue.needs_of(rule.type)
+    for key, choices in needs.choices.items():
+        value = rule.metadata.get(key)
+        if value is None or isinstance(value, Unknown):
+            continue
+        if not {part.strip() for part in value.split(",")} <= set(choices):
+            recased = [choice for choice in choices if choice.lower() == value.lower()]
+            # Container Apps translates the type of a cpu or memory rule in a way of its own.
+            mild = rule.scaler.kind == "utilization" and bool(recased)
+            outcome = "and KEDA reads it with regard to case" if mild else STOPS_ALL
+            message = f"{key} of {rule.label} is not {prose.listing(choices, 'or')}, {outcome}."
+            fix = f"Write it as {recased[0]}." if recased else "Use one of those."
+            yield Finding("metadata-invalid", message, fix, rule.name, key=key, mild=mild)
+    for keys in (*needs.conflicts, *([key] for key in needs.refused)):
+        if all(is_set(rule, key) for key in keys):
+            message = f"{rule.subject} sets {' together with '.join(keys)}, {STOPS_ALL}."
+            yield Finding("metadata-invalid", message, f"Remove {keys[0]}.", rule.name, key=keys[0])
+
+
+CHECKS = (ignored_metadata, inline_credential, refused_value)
+SOURCE_CHECKS = (missing_setting,)

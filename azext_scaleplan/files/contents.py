@@ -1,0 +1,54 @@
+"""What reading one file gives, and what bears on how it is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ..definition.arm import Json, dig
+from ..definition.resource import Resource
+from .templates.parameters import Parameters
+
+
+@dataclass(frozen=True)
+class Options:
+    parameters: Parameters = field(default_factory=Parameters)
+    # Whether Bicep may fetch the registry modules that its cache lacks.
+    restore: bool = True
+    # The folders to look for the Bicep compiler in, written as PATH is; None for the PATH.
+    compiler_path: str | None = None
+
+
+@dataclass
+class Contents:
+    resources: list[Resource] = field(default_factory=list)
+    # Parts that may hold an app but could not be read, each with a finding that says so.
+    gaps: list[Resource] = field(default_factory=list)
+    # The parameters that its templates declare, in lower case; None if it has no template.
+    parameters: set[str] | None = None
+    # Why there are no resources. It completes "FILE ...".
+    instead: str | None = None
+
+    def add(self, other: "Contents") -> None:
+        self.resources += other.resources
+        self.gaps += other.gaps
+        self.instead = self.instead or other.instead
+        if other.parameters is not None:
+            self.parameters = {*(self.parameters or ()), *other.parameters}
+
+
+def with_actor_stores(resources: list[Resource], components: Sequence[Json]) -> list[Resource]:
+    """Mark the apps that a Dapr actor state store is scoped to. It takes their `properties`."""
+    scopes = [
+        scope
+        for component in components
+        if isinstance(dig(component, "scopes"), list)
+        and isinstance(dig(component, "metadata"), list)
+        for entry in dig(component, "metadata")
+        if dig(entry, "name") == "actorStateStore" and str(dig(entry, "value")).lower() == "true"
+        for scope in dig(component, "scopes")
+    ]
+    return [
+        replace(item, has_actor_store=True)
+        if item.dapr and dig(item.dapr, "appId") in scopes
+        else item
+        for item in resources
+    ]

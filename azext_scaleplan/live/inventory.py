@@ -1,0 +1,116 @@
+"""Fetches many apps and jobs. One that fails does not stop the others."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from ..definition.environment import Surroundings
+from ..definition.errors import InputError, NotFoundError, PlanError
+from ..definition.inventory import Inventory, Unread
+from ..definition.resource import Address, Resource
+from .client import Arm
+from .resources import fetch_resource, listed_resource, only_one
+from .surroundings import fetch_surroundings
+
+# Past this many, listing takes fewer of the 250 requests that ARM allows at once.
+_MOST_FETCHED_SINGLY = 25
+_AT_ONCE = 8
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def _each(fetch: Callable[[Item], Result], items: Iterable[Item]) -> list[Result | PlanError]:
+    def attempt(item: Item) -> Result | PlanError:
+        try:
+            return fetch(item)
+        except PlanError as error:
+            return error
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return list(pool.map(attempt, items))
+
+
+class Estate:
+    """The subscriptions that the login can read."""
+
+    def __init__(self, cli_ctx: Any) -> None:
+        self._cli_ctx = cli_ctx
+        self._arms: dict[str | None, Arm] = {}
+
+    def _arm(self, subscription: str | None) -> Arm:
+        if subscription not in self._arms:
+            arm = Arm(self._cli_ctx, subscription)
+            self._arms[subscription] = self._arms[arm.subscription] = arm
+        return self._arms[subscription]
+
+    def _placed(self, address: Address) -> Address:
+        return replace(address, subscription=self._arm(address.subscription).subscription)
+
+    def _list(self, scope: Address) -> list[Any]:
+        return self._arm(scope.subscription).get_all(scope.path)
+
+    def everything(self, group: str | None, jobs_only: bool) -> Inventory:
+        """The apps and jobs of a resource group, or of the subscription."""
+        kinds = (True,) if jobs_only else (False, True)
+        scopes = [self._placed(Address(None, group, None, is_job)) for is_job in kinds]
+        found = Inventory()
+        for scope, documents in zip(scopes, _each(self._list, scopes), strict=True):
+            if isinstance(documents, PlanError):
+                # The apps were listed, so the group exists: this cloud has no jobs.
+                if not (isinstance(documents, NotFoundError) and scope is not scopes[0]):
+                    found.unread.append(Unread(scope.path, documents))
+                continue
+            for document in documents:
+                try:
+                    found.resources.append(listed_resource(document, scope))
+                except InputError as error:
+                    found.unread.append(Unread(str(document.get("id") or scope.path), error))
+        return found
+
+    def fetch(self, addresses: Sequence[Address]) -> list[Resource | PlanError]:
+        """In the same order."""
+        addresses = [self._placed(address) for address in addresses]
+        counts = Counter(_scope(address) for address in addresses)
+        scopes = {_scope(item) for item in addresses if item.name and not item.group}
+        scopes |= {scope for scope, count in counts.items() if count > _MOST_FETCHED_SINGLY}
+        lists = dict(zip(scopes, _each(self._list, scopes), strict=True))
+        by_name: dict[tuple[Address, str], list[Any]] = {}
+        for scope, documents in lists.items():
+            for document in documents if isinstance(documents, list) else ():
+                by_name.setdefault((scope, str(document.get("name")).lower()), []).append(document)
+
+        def one(address: Address) -> Resource:
+            scope = _scope(address)
+            named = by_name.get((scope, str(address.name).lower()), [])
+            if not address.revision and isinstance(lists.get(scope), list):
+                if not address.group:
+                    return listed_resource(only_one(named, address), address)
+                for document in named:
+                    if str(document.get("id")).lower() == address.path.lower():
+                        return listed_resource(document, address)
+            return fetch_resource(self._arm(address.subscription), address)
+
+        return _each(one, addresses)
+
+    def quotas(self, resources: Sequence[Resource]) -> list[Surroundings]:
+        """For each, with one read for all that share an environment and a workload profile."""
+
+        def pool(resource: Resource) -> tuple[str, str]:
+            return str(resource.environment_id).lower(), str(resource.workload_profile).lower()
+
+        def read(resource: Resource) -> Surroundings:
+            # As a job, so that no revisions are listed.
+            stand_in = replace(resource, address=replace(resource.address, is_job=True))
+            return fetch_surroundings(self._arm(resource.address.subscription), stand_in, True)[1]
+
+        examples = {pool(resource): resource for resource in resources}
+        with ThreadPoolExecutor(_AT_ONCE) as threads:
+            found = dict(zip(examples, threads.map(read, examples.values()), strict=True))
+        return [found[pool(resource)] for resource in resources]
+
+
+def _scope(address: Address) -> Address:
+    return Address(address.subscription, is_job=address.is_job)

@@ -1,0 +1,331 @@
+import json
+import re
+
+import pytest
+
+from azext_scaleplan.definition.findings import SEVERITIES
+from dev.samples import AUTH, GROUP_ID, app, bus, cpu, cron, custom, edited, http, job, written
+from dev.sandbox import ROOT
+
+USER = f"{GROUP_ID}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/shop-worker"
+ASSIGNED = {"type": "UserAssigned", "userAssignedIdentities": {USER.upper(): {}}}
+DAPR = {"enabled": True, "appId": "cart"}
+ADVICE = "info prefer-managed-identity"
+
+
+def queue(target=20, **metadata):
+    return bus(target, **{"identity": "system", **metadata})
+
+
+def hub(**metadata):
+    keys = {"eventHubNamespace": "n", "eventHubName": "h", "storageAccountName": "s"}
+    keys |= {"checkpointStrategy": "blobMetadata", "blobContainer": "c", **metadata}
+    keys = {key: value for key, value in keys.items() if value is not None}
+    return custom("azure-eventhub", identity="system", **keys)
+
+
+def auth(parameter, secret="bus-connection"):
+    return [{"secretRef": secret, "triggerParameter": parameter}]
+
+
+def redis(**more):
+    return custom("redis", **{"address": "cache:6379", "listName": "work", **more})
+
+
+def rabbit(**more):
+    return custom("rabbitmq", auth=auth("host"), queueName="q", **more)
+
+
+def from_env(name, *containers):
+    rule = custom("azure-servicebus", queueName="q", connectionFromEnv=name)
+    return edited(app(rule), template__containers=[{"env": env} for env in containers])
+
+
+def without(document, *path):
+    holder = document
+    for key in path[:-1]:
+        holder = holder[key]
+    del holder[path[-1]]
+    return document
+
+
+HEALTHY = [
+    app(queue()),
+    app(http(), cpu(), cron()),
+    app(http(100), minReplicas=1),
+    app(http(600), minReplicas=1, maxReplicas=1),
+    app(minReplicas=1, maxReplicas=1, cooldownPeriod=300),
+    app(*(queue(name=f"q{n}") for n in range(12))),
+    app(cpu(90), minReplicas=1),
+    app(custom("memory", type="AverageValue", value="512Mi"), minReplicas=1),
+    app(cron(replicas=2), minReplicas=2),
+    app({"name": "t", "tcp": {"metadata": {"concurrentRequests": "30"}}}),
+    app(queue(activationMessageCount=1), cron()),
+    app(queue(queueName="", topicName="t", subscriptionName="s")),
+    app(queue(connectionFromEnv="UNUSED")),
+    app(hub(), maxReplicas=32),
+    app(hub(checkpointStrategy="azureFunction", blobContainer=None), maxReplicas=8),
+    {**app(hub(checkpointStrategy=None, blobContainer=None), maxReplicas=8), "kind": "functionapp"},
+    app(redis(auth=auth("password"), passwordFromEnv="UNUSED")),
+    app(rabbit(mode="QueueLength", value=5)),
+    app(custom("kafka", bootstrapServers="k:9092", consumerGroup="g", topic="t")),
+    edited(app(queue(identity=USER)), identity=ASSIGNED),
+    edited(app(queue(identity="System")), identity={"type": "SystemAssigned, UserAssigned"}),
+    edited(app(queue()), configuration__dapr={**DAPR, "appId": "text-extractor"}),
+    edited(app(queue(1)), template__terminationGracePeriodSeconds=300),
+    job(queue(1)),
+    job(redis(), maxExecutions=1),
+    job(custom("azure-pipelines", identity="system", organizationURL="https://x", poolName="p")),
+    job(
+        custom(
+            "github-runner",
+            auth=auth("personalAccessToken"),
+            githubAPIURL="https://api.github.com",
+            owner="shop",
+            runnerScope="repo",
+        )
+    ),
+    edited(job(), configuration={"triggerType": "Schedule"}),
+    {"properties": {"template": {"scale": {"rules": [queue(identity=USER), http()]}}}},
+    {"properties": {"configuration": {"triggerType": "Event"}}},
+]
+
+
+@pytest.mark.parametrize("document", HEALTHY)
+def test_no_false_alarm(plan, document):
+    assert plan.found(document) == []
+
+
+FAULTS = {
+    "error never-wakes": [
+        app(),
+        job(),
+        edited(app(http()), configuration__ingress=None),
+        edited(app(), configuration__dapr=DAPR),
+        app(custom("redis-streams", address="c:1", stream="s", consumerGroup="g")),
+    ],
+    "error min-above-max": [app(queue(), minReplicas=5, maxReplicas=2)],
+    "error limit-out-of-range": [app(queue(), maxReplicas=0), job(queue(), minExecutions=-1)],
+    "warning limit-out-of-range": [app(queue(), pollingInterval=0)],
+    "error rule-shape-invalid": [
+        app({"name": "web", "http": {"concurrentRequests": "50"}}),
+        app({**http(), "auth": AUTH}),
+        written(app(http(name="Web Rule"))),
+        app(redis(auth=[{"secretRef": "bus-connection"}])),
+        edited(job(), configuration__eventTriggerConfig__scale__rules=[queue()]),
+    ],
+    "error scale-block-misplaced": [
+        {"properties": {"scale": {"maxReplicas": 2}, "template": {}}},
+        {"properties": {"template": {"containers": [{"scale": {"minReplicas": 1}}]}}},
+        edited(app(minReplicas=1), template__rules=[http()]),
+        edited(job(), configuration__eventTriggerConfig={"rules": [{"name": "q"}]}),
+    ],
+    "error metadata-invalid": [
+        app(queue("ten")),
+        app(queue(namespace="")),
+        app(queue(operation="Sum")),
+        app(hub(storageAccountName=None), maxReplicas=4),
+        app(redis(listName="")),
+        app(redis(address="", host="cache")),
+        app(rabbit(value=5)),
+        app(rabbit(mode="QueueLength", value=5, queueLength=5)),
+        app(rabbit(mode="MessageRate", value=5, protocol="amqp")),
+        app(custom("kafka", bootstrapServers="k:9092")),
+    ],
+    "error servicebus-entity-invalid": [
+        app(queue(queueName="")),
+        app(queue(topicName="t")),
+        app(queue(queueName="", topicName="t")),
+        app(queue(queueName="", subscriptionName="s")),
+    ],
+    "error scaler-no-auth": [
+        app(custom("azure-servicebus", queueName="q", namespace="n")),
+        app(custom("azure-servicebus", queueName="q", auth=auth("connectionString"))),
+        app({"name": "q", "azureQueue": {"queueName": "q", "accountName": "a"}}),
+        app(custom("azure-queue", queueName="q", connection="bus-connection")),
+        app(custom("rabbitmq", queueName="q")),
+        job(custom("github-runner", owner="o", runnerScope="org")),
+        {**written(app(queue())), "apiVersion": "2024-03-01"},
+        {**written(job(queue())), "apiVersion": "2023-05-01"},
+    ],
+    "error secret-missing": [
+        app(redis(auth=auth("password", "cache-key"))),
+        edited(app(bus()), configuration__secrets=None),
+        from_env("BUS", [{"name": "BUS", "secretRef": "gone"}]),
+    ],
+    "warning secret-missing": [
+        without(written(app(bus())), "properties", "configuration", "secrets")
+    ],
+    "error identity-not-assigned": [
+        app(queue(identity=USER)),
+        app(queue(identity="9c4b1f0e-0000-4000-8000-000000000000")),
+        edited(app(queue()), identity=ASSIGNED),
+        without(job(queue()), "identity"),
+    ],
+    "warning identity-not-assigned": [without(written(app(queue())), "identity")],
+    "error env-reference-missing": [
+        from_env("BUS", []),
+        from_env("bus-connection", []),
+        from_env("BUS", [], [{"name": "BUS", "value": "x"}]),
+        app(redis(passwordFromEnv="CACHE_KEY")),
+    ],
+    "error identity-unsupported": [app(redis(identity="system"))],
+    "warning identity-unsupported": [app(rabbit(identity="system"))],
+    "error namespace-is-hostname": [
+        app(queue(namespace="shop.servicebus.windows.net")),
+        written(app(queue(namespace="${BUS}.servicebus.windows.net"))),
+        app(hub(eventHubNamespace="sb://n.servicebus.windows.net/"), maxReplicas=4),
+    ],
+    "error resource-target-unreachable": [
+        app(cpu(100), minReplicas=1),
+        app(custom("cpu", type="AverageValue", value=65), minReplicas=1),
+        app(custom("memory", type="AverageValue", value=80), minReplicas=1),
+    ],
+    "warning resource-target-unreachable": [app(cpu(95), minReplicas=1)],
+    "error cron-invalid": [app(cron(timezone="GMT Standard Time"))],
+    "error cron-cannot-scale-down": [app(cron(replicas=0)), app(cron(replicas=1), minReplicas=3)],
+    "error job-rule-unsupported": [job(cpu()), job(custom("http", concurrentRequests=5))],
+    "warning ignored-metadata-key": [
+        app(queue("", queueLength=40)),
+        app(queue("", messagecount=40)),
+        app(queue("", message_count=40)),
+        app(queue(activationThreshold=5)),
+        app(queue(cooldownPeriod=60)),
+        app({"name": "web", "http": {"metadata": {"concurrency": "50"}}}),
+        app(redis(auth=auth("redis-password"))),
+    ],
+    "info ignored-metadata-key": [app(queue(isSessionsEnabled="true"))],
+    "warning ignored-scale-key": [
+        app(queue(), maxReplica=5),
+        {**written(app(http(), cooldownPeriod=60)), "apiVersion": "2024-03-01"},
+        edited(job(queue()), configuration__triggerType="Manual"),
+    ],
+    "warning unknown-scaler-type": [
+        app(custom("azure-service-bus")),
+        app(custom("azure-cosmosdb")),
+    ],
+    "warning wrong-scaler-type": [
+        edited(
+            app({"name": "q", "azureQueue": {"queueName": "q", "auth": AUTH}}),
+            configuration__secrets=[
+                {"name": "bus-connection", "value": "Endpoint=sb://shop/;Key=hunter2"}
+            ],
+        ),
+        app({"name": "t", "tcp": {}}, ingress="Auto"),
+    ],
+    "warning value-unknown": [
+        written(app(queue("${TARGET}"))),
+        written(app(maxReplicas="$(max)", ingress="Auto")),
+    ],
+    "warning metadata-redacted": [app(http(""))],
+    "warning activation-strands-messages": [app(queue(activationMessageCount=1))],
+    "info activation-strands-messages": [app(queue(activationMessageCount=1), http())],
+    "warning eventhub-checkpoint-mismatch": [
+        app(hub(**keys), maxReplicas=4)
+        for keys in (
+            {"checkpointStrategy": None},
+            {"checkpointStrategy": None, "blobContainer": None},
+            {"checkpointStrategy": "BlobMetadata"},
+            {"checkpointStrategy": "dapr"},
+            {"checkpointStrategy": "azureFunction"},
+            {"blobContainer": None},
+        )
+    ],
+    "warning resource-rule-no-zero": [app(cpu())],
+    "warning dapr-actors-no-zero": [
+        edited(app(http(), name="cart-actors"), configuration__dapr=DAPR),
+        edited(app(http()), configuration__dapr={**DAPR, "appId": "CartActor"}),
+    ],
+    "warning rule-needs-ingress": [edited(app(http(), minReplicas=1), configuration__ingress=None)],
+    "warning multiple-revisions-event-rule": [app(queue(), mode="Multiple")],
+    "warning job-undercounts-work": [job(redis()), job(rabbit(protocol="amqp"))],
+    "warning job-parallelism-multiplies": [job(queue(), parallelism=3)],
+    "warning secret-in-metadata": [app(redis(password="hunter2"))],
+    "info cooldown-no-effect": [app(queue(), minReplicas=1, cooldownPeriod=45)],
+    "info activation-no-effect": [app(queue(activationMessageCount=1), minReplicas=1)],
+    "info identity-unconfirmed": [
+        app(custom("azure-log-analytics", identity="system", query="q", threshold=5, workspaceId=1))
+    ],
+    "info http-target-high": [app(http(500))],
+    "info ingress-without-http-rule": [app(queue(), ingress="Auto")],
+    "info scale-in-kills-work": [
+        app(queue(1)),
+        edited(app(queue()), template__terminationGracePeriodSeconds=0),
+    ],
+    "info max-above-partitions": [app(hub(), maxReplicas=33)],
+    "info blob-count-never-drains": [app(custom("azure-blob", auth=AUTH, blobContainerName="c"))],
+    "info rules-generated": [{**app(), "kind": "functionapp"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("expected", "document"),
+    [(expected, document) for expected, documents in FAULTS.items() for document in documents],
+)
+def test_each_fault_gives_its_finding_and_no_other(plan, expected, document):
+    assert set(plan.found(document)) - {ADVICE} == {expected}
+
+
+def test_a_connection_string_gets_advice_where_an_identity_would_do(plan):
+    assert plan.found(app(bus())) == [ADVICE]
+
+
+def test_the_maximum_against_a_core_quota(plan):
+    assert plan.found(app(queue()), "--core-quota 25") == []
+    (finding,) = plan("check --core-quota 25", job(queue(), maxExecutions=51))["findings"]
+    assert finding["code"] == "max-above-quota"
+    assert "needs 25.5 cores, but the quota is 25. Scale-out stops at 50" in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("document", "words"),
+    [
+        (app(queue("", queueLength=40)), "the default of 5, not 40. Rename it to messageCount."),
+        (app(queue(namespace="shop.servicebus.windows.net")), "Set it to 'shop'."),
+        (app(redis(auth=auth("password", "cache-key"))), "or name one of: bus-connection."),
+        (from_env("BUS_URL", [{"name": "BUS_URLS"}]), "Change it to BUS_URLS"),
+        (app(queue(), mode="Multiple"), "two can run 100."),
+        (job(redis()), "With 5 running, a backlog of up to 25 items starts nothing."),
+    ],
+)
+def test_a_finding_has_the_numbers_and_the_fix(plan, document, words):
+    finding = plan("check", document)["findings"][0]
+    assert words in f"{finding['message']} {finding['fix']}"
+
+
+@pytest.mark.parametrize("secret", ["hunter2", "Endpoint=sb://x/;SharedAccessKey=hunter2="])
+def test_a_credential_in_the_place_of_a_name_is_not_printed(plan, secret):
+    rules = [
+        redis(name="a", auth=auth("password", secret)),
+        redis(name="b", passwordFromEnv=secret),
+        queue(name="c", namespace=secret, operation=secret, queueLength=secret),
+        queue(name="d", identity=secret),
+        custom("azure-queue", "e", queueName="q", auth=auth(secret)),
+    ]
+    result = plan("check", app(*rules))
+    assert {finding["rule"] for finding in result["findings"]} == set("abcde")
+    assert "hunter2" not in json.dumps(result)
+
+
+def test_what_if_and_propose_show_the_same_findings(plan):
+    document = app(custom("azure-servicebus", queueName="q", queueLength=40))
+    findings = plan("check", document)["findings"]
+    assert len(findings) == 2
+    assert plan("what-if --queue-depth 60", document)["findings"] == findings
+    assert plan("propose", document)["findings"] == findings
+
+
+def test_a_rule_from_flags_alone_need_not_say_what_it_connects_to(plan):
+    assert plan("explain --scale-rule-type azure-servicebus --target 20")["findings"] == []
+
+
+def test_every_code_is_documented_under_its_severity():
+    page = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
+    documented = {
+        code: severity
+        for severity, title in (("error", "Errors"), ("warning", "Warnings"), ("info", "Notes"))
+        for code in re.findall(
+            r"^\| `([\w-]+)`", page.split(f"## {title}")[1].split("## ")[0], re.M
+        )
+    }
+    assert documented == SEVERITIES

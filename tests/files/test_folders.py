@@ -1,0 +1,64 @@
+import pytest
+
+from dev.samples import app, http, template, written
+
+HEALTHY = app(http())
+BYSTANDERS = {
+    "package.json": '{"scripts": {"scale": "x"}, "rules": []}',
+    ".gitlab-ci.yml": "rules:\n  - if: $CI\n",
+    "role.yaml": "apiVersion: v1\nkind: Role\nrules:\n  - name: a\n    metadata: {}\n",
+    "pod.yaml": "apiVersion: v1\nkind: PodTemplate\ntemplate:\n  containers: []\n",
+    "schema.json": '{"properties": {"template": {"type": "string"}, "scale": {"type": "number"}}}',
+    "settings.json": '{"configuration": {"containers": 1}}',
+}
+
+
+@pytest.mark.parametrize("name", BYSTANDERS)
+def test_a_named_file_with_no_app_is_an_error(plan, name):
+    code, message = plan.error(f"check --fail-on never --file {plan.write(name, BYSTANDERS[name])}")
+    assert (code, "holds no container app" in message) == (1, True)
+
+
+def test_a_folder_gives_its_apps_and_passes_over_the_rest(plan):
+    for name, content in BYSTANDERS.items():
+        plan.write(name, content)
+    plan.write("chart/values.yaml", "image: x\nminReplicas: 5\nmaxReplicas: 1\n")
+    plan.write("chart/broken.yaml", "containers: [")
+    plan.write("photo.json", b"\xff\xfe\xfd")
+    plan.write("node_modules/x/app.json", app())
+    assert "No container app or job was found" in plan.error(f"check --file {plan.folder}")[1]
+    file = plan.write(".azure/b/app.json", HEALTHY)
+    plan.write("tests/app.json", app(name="fixture"))
+    assert plan.limits(flags=f"--file {plan.folder} {file} --exclude tests") == [("worker", 0, 50)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("app.yaml", "template:\n  scale:\n    minReplicas: [", "not valid YAML"),
+        ("main.tf", 'resource "azurerm_container_app" "a" {}', "terraform show -json"),
+    ],
+)
+def test_what_is_ours_but_cannot_be_read_fails_the_run(plan, name, content, words):
+    plan.write("good.json", HEALTHY)
+    plan.write(name, content)
+    result = plan(f"check --fail-on never --file {plan.folder}")
+    assert (result["passed"], len(result["resources"])) == (False, 1)
+    (unread,) = result["unread"]
+    assert words in unread["message"]
+
+
+def test_terraform_sources_are_covered_by_a_plan(plan):
+    plan.write("good.json", HEALTHY)
+    plan.write("main.tf", 'resource "azurerm_container_app" "a" {}')
+    plan.write("plan.json", {"format_version": "1.2", "variables": {"replicas": 1}})
+    assert plan(f"check --file {plan.folder}")["passed"]
+
+
+def test_a_template_is_checked_with_each_of_its_parameter_files(plan):
+    resource = written(app(http(), maxReplicas="[parameters('max')]"))
+    plan.write("main.json", template(resource, parameters={"max": {"type": "int"}}))
+    for name, most in (("main.parameters.dev.json", 2), ("main.prod.parameters.json", 40)):
+        plan.write(name, {"parameters": {"max": {"value": most}}})
+    assert [most for _, _, most in plan.limits(flags=f"--file {plan.folder}")] == [2, 40]
+    assert plan.limits(flags=f"--file {plan.folder} -p max=7") == [("worker", 0, 7)]
