@@ -71,22 +71,11 @@ def _compile(verb: str, path: str, options: Options) -> str:
         raise InputError(f"Reading {path} takes the Bicep CLI. Run `az bicep install`.")
     # An absolute path cannot be taken for an option.
     file = os.path.abspath(Path(path).expanduser())  # noqa: PTH100
-    command = [compiler, verb, file, "--stdout", *["--no-restore"] * (not options.restore)]
-    try:
-        done = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=LONGEST_COMPILE_SECONDS,
-            check=False,
-            encoding="utf-8-sig",
-            errors="replace",
-        )
-    except subprocess.TimeoutExpired:
-        limit = f"the limit of {LONGEST_COMPILE_SECONDS} s"
-        raise InputError(f"Bicep did not compile {path} within {limit}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot run {compiler}: {error.strerror}.") from None
+    command = [compiler, verb, file, "--stdout"]
+    # A compiler that may restore goes online even with nothing to fetch, so that comes second.
+    done = _run([*command, "--no-restore"], path)
+    if done.returncode and "Error BCP190" in done.stderr and options.restore:
+        done = _run(command, path)
     if done.returncode == 0 and done.stdout.lstrip().startswith("{"):
         return done.stdout
     details = f"For details, run `bicep {verb} {path}`."
@@ -101,3 +90,21 @@ def _compile(verb: str, path: str, options: Options) -> str:
     raise InputError(
         f"{shown(where)}, line {line}, column {column}: Bicep error {code}{cause}. {details}"
     )
+
+
+def _run(command: list[str], path: str) -> "subprocess.CompletedProcess[str]":
+    try:
+        return subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=LONGEST_COMPILE_SECONDS,
+            check=False,
+            encoding="utf-8-sig",
+            errors="replace",
+        )
+    except subprocess.TimeoutExpired:
+        limit = f"the limit of {LONGEST_COMPILE_SECONDS} s"
+        raise InputError(f"Bicep did not compile {path} within {limit}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot run {command[0]}: {error.strerror}.") from None

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -145,3 +146,22 @@ def test_parameters_for_another_template_are_refused(project):
         2,
         "prod.bicepparam is for main.bicep, not for modules/app.bicep.",
     )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
+def test_the_compiler_may_restore_only_when_a_module_is_missing(project):
+    project.write("built.json", template(written(app(http()))))
+    project.write(
+        "bin/bicep",
+        """#!/bin/sh
+        echo "$1 $4" >> calls
+        [ -z "$4" ] && exec cat built.json
+        echo "main.bicep(1,1) : Error BCP190: not restored" >&2
+        exit 1
+        """,
+    )
+    (project.folder / "bin/bicep").chmod(0o700)
+    assert project.limits(flags="--file main.bicep") == [("worker", 0, 50)]
+    assert "BCP190" in project.error("check --file main.bicep --no-restore")[1]
+    calls = (project.folder / "calls").read_text().splitlines()
+    assert calls == ["build --no-restore", "build ", "build --no-restore"]

@@ -53,7 +53,7 @@ CHECK_EXAMPLES = [
 )
 def test_check_example(azure, tmp_path, line, exit_code):
     everything = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/containerApps"
-    azure.serve(app(bus()), **dict.fromkeys((APPS, everything), {"value": [app(bus())]}))
+    azure.serve(app(bus()), **{path: {"value": [app(bus())]} for path in (APPS, everything)})
     done = azure.run(*shlex.split(line)[3:], cwd=shutil.copytree(EXAMPLES, tmp_path / "examples"))
     assert (done.returncode, done.stderr) == (exit_code, "")
     assert re.search(r"(Passed|Failed): .* in 1 app", done.stdout)

@@ -1,7 +1,7 @@
 """The template functions for arrays and objects."""
 
 import json
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from typing import Any
 
 from ...definition.arm import dig, reach
@@ -196,6 +196,6 @@ EXACT: dict[str, Function] = {
     "distinct": _union,
     "indexof": _index_of,
     "intersection": _intersection,
-    "lastindexof": lambda holder, wanted: _index_of(holder, wanted, last=True),
+    "lastindexof": partial(_index_of, last=True),
     "range": _range,
 }
