@@ -223,9 +223,8 @@ def secret_where_identity_would_do(_definition: Definition, rule: Rule) -> Itera
         by_identity = next(way for way in ways(needs.credentials[0]) if IDENTITY in way)
         yield Finding(
             "prefer-managed-identity",
-            f"{rule.subject} uses a connection string, which stops working when its key is "
-            "rotated.",
-            f"Give the rule {described(by_identity)} instead.",
+            f"{rule.subject} uses a connection string, which key rotation breaks.",
+            f"Give it {described(by_identity)}.",
             rule.name,
         )
 

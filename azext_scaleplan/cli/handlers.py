@@ -1,15 +1,13 @@
 """The commands. Each parses its flags, calls planning and returns the result."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.changes import changed
 from ..definition.environment import Surroundings
 from ..definition.errors import UsageError
-from ..definition.model import Definition
 from ..definition.reader import read_definition
 from . import inputs
 from .flags import parsed
@@ -17,11 +15,6 @@ from .inputs import Flags
 from .output import deliver, errors_as_exits
 from .progress import progress_shown
 from .selection import Selected, select
-
-if TYPE_CHECKING:
-    from ..planning.apply import Application
-
-_FILES = ("file", "scenario", "readings", "load", "prices")
 
 
 def explain_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -> Any:
@@ -33,7 +26,9 @@ def what_if_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) 
 
 
 def propose_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -> Any:
-    return _run(cmd, "propose", resource_group_name, raw, _propose)
+    from .propose import proposal
+
+    return _run(cmd, "propose", resource_group_name, raw, proposal)
 
 
 def _run(
@@ -45,7 +40,7 @@ def _run(
 ) -> Any:
     with errors_as_exits(), progress_shown():
         flags: Flags = parsed(raw)
-        if len(piped := [f"--{name}" for name in _FILES if flags.get(name) == "-"]) > 1:
+        if len(piped := [f"--{name}" for name in inputs.FILE_FLAGS if flags.get(name) == "-"]) > 1:
             raise UsageError(f"Only one of {prose.listing(piped)} can be standard input.")
         loads = [flags]
         if "scenario" in flags:
@@ -85,58 +80,8 @@ def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
     current, changes = read_definition(selected.resource), inputs.changes_of(flags)
     definition, surroundings = changed(current, changes), _profile(selected)
     result = what_if(definition, [question_of(load, definition, surroundings) for load in loads])
-    return {**result, "apply": _apply(current, definition, flags, loads) if changes else None}
+    if not changes:
+        return {**result, "apply": None}
+    from .applying import apply_of
 
-
-def _propose(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
-    from ..planning.apply import not_applicable
-    from ..planning.propose import Brief, propose
-
-    resource, surroundings = selected.resource, Surroundings()
-    if selected.arm:
-        from ..live.surroundings import fetch_surroundings
-
-        resource, surroundings = fetch_surroundings(
-            selected.arm, resource, "core_quota" not in flags
-        )
-    brief = Brief(
-        inputs.load_of(flags),
-        inputs.worker_of(flags),
-        inputs.goals_of(flags),
-        inputs.quotas_of(flags),
-        inputs.changes_of(flags),
-        "allow_lower_min" in flags,
-    )
-    current = read_definition(resource)
-    pinned = changed(current, brief.pins)
-    result, proposed = propose(
-        pinned if selected.from_scratch else current, pinned, brief, surroundings
-    )
-    if not result["feasible"]:
-        return {
-            **result,
-            "apply": not_applicable("Infeasible: there is nothing safe to apply.").result,
-        }
-    return {**result, "apply": _apply(current, proposed, flags, loads)}
-
-
-def _apply(before: Definition, after: Definition, flags: Flags, loads: list[Flags]) -> Json:
-    from ..planning.apply import Delivery, application
-
-    way = application(before, after, Delivery(inputs.shell_of(flags), flags.get("body_file")))
-    if way.files:
-        _write_bodies(way, loads)
-    return way.result
-
-
-def _write_bodies(way: "Application", loads: list[Flags]) -> None:
-    from ..files.output import write_private
-
-    sources = {
-        Path(load[name]).expanduser().resolve() for load in loads for name in _FILES if name in load
-    }
-    for path in way.files:
-        if path == "-" or Path(path).expanduser().resolve() in sources:
-            raise UsageError(f"--body-file cannot write {path}. Name a new file.")
-    for path, text in way.files.items():
-        write_private(path, text)
+    return {**result, "apply": apply_of(current, definition, flags, loads)}

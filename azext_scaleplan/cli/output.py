@@ -34,20 +34,28 @@ def deliver(cli_ctx: Any, command: str, flags: Mapping[str, Any], results: list[
     if any(False in (result.get("feasible"), result.get("passed")) for result in results):
         # A handler cannot return an exit code, and raising would withhold the result.
         cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(EXIT_MISSED))
-    if "pretty" not in flags and not _is_for_a_person(cli_ctx):
-        return results[0] if len(results) == 1 else results
-    from ..views import page_of
+    if "emit" in flags and "pretty" not in flags and not _asks_for_data(cli_ctx):
+        text = "\n".join(_snippet(result) for result in results)
+    elif "pretty" in flags or (not _asks_for_data(cli_ctx) and cli_ctx.out_file.isatty()):
+        from ..views import page_of
 
-    text = "\n".join(page_of(command, result) for result in results)
+        text = "\n".join(page_of(command, result) for result in results)
+    else:
+        return results[0] if len(results) == 1 else results
     encoding = getattr(cli_ctx.out_file, "encoding", None) or "utf-8"
     cli_ctx.out_file.write(text.encode(encoding, "backslashreplace").decode(encoding))
     return None
 
 
-def _is_for_a_person(cli_ctx: Any) -> bool:
+def _snippet(result: Json) -> str:
+    if result["snippet"] is None:
+        get_logger(__name__).error("%s", printable(result["summary"]))
+    return result["snippet"] or ""
+
+
+def _asks_for_data(cli_ctx: Any) -> bool:
     given = cli_ctx.data.get("safe_params") or ()
     # az takes any prefix of an option, such as --out.
-    asked = any(
+    return any(
         name == "-o" or "--output".startswith(name) or "--query".startswith(name) for name in given
     )
-    return not asked and bool(cli_ctx.out_file.isatty())

@@ -40,9 +40,12 @@ def question_of(flags: Flags, definition: Definition, surroundings: Surroundings
         load = replace(load, recorded=read_load(flags, str(zone_of(definition, load))))
     if "readings" in flags:
         from ..files.readings import read_readings
+        from ..planning.clock import zone_of
+        from .load_file import hints_of
 
         definition.require_sound()
-        series = read_readings(flags["readings"], definition)
+        hints = hints_of(flags, str(zone_of(definition, load)))
+        series = read_readings(flags["readings"], definition, hints)
     return Question(
         load,
         inputs.worker_of(flags),

@@ -114,7 +114,7 @@ def wakes(definition: Definition) -> str:
     if any(
         not rule.scaler.takes_traffic and rule.scaler.wakes != "never" for rule in definition.rules
     ):
-        text += f" It looks every {setting_text(definition, 'pollingInterval')}."
+        text += f" Poll: {setting_text(definition, 'pollingInterval')}."
     if has_unscaled_ingress(definition):
         text += " Requests do not scale it and may not wake it."
     return text

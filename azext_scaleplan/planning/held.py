@@ -25,8 +25,8 @@ def held_what_if(definition: Definition, question: Question) -> Json:
     load, worker, start, series = question.load, question.worker, question.start, question.series
     if series is None:
         given = one_reading(definition, load, worker, question.rule_name, assumptions)
-        flag = "--readings" if worker.processing_seconds else "--processing-time, --readings"
-        assumptions.add("The reading stays the same throughout.", flag)
+        flags = ["--processing-time"] * (not worker.processing_seconds) + ["--readings"]
+        assumptions.add("The reading stays the same throughout.", ", ".join(flags))
     else:
         if flags := load_flags(load) + ["--metric"] * bool(load.metrics):
             raise UsageError(f"Give either --readings or {flags[0]}, not both.")
@@ -37,6 +37,8 @@ def held_what_if(definition: Definition, question: Question) -> Json:
             )
         if series.ignored_columns:
             assumptions.add(f"Columns not used: {', '.join(series.ignored_columns)}.", "--readings")
+        for message, flag in series.assumptions:
+            assumptions.add(message, flag)
         series = with_cron(definition, series, load.at, assumptions)
         given = {key: Reading(values[0]) for key, values in series.values.items()}
     read = [rule for rule in definition.rules if rule.key in given]

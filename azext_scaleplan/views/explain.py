@@ -36,13 +36,10 @@ def explain_page(result: Json) -> Page:
 def _cost(cost: Json) -> str:
     parts = [
         f"{money(bill['total'], cost['currency'])} {state}"
-        for bill, state in (
-            (cost["atFloor"], "at the minimum with no work"),
-            (cost["atMaximum"], "at the maximum"),
-        )
+        for bill, state in ((cost["atFloor"], "idle"), (cost["atMaximum"], "at the maximum"))
         if bill and bill["total"] is not None
     ]
-    return f"A month is {prose.listing(parts)}, before any free grant." if parts else "Not known."
+    return f"A month is {prose.listing(parts)}, before any grant." if parts else "Not known."
 
 
 def _span(rung: Json) -> str:
