@@ -8,6 +8,7 @@ from ..definition.arm import Json
 from ..definition.changes import changed
 from ..definition.environment import Surroundings
 from ..definition.errors import UsageError
+from ..definition.model import Definition
 from ..definition.reader import read_definition
 from . import inputs
 from .flags import parsed
@@ -79,9 +80,16 @@ def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
 
     current, changes = read_definition(selected.resource), inputs.changes_of(flags)
     definition, surroundings = changed(current, changes), _profile(selected)
-    result = what_if(definition, [question_of(load, definition, surroundings) for load in loads])
+    questions = [question_of(load, definition, surroundings, selected) for load in loads]
+    result = what_if(definition, questions, _measured(selected, current) if changes else None)
     if not changes:
         return {**result, "apply": None}
     from .applying import apply_of
 
     return {**result, "apply": apply_of(current, definition, flags, loads)}
+
+
+def _measured(selected: Selected, current: Definition) -> Definition | None:
+    """The settings that the app ran with; None if it takes the flags to say what they were."""
+    unknown = None in current.settings.values() or any(rule.unknown for rule in current.rules)
+    return None if selected.from_scratch or unknown else current

@@ -11,6 +11,7 @@ from ..planning.question import Question
 from ..simulation import progress
 from . import inputs
 from .inputs import Flags
+from .selection import Selected
 
 
 def pricing_of(flags: Flags, definition: Definition, surroundings: Surroundings) -> Pricing:
@@ -29,7 +30,12 @@ def pricing_of(flags: Flags, definition: Definition, surroundings: Surroundings)
     return Pricing(prices, profile, surroundings.profile_problem)
 
 
-def question_of(flags: Flags, definition: Definition, surroundings: Surroundings) -> Question:
+def question_of(
+    flags: Flags,
+    definition: Definition,
+    surroundings: Surroundings,
+    selected: Selected | None = None,
+) -> Question:
     load, series = inputs.load_of(flags), None
     if "load" in flags:
         from ..planning.clock import zone_of

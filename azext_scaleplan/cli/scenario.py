@@ -12,7 +12,7 @@ from .flags.flag import Flag
 from .inputs import Flags
 
 MOST_LOADS = 50
-_PATHS = ("load", "readings", "prices")
+_PATHS = ("load", "measured", "readings", "prices")
 _OF_THE_COMMAND_LINE = ("App", "Output")
 _OF_ALL_LOADS = "Try a Change"
 

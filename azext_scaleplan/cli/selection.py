@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,8 @@ class Selected:
     arm: "Arm | None" = None
     # It is defined by the flags alone.
     from_scratch: bool = False
+    # What has been read for it, so that nothing is read twice.
+    memory: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 def select(cli_ctx: Any, group: str | None, flags: Mapping[str, Any]) -> list[Selected]:

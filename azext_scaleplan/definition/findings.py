@@ -47,6 +47,8 @@ _CODES: dict[Severity, dict[str, str]] = {
         "max-above-quota": "The maximum exceeds a known ceiling",
         "secret-in-metadata": "A credential sits in a rule's metadata",
         "drift-loses-setting": "Deploying the file would drop or reset a live setting",
+        "model-fit-poor": "The model does not match the replicas that were measured",
+        "history-incomplete": "Azure Monitor has no arrivals for part of the time",
     },
     "info": {
         "cooldown-no-effect": "The cooldown has no effect above zero",
@@ -78,6 +80,8 @@ class Finding:
     key: str | None = None
     # The evidence or the harm is less than the code implies, so the severity is one step lower.
     mild: bool = False
+    # The line to run next, quoted for the user's shell.
+    command: str | None = None
 
     @property
     def severity(self) -> Severity:

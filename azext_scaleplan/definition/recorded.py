@@ -2,6 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The replicas that an app really ran."""
+
+    # The start of the first interval, in seconds since 1970.
+    epoch: float
+    interval_seconds: float
+    # For each interval; NaN where Azure has no value.
+    replicas: Sequence[float]
+    aggregation: Literal["maximum", "average"]
 
 
 @dataclass(frozen=True)
@@ -25,3 +38,6 @@ class Recorded:
     work_seconds: Sequence[float] | None = None
     # What reading it took for granted, each with the flag that changes it.
     assumptions: Sequence[tuple[str, str | None]] = ()
+    measured: Measured | None = None
+    # Says how much of the time is not on record, where that is enough to matter.
+    incomplete: str | None = None

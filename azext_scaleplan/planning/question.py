@@ -1,11 +1,12 @@
 """What `what-if` tests and `propose` has to meet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..autoscaler.replay import Start
 from ..definition.series import Series
 from ..simulation.inputs import Goals, Load, Quotas, Worker
 from .bills import Pricing
+from .remarks import Remarks
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Question:
     series: Series | None = None
     # Its name in a scenario of several loads.
     name: str | None = None
+    remarks: Remarks = field(default_factory=Remarks)
 
     @property
     def quota_flags(self) -> list[str]:

@@ -7,15 +7,25 @@ from ..definition.model import Definition
 from .held import held_what_if
 from .question import Question
 from .routing import STREAM_FLAGS, check_partitions, load_flags
+from .track_record import with_track_record
 from .workload import knows_processing_time
 
 _SHARED_KEYS = ("definition", "findings", "assumptions", "loads")
 
 
-def what_if(definition: Definition, questions: Sequence[Question]) -> Json:
-    """With several loads, the result is that of the first to miss, and `loads` has them all."""
+def what_if(
+    definition: Definition, questions: Sequence[Question], measured: Definition | None = None
+) -> Json:
+    """With several loads, the result is that of the first to miss, and `loads` has them all.
+
+    `measured` has the settings that any measured replicas ran with, if they are others.
+    """
     definition.require_sound()
-    results = [_answer(definition, question) for question in questions]
+    results = []
+    for question in questions:
+        result = question.remarks.added_to(_answer(definition, question), definition.resource)
+        changed = measured is not None
+        results.append(with_track_record(result, measured or definition, question, changed))
     if questions[0].name is None:
         return {**results[0], "loads": None}
     named = list(zip((question.name for question in questions), results, strict=True))
@@ -24,9 +34,11 @@ def what_if(definition: Definition, questions: Sequence[Question]) -> Json:
     tested = any(result["passed"] is not None for result in results)
     verdict = f"{len(missed)} of {len(named)} loads miss" if missed else "Every load passes"
     assumptions = {item["message"]: item for result in results for item in result["assumptions"]}
+    findings = {str(item): item for result in (lead, *results) for item in result["findings"]}
     return {
         **lead,
         "summary": f"{verdict}. " * tested + f"Load '{name}': {lead['summary']}",
+        "findings": list(findings.values()),
         "assumptions": list(assumptions.values()),
         "passed": not missed if tested else None,
         "loads": [

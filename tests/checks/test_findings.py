@@ -320,9 +320,10 @@ def test_a_rule_from_flags_alone_need_not_say_what_it_connects_to(plan):
 
 
 def test_every_code_is_documented_under_its_severity():
-    page = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
+    pages = [(ROOT / "docs" / name).read_text("utf-8") for name in ("findings.md", "live.md")]
     documented = {
         code: severity
+        for page in pages
         for severity, title in (("error", "Errors"), ("warning", "Warnings"), ("info", "Notes"))
         for code in re.findall(
             r"^\| `([\w-]+)`", page.split(f"## {title}")[1].split("## ")[0], re.M

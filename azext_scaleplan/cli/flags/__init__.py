@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...definition.errors import UsageError
-from . import app, load_file, work
+from . import app, live, load_file, work
 from .flag import Flag
 
-FLAGS: dict[str, list[Flag]] = {**app.FLAGS, **work.FLAGS, **load_file.FLAGS}
+FLAGS: dict[str, list[Flag]] = {**app.FLAGS, **work.FLAGS, **live.FLAGS, **load_file.FLAGS}
 
 
 def parsed(raw: Mapping[str, Any]) -> dict[str, Any]:
