@@ -1,5 +1,6 @@
 """Hands results and errors to az, with the right exit code."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -31,6 +32,11 @@ def errors_as_exits() -> Iterator[None]:
 
 def deliver(cli_ctx: Any, command: str, flags: Mapping[str, Any], results: list[Json]) -> Any:
     """What the handler returns: the data, or nothing after printing the page."""
+    if command != "check" and "report" in flags:
+        from .reports import write_reports
+
+        with errors_as_exits():
+            write_reports(flags["report"], command, results)
     if any(False in (result.get("feasible"), result.get("passed")) for result in results):
         # A handler cannot return an exit code, and raising would withhold the result.
         cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(EXIT_MISSED))
@@ -38,13 +44,20 @@ def deliver(cli_ctx: Any, command: str, flags: Mapping[str, Any], results: list[
         text = "\n".join(_snippet(result) for result in results)
     elif "pretty" in flags or (not _asks_for_data(cli_ctx) and cli_ctx.out_file.isatty()):
         from ..views import page_of
+        from ..views.style import Style
 
-        text = "\n".join(page_of(command, result) for result in results)
+        # az allows colour on a terminal, unless its core.no_color is set.
+        style = Style(_encoding(cli_ctx), cli_ctx.enable_color and not os.environ.get("NO_COLOR"))
+        text = "\n".join(page_of(command, result, style) for result in results)
     else:
         return results[0] if len(results) == 1 else results
-    encoding = getattr(cli_ctx.out_file, "encoding", None) or "utf-8"
+    encoding = _encoding(cli_ctx)
     cli_ctx.out_file.write(text.encode(encoding, "backslashreplace").decode(encoding))
     return None
+
+
+def _encoding(cli_ctx: Any) -> str:
+    return getattr(cli_ctx.out_file, "encoding", None) or "utf-8"
 
 
 def _snippet(result: Json) -> str:

@@ -7,6 +7,7 @@ from ..definition.arm import Json
 from ..definition.units import tidy
 from ..simulation.inputs import DAY_SECONDS
 from ..simulation.outcome import WINDOW_SECONDS, Outcome
+from ..simulation.series import Series, series_of
 from ..simulation.waits import Waits
 from .bills import bill_json
 from .experiment import Experiment
@@ -30,6 +31,7 @@ def figures_of(verdict: Verdict, problems: list[Problem]) -> Json:
         if worst is None
         else _period(outcome, worst, outcome.judged_between(worst, worst + WINDOW_SECONDS)),
         "days": [_period(outcome, day * DAY_SECONDS, waits) for day, waits in outcome.days.items()],
+        "series": _series(series_of(run)),
         "drainSeconds": finite(verdict.drain_seconds),
         "strandedMessages": run.stranded,
         "interruptedMessages": run.interrupted,
@@ -47,6 +49,18 @@ def figures_of(verdict: Verdict, problems: list[Problem]) -> Json:
         "targets": [target.to_json() for target in verdict.targets],
         "problems": [problem._asdict() for problem in problems],
         "passed": verdict.passed,
+    }
+
+
+def _series(series: Series) -> Json:
+    return {
+        "fromSeconds": series.from_seconds,
+        "stepSeconds": series.step_seconds,
+        "arrivals": series.arrivals,
+        "backlog": series.backlog,
+        "replicas": series.replicas,
+        "waitSeconds": [tidy(round(seconds, 3)) for seconds in series.wait_seconds],
+        "neverDone": series.never_done if any(series.never_done) else None,
     }
 
 

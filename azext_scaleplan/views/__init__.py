@@ -3,7 +3,10 @@
 from ..definition.arm import Json
 from .check import check_page
 from .explain import explain_page
+from .page import Page
 from .propose import propose_page
+from .style import PLAIN, Style
+from .terminal import terminal_text
 from .what_if import what_if_page
 
 _PAGES = {
@@ -14,5 +17,9 @@ _PAGES = {
 }
 
 
-def page_of(command: str, result: Json) -> str:
-    return _PAGES[command](result).text()
+def page_for(command: str, result: Json) -> Page:
+    return _PAGES[command](result)
+
+
+def page_of(command: str, result: Json, style: Style = PLAIN) -> str:
+    return terminal_text(page_for(command, result), style)

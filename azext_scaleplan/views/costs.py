@@ -18,18 +18,15 @@ def add_bill(page: Page, label: str, title: str, bill: Json, currency: str) -> N
             item["name"],
             "unknown" if item["quantity"] is None else _quantity(item["quantity"]),
             item["unit"],
-            "x "
-            + (
-                "unknown"
-                if item["unitPrice"] is None
-                else f"{item['unitPrice']:.9f}".rstrip("0").rstrip(".")
-            ),
+            "unknown"
+            if item["unitPrice"] is None
+            else f"{item['unitPrice']:.9f}".rstrip("0").rstrip("."),
             money(item["amount"], currency),
         ]
         for item in bill["items"]
     ]
     page.say(label, f"{title}: {money(bill['total'], currency)}{_grant(bill, currency)}.")
-    page.grid("", rows, "<><<>")
+    page.grid("", [["item", "quantity", "unit", "price", "amount"], *rows], "<><<>", headed=True)
 
 
 def _quantity(value: float) -> str:

@@ -1,17 +1,68 @@
-"""Lays out a page of labelled sections in 80 columns, and the sections that all pages share."""
+"""What a page says, in labelled blocks, and the sections that all pages share.
 
-import re
+terminal.py, markdown.py and html.py lay it out. Each of them keeps its text from being markup.
+"""
+
 import shlex
-import textwrap
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.prose import printable
+from .charts import Charts, Curve
 
 WIDTH = 80
 MARGIN = 10
+# Near the start of every report, so that no other file is taken for one and overwritten.
+REPORT_MARK = "<!-- az containerapp scale-plan report -->"
+TONES = {
+    **dict.fromkeys(("Met", "Passed"), "good"),
+    **dict.fromkeys(("Problem", "Warning"), "warn"),
+    **dict.fromkeys(("Missed", "Error", "Failed", "Infeasible", "Also", "Unread"), "bad"),
+}
+
+
+class Text(NamedTuple):
+    label: str
+    text: str
+    # Above zero for an item of a list, whose text begins with "- ".
+    hang: int
+
+
+class Grid(NamedTuple):
+    label: str
+    rows: Sequence[Sequence[str]]
+    aligns: str
+    # Whether the first row holds headings.
+    headed: bool
+
+
+class Command(NamedTuple):
+    text: str
+
+
+class Figures(NamedTuple):
+    """The main figures by name, for a report to set apart. A terminal has them in words."""
+
+    values: dict[str, str]
+
+
+# None is a gap.
+Block = Text | Grid | Command | Figures | Charts | Curve | None
+
+
+@dataclass
+class Part:
+    """A report gives it a heading, and a terminal a blank line."""
+
+    title: str
+    # A report shows it when asked.
+    folded: bool = False
+    # A key of TONES.
+    verdict: str | None = None
+    blocks: list[Block] = field(default_factory=list)
 
 
 def cell(value: Any) -> str:
@@ -24,50 +75,61 @@ def cell(value: Any) -> str:
     return prose.number(value) if isinstance(value, int | float) else printable(str(value))
 
 
+def unit_of(result: Json) -> str:
+    return "executions" if result["definition"]["kind"] == "job" else "replicas"
+
+
+def title_of(command: str, result: Json) -> str:
+    name = result["definition"]["name"]
+    return f"{command} for {name}" if name else command
+
+
+def verdict_of(result: Json) -> str | None:
+    return {True: "Passed", False: "Missed"}.get(result["passed"])
+
+
 class Page:
-    def __init__(self, summary: str) -> None:
-        self._lines = [*_wrapped(summary, "", ""), ""]
+    def __init__(self, summary: str, title: str = "", verdict: str | None = None) -> None:
+        self.summary, self.title, self.verdict = summary, title, verdict
+        self.parts = [Part("")]
+
+    def part(self, title: str, folded: bool = False, verdict: str | None = None) -> None:
+        self.parts.append(Part(title, folded, verdict))
+
+    def add(self, block: Block) -> None:
+        self.parts[-1].blocks.append(block)
 
     def say(self, label: str, text: str, hang: int = 0) -> None:
-        self._lines += _wrapped(text, label.ljust(MARGIN), " " * (MARGIN + hang))
+        self.add(Text(label, text, hang))
 
-    def grid(self, label: str, rows: Sequence[Sequence[str]], aligns: str) -> None:
+    def grid(
+        self, label: str, rows: Sequence[Sequence[str]], aligns: str, headed: bool = False
+    ) -> None:
         """One of < or > for each column. A further, last column wraps."""
-        widths = [max(len(row[index]) for row in rows) for index in range(len(aligns))]
-        for row in rows:
-            cells = (
-                f"{text:{align}{width}}"
-                for text, align, width in zip(row, aligns, widths, strict=False)
-            )
-            line = label.ljust(MARGIN) + "  ".join(cells)
-            if len(row) > len(aligns) and row[-1]:
-                self._lines += _wrapped(row[-1], f"{line}  ", " " * (len(line) + 2))
-            else:
-                self._lines.append(line.rstrip())
-            label = ""
+        self.add(Grid(label, rows, aligns, headed))
 
     def verbatim(self, text: str) -> None:
         """A command stays on one line, to be copied."""
-        self._lines += ["", printable(text), ""]
+        self.add(Command(text))
 
     def gap(self) -> None:
-        if self._lines[-1]:
-            self._lines.append("")
+        self.add(None)
 
     def findings(self, result: Json) -> None:
+        self.part("Findings")
         for finding in result["findings"]:
             self.gap()
             label = "Note" if finding["severity"] == "info" else finding["severity"].capitalize()
             self.say(label, f"{finding['message']} {finding['fix']} [{finding['code']}]")
 
     def assumptions(self, result: Json) -> None:
-        self.gap()
+        self.part("Assumptions", folded=True)
         for index, item in enumerate(result["assumptions"]):
             flag = f" ({item['flag']})" if item["flag"] else ""
             self.say("" if index else "Assumed", f"- {item['message']}{flag}", hang=2)
 
     def apply(self, apply: Json) -> None:
-        self.gap()
+        self.part("How to apply it")
         self.say("Apply", apply["reason"])
         if apply["command"] or apply["flags"]:
             self.verbatim(apply["command"] or shlex.join(apply["flags"]))
@@ -77,18 +139,3 @@ class Page:
         notes = [f"Wrote {prose.listing(apply['files'])}."] if apply["files"] else []
         for index, note in enumerate([*notes, *apply["notes"]]):
             self.say("" if index else "Notes", f"- {note}", hang=2)
-
-    def text(self) -> str:
-        return "\n".join(self._lines).rstrip() + "\n"
-
-
-def _wrapped(text: str, first: str, rest: str) -> list[str]:
-    # A no-break space keeps a number on the line of its unit.
-    lines = textwrap.wrap(
-        re.sub(r"(?<=[0-9]) (?=(s|min|h)\b)", "\xa0", printable(text)),
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_on_hyphens=False,
-    )
-    return [line.replace("\xa0", " ") for line in lines]

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..definition.arm import Json
 from ..definition.prose import printable
+from .page import unit_of
 
 
 def table_of(command: str, result: Json | list[Json]) -> list[Json]:
@@ -24,7 +25,7 @@ def _safe(value: Any) -> Any:
 
 
 def _count_heading(result: Json) -> str:
-    return "Executions" if result["definition"]["kind"] == "job" else "Replicas"
+    return unit_of(result).capitalize()
 
 
 def _ladder(result: Json) -> list[Json]:

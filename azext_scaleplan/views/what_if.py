@@ -2,24 +2,33 @@
 
 from ..definition import prose
 from ..definition.arm import Json
-from .page import Page, cell
-from .work import add_work
+from .charts import clock
+from .page import Page, cell, title_of, unit_of, verdict_of
+from .pictures import timeline_chart
+from .work import add_cost, add_work
 
 _MOST_STEPS = 40
 _MOST_WORK_STEPS = 12
 
 
 def what_if_page(result: Json) -> Page:
-    page = Page(result["summary"])
-    unit = "executions" if result["definition"]["kind"] == "job" else "replicas"
+    page = Page(result["summary"], title_of("what-if", result), verdict_of(result))
+    unit = unit_of(result)
     for load in result["loads"] or [result]:
+        if result["loads"]:
+            page.part(load["name"], verdict=verdict_of(load))
         if load["load"]:
-            add_work(page, load, result["summary"])
+            # The summary of several loads is about one of them, so each needs its own reasons.
+            add_work(page, load, unit, "" if result["loads"] else result["summary"])
+            page.part("Cost and timeline", folded=True)
+            add_cost(page, load)
         else:
+            if result["loads"]:
+                page.say("Load", f"{load['name']}: {load['summary']}")
             _add_rules(page, load)
+            page.add(timeline_chart(load, unit))
         page.gap()
         _add_timeline(page, load, unit, _MOST_WORK_STEPS if load["load"] else _MOST_STEPS)
-        page.gap()
     page.findings(result)
     if result["apply"]:
         page.apply(result["apply"])
@@ -32,16 +41,17 @@ def _add_rules(page: Page, result: Json) -> None:
         [cell(rule["name"] or "default"), _reading(rule), cell(rule["target"]), _asks(rule)]
         for rule in result["rules"]
     ]
-    page.grid("Rules", [["rule", "reading", "target", "asks for"], *rows], "<>>")
+    page.grid("Rules", [["rule", "reading", "target", "asks for"], *rows], "<>>", headed=True)
 
 
 def _add_timeline(page: Page, result: Json, unit: str, most: int) -> None:
     steps = result["timeline"]
+    # In words, a time of over an hour loses the seconds that tell two steps apart.
+    spelled = clock if steps[:most][-1]["seconds"] >= 3600 else prose.duration
     rows = [
-        [prose.duration(step["seconds"]), cell(step["replicas"]), step["reason"]]
-        for step in steps[:most]
+        [spelled(step["seconds"]), cell(step["replicas"]), step["reason"]] for step in steps[:most]
     ]
-    page.grid("Timeline", [["time", unit, "why"], *rows], ">>")
+    page.grid("Timeline", [["time", unit, "why"], *rows], ">>", headed=True)
     if len(steps) > most:
         page.say("", f"... and {len(steps) - most:,} more; -o json lists them.")
 

@@ -2,13 +2,14 @@
 
 from ..definition import prose
 from ..definition.arm import Json
-from .costs import add_bill
-from .page import Page
+from .costs import add_bill, money
+from .page import Figures, Page
+from .pictures import work_charts
 
 
-def add_work(page: Page, result: Json, said: str) -> None:
+def add_work(page: Page, result: Json, unit: str, said: str) -> None:
     """What `said` holds already is not said again."""
-    load, cost = result["load"], result["cost"]
+    load = result["load"]
     page.say("Load", f"{load['name']}: " * bool(load["name"]) + load["description"])
     for target in result["targets"]:
         if target["message"] not in said:
@@ -16,6 +17,8 @@ def add_work(page: Page, result: Json, said: str) -> None:
     for problem in result["problems"]:
         if problem["message"] not in said:
             page.say("Problem", problem["message"])
+    page.add(Figures(main_figures(result, unit)))
+    page.add(work_charts({"": result}, unit))
     waits = result["waitSeconds"]
     page.say("Waits", ", ".join(f"{key} {wait(seconds)}" for key, seconds in waits.items()) + ".")
     if (worst := result["worstFiveMinutes"]) and worst["waitSeconds"] != 0:
@@ -27,7 +30,22 @@ def add_work(page: Page, result: Json, said: str) -> None:
             f"{prose.counted(worst['messages'], 'arrivals')}{late}.",
         )
     page.say("Work", _counts(result))
-    page.gap()
+
+
+def main_figures(result: Json, unit: str) -> dict[str, str]:
+    waits, cost = result["waitSeconds"], result["cost"]
+    name, bill = ("A month", cost["monthly"]) if cost["monthly"] else ("This run", cost["run"])
+    return {
+        "Arrivals": prose.number(result["messages"]),
+        f"Peak {unit}": prose.number(result["peakReplicas"]),
+        "p95 wait": wait(waits["p95"]),
+        "Longest wait": wait(waits["max"]),
+        name: money(bill["total"], cost["currency"]),
+    }
+
+
+def add_cost(page: Page, result: Json) -> None:
+    cost = result["cost"]
     run = f"This run of {prose.duration(result['endSeconds'])}"
     add_bill(page, "Cost", run, cost["run"], cost["currency"])
     if cost["monthly"]:

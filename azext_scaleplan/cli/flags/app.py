@@ -11,6 +11,16 @@ from ..values import positive, within
 from . import gate
 from .flag import DAY, EVERY, LOADED, Flag
 
+
+def _reports(given: list[str] | str) -> list[str] | str:
+    """`check` has a flag of the same name, whose one path is not for this to judge."""
+    if isinstance(given, str):
+        return given
+    from ..reports import checked_paths
+
+    return checked_paths(given)
+
+
 FLAGS = {
     "App": [
         Flag(
@@ -117,6 +127,14 @@ FLAGS = {
             "Print the readable page, as at a terminal with no --output or --query.",
             form="switch",
             commands=EVERY,
+        ),
+        Flag(
+            "--report",
+            "Also write the result with its charts to a .html page, to a .md file for a pull "
+            "request, or to both. Only an earlier report is overwritten.",
+            _reports,
+            "many",
+            LOADED,
         ),
         Flag(
             "--shell",

@@ -1,0 +1,42 @@
+"""Cuts time into round intervals, and finds the highest value in each."""
+
+import math
+from collections.abc import Iterable
+from itertools import chain, pairwise
+
+from .inputs import DAY_SECONDS
+
+_SECONDS = (1, 2, 5, 10, 15, 30)
+_ROUND = (
+    *_SECONDS,
+    *(60 * minutes for minutes in _SECONDS),
+    *(3600 * hours for hours in (1, 2, 3, 4, 6, 12)),
+)
+
+
+def round_number(least: float) -> float:
+    """The smallest of 1, 2, 5, 10, 20 and so on, or of their tenths, that is at least this."""
+    power: float = 10 ** math.floor(math.log10(least))
+    return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= least)
+
+
+def round_interval(least: float) -> int:
+    """The shortest time that a clock shows as round, and that is at least this many seconds."""
+    if least > _ROUND[-1]:
+        return round(round_number(max(1, least / DAY_SECONDS))) * DAY_SECONDS
+    return next(seconds for seconds in _ROUND if seconds >= least)
+
+
+def peaks(
+    changes: Iterable[tuple[float, float | None]], since: float, step: float, count: int
+) -> list[float | None]:
+    """Each value holds from its time until the next. An interval with no value has None."""
+    found: list[float | None] = [None] * count
+    for (begin, value), (end, _) in pairwise(chain(changes, [(since + step * count, None)])):
+        if value is not None:
+            first = math.floor((begin - since) / step + 1e-9)
+            last = max(first + 1, math.ceil((end - since) / step - 1e-9))
+            for index in range(max(0, first), min(count, last)):
+                if (peak := found[index]) is None or value > peak:
+                    found[index] = value
+    return found

@@ -1,0 +1,77 @@
+"""Turns results into charts over time."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+
+from ..definition import prose
+from ..definition.arm import Json
+from .charts import Chart, Charts, Line
+
+
+def work_charts(results: Mapping[str, Json], unit: str) -> Charts:
+    """Of simulated results by name, all with the same load. The last is the main one."""
+    every = {name: result["series"] for name, result in results.items()}
+    *_, main = results.values()
+    step = prose.duration(main["series"]["stepSeconds"])
+
+    def lines(key: str) -> list[Line]:
+        return [
+            Line(name, _changes(series, key), _losses(series) if key == "waitSeconds" else ())
+            for name, series in every.items()
+        ]
+
+    arrivals = [Line("", _changes(main["series"], "arrivals"))]
+    charts = [
+        Chart("Load", f"arrivals in each {step}", arrivals, in_text=False),
+        Chart("Backlog", "the most waiting", lines("backlog")),
+        Chart(unit.capitalize(), "the most running or starting", lines("replicas")),
+        Chart("Wait", "the longest", lines("waitSeconds"), True, _wait_target(main), False),
+    ]
+    return Charts(
+        min(series["fromSeconds"] for series in every.values()),
+        max(_second(series, len(series["replicas"])) for series in every.values()),
+        charts,
+    )
+
+
+def timeline_chart(result: Json, unit: str) -> Charts | None:
+    """Of a result for which no work was simulated."""
+    changes = [(step["seconds"], step["replicas"]) for step in result["timeline"]]
+    if len(changes) < 2:
+        return None
+    last = changes[-1][0]
+    # The last count holds on, so it gets as much room as a typical one.
+    until = last + max(1, last / 50, last / (len(changes) - 1))
+    return Charts(0, until, [Chart(unit.capitalize(), "running or starting", [Line("", changes)])])
+
+
+def _second(series: Json, index: int) -> float:
+    second: float = series["fromSeconds"] + index * series["stepSeconds"]
+    return second
+
+
+def _changes(series: Json, key: str) -> Sequence[tuple[float, float | None]]:
+    """Nothing changes before the first step or after the last, so their values hold on."""
+    return [(index and _second(series, index), value) for index, value in enumerate(series[key])]
+
+
+def _losses(series: Json) -> list[tuple[float, float]]:
+    spans, index = [], 0
+    for lost, steps in groupby(series["neverDone"] or (), bool):
+        first, index = index, index + len(list(steps))
+        if lost:
+            spans.append((_second(series, first), _second(series, index)))
+    return spans
+
+
+def limit_of(result: Json, name: str) -> float | None:
+    limits = (target["limit"] for target in result["targets"] if target["name"] == name)
+    return next(limits, None)
+
+
+def _wait_target(result: Json) -> tuple[float, str] | None:
+    limit = limit_of(result, "maxWait")
+    if limit is None or not result["days"]:
+        return None
+    share = prose.number(result["days"][0]["percentile"])
+    return limit, f"target for {share}%: {prose.duration(limit)}"
