@@ -31,7 +31,7 @@ def _article(page: Page) -> str:
     header = tag(
         "header",
         tag("h1", _badge(page.verdict), text(page.title)),
-        tag("p", _prose(page.summary)),
+        tag("p", _prose(page.reasons)),
         kind=TONES.get(page.verdict or ""),
     )
     return tag("article", header, *map(_section, page.parts))

@@ -24,7 +24,7 @@ def markdown_text(pages: Sequence[Page]) -> str:
 def _document(pages: Sequence[Page], brief: bool) -> str:
     chunks = [REPORT_MARK]
     for page in pages:
-        chunks += [f"## {_title(page.title, page.verdict)}", _paragraph(page.summary)]
+        chunks += [f"## {_title(page.title, page.verdict)}", _paragraph(page.reasons)]
         for part in page.parts:
             body = list(_body(part, brief))
             if body and part.folded:

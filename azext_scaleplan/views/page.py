@@ -93,6 +93,11 @@ class Page:
         self.summary, self.title, self.verdict = summary, title, verdict
         self.parts = [Part("")]
 
+    @property
+    def reasons(self) -> str:
+        """The summary, for a layout that shows the verdict apart."""
+        return self.summary.removeprefix(f"{self.verdict}. ")
+
     def part(self, title: str, folded: bool = False, verdict: str | None = None) -> None:
         self.parts.append(Part(title, folded, verdict))
 

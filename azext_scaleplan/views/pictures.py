@@ -45,6 +45,18 @@ def timeline_chart(result: Json, unit: str) -> Charts | None:
     return Charts(0, until, [Chart(unit.capitalize(), "running or starting", [Line("", changes)])])
 
 
+def measured_chart(accuracy: Json, unit: str) -> Charts:
+    """Apart from the other charts, since it is of the settings that were measured."""
+    series = accuracy["series"]
+    step = series["stepSeconds"]
+    lines = [
+        Line(name, [(index * step, value) for index, value in enumerate(series[name])])
+        for name in ("measured", "predicted")
+    ]
+    note = f"the {accuracy['aggregation']} of each {prose.duration(step)}"
+    return Charts(0, step * len(series["measured"]), [Chart(unit.capitalize(), note, lines)])
+
+
 def _second(series: Json, index: int) -> float:
     second: float = series["fromSeconds"] + index * series["stepSeconds"]
     return second

@@ -9,7 +9,7 @@ from .markup import tag, text
 
 # Shapes are drawn on a square of this side, with zero at the bottom.
 _SIDE = 1000
-_MOST_CHANGES = 400
+_MOST_CHANGES = 800
 # A limit further above the peak than this would flatten the chart.
 _MOST_HEADROOM = 10
 

@@ -11,6 +11,8 @@ _ROWS = 4
 _SCALE_WIDTH = 7
 _GUTTER = 2
 _COLUMNS_FOR_A_TICK = 10
+# A wider column can hide that the app shrank and grew again.
+_SECONDS_WITHOUT_A_DIP = 60
 
 
 class _Glyphs(NamedTuple):
@@ -42,6 +44,8 @@ def drawn(charts: Charts, style: Style) -> Iterator[str]:
             yield _row(*(("", "") if index else (title, short(chart.peak))), list(rows))
         yield _row("", "0", [glyphs.corner + marks] * len(names))
     yield _row("", "", [labels] * len(names))
+    if (charts.until - charts.since) / width > _SECONDS_WITHOUT_A_DIP:
+        yield _row("", "", ["Each column shows its highest point."])
 
 
 def _row(title: str, scale: str, panels: list[str]) -> str:

@@ -5,7 +5,7 @@ from ..definition.arm import Json
 from .charts import clock
 from .page import Page, cell, title_of, unit_of, verdict_of
 from .pictures import timeline_chart
-from .work import add_cost, add_work
+from .work import add_cost, add_measured, add_work
 
 _MOST_STEPS = 40
 _MOST_WORK_STEPS = 12
@@ -20,6 +20,7 @@ def what_if_page(result: Json) -> Page:
         if load["load"]:
             # The summary of several loads is about one of them, so each needs its own reasons.
             add_work(page, load, unit, "" if result["loads"] else result["summary"])
+            add_measured(page, load, unit)
             page.part("Cost and timeline", folded=True)
             add_cost(page, load)
         else:

@@ -2,9 +2,10 @@
 
 from ..definition import prose
 from ..definition.arm import Json
+from .accuracy import add_accuracy
 from .costs import add_bill, money
 from .page import Figures, Page
-from .pictures import work_charts
+from .pictures import measured_chart, work_charts
 
 
 def add_work(page: Page, result: Json, unit: str, said: str) -> None:
@@ -42,6 +43,13 @@ def main_figures(result: Json, unit: str) -> dict[str, str]:
         "Longest wait": wait(waits["max"]),
         name: money(bill["total"], cost["currency"]),
     }
+
+
+def add_measured(page: Page, result: Json, unit: str) -> None:
+    if accuracy := result.get("accuracy"):
+        page.part("The model against what was measured")
+        add_accuracy(page, result)
+        page.add(measured_chart(accuracy, unit))
 
 
 def add_cost(page: Page, result: Json) -> None:

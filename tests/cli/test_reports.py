@@ -48,7 +48,7 @@ def test_a_report_holds_the_result_with_the_verdict_first(plan, report, suffix):
     words = words_of(rendered(text) if suffix == "md" else text.partition("<main>")[2]).strip()
     assert re.match("Passed:? what-if for worker", words)
     for said in (
-        result["summary"],
+        result["summary"].removeprefix("Passed. "),
         result["apply"]["command"],
         result["apply"]["rollback"],
         *(item["message"] for item in result["findings"] + result["assumptions"]),
@@ -167,3 +167,16 @@ def test_an_error_leaves_the_earlier_report(plan, report):
 def test_the_shown_command_has_no_credential(typed, shown):
     command = "containerapp scale-plan what-if"
     assert shown_command(shlex.split(f"{command} {typed}")) == f"az {command} {shown or typed}"
+
+
+def test_measured_replicas_are_drawn_with_their_gaps(plan, report):
+    times = [f"2026-11-02T09:{minute:02}:00Z" for minute in range(60)]
+    load = plan.write("load.csv", "time,messages\n" + "".join(f"{time},60\n" for time in times))
+    data = [{"timeStamp": time, "maximum": 9} for time in times[:20] + times[30:]]
+    metric = {"name": {"value": "Replicas"}, "timeseries": [{"data": data}]}
+    measured = plan.write("replicas.json", {"interval": "PT1M", "value": [metric]})
+    line = f"what-if --load {load} --measured {measured} {WORK}"
+    text = report("html", line, app(bus()))
+    assert "measured peak 9" in text
+    assert re.search('class="other" d="([^"]*)"', text)[1] == "M0 100H333M500 100H1000"
+    assert re.search("Accuracy  Poor(?s:.*) measured +predicted\n", plan.page(line, app(bus())))
