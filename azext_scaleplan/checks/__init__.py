@@ -31,14 +31,14 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def finding_json(finding: Finding, resource: Resource) -> Json:
-    origin = resource.origin
+    origin, values = resource.origin, resource.parameter_file
     file, line = origin.place(finding.rule, finding.key) if origin else (resource.file, None)
     return {
         "code": finding.code,
         "severity": finding.severity,
         "resource": resource.identifier,
         "rule": finding.rule,
-        "message": finding.message,
+        "message": finding.message + (f" That is with {values}." if values else ""),
         "fix": finding.fix,
         "file": file,
         "line": line,

@@ -6,7 +6,7 @@ from ..definition import prose
 from ..definition.arm import whole_if_possible
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
-from ..definition.resource import DEFAULT_GRACE_SECONDS
+from ..definition.resource import DEFAULT_GRACE_SECONDS, LONGEST_GRACE_SECONDS
 
 MOST_STANDARD_PARTITIONS = 32  # Event Hubs quotas: Basic and Standard tiers.
 # A rule of thumb. Microsoft's samples use up to 100, on replicas of any size.
@@ -46,7 +46,8 @@ def short_grace(definition: Definition, rule: Rule) -> Iterator[Finding]:
             "scale-in-kills-work",
             f"{hint}Scale-in does not look at which replica is busy, and kills it after "
             f"{prose.duration(grace)}.",
-            "Raise terminationGracePeriodSeconds (up to 600), or run the work as a job.",
+            f"Raise terminationGracePeriodSeconds (up to {LONGEST_GRACE_SECONDS}), or run the work "
+            "as a job.",
             rule.name,
         )
 

@@ -25,6 +25,8 @@ _ELSEWHERE = {
 }
 # Microsoft's tutorial has this spelling. It does no harm while it repeats the default.
 _HARMLESS = {("githubAPIURL", "https://api.github.com")}
+# What a key with a number sounds like when it is meant for the target.
+_MEASURE = re.compile("count|length|size|depth|threshold|target|concurren|requests|messages", re.I)
 
 
 def ignored_metadata(_definition: Definition, rule: Rule) -> Iterator[Finding]:
@@ -60,9 +62,7 @@ def _meant(rule: Rule, key: str, value: str) -> str | None:
     if key.lower().startswith("activation"):
         return next(iter(scaler.activation_keys), None)
     is_number = value.replace(".", "", 1).isdecimal()
-    if catalogue.is_threshold_key(key, "target_keys") or (
-        is_number and re.search("count|length|size|depth|threshold|target|concurren", key, re.I)
-    ):
+    if catalogue.is_threshold_key(key, "target_keys") or (is_number and _MEASURE.search(key)):
         return next(iter(scaler.target_keys), None)
     return None
 
@@ -95,7 +95,7 @@ def inline_credential(definition: Definition, rule: Rule) -> Iterator[Finding]:
     keys = [
         key
         for key, value in rule.metadata.items()
-        if (is_credential(key, value) and not names_something(definition, value))
+        if (is_credential(key, value) and not names_something(definition, key, value))
         or (isinstance(value, Secure) and (singled_out or is_credential(key, str(value))))
     ]
     if keys:

@@ -1,5 +1,6 @@
 """Holds a rule against the requirements of its scaler, as the catalogue writes them."""
 
+import re
 from functools import cache
 
 from ..definition import prose
@@ -38,7 +39,7 @@ def may_have(definition: Definition, rule: Rule, thing: str) -> bool:
         names = parameters_of(rule)
         return thing.removeprefix(_AUTH) in names or is_open(names)
     if thing in rule.metadata:
-        return thing != "connection" or not names_something(definition, rule.metadata[thing])
+        return thing != "connection" or not names_something(definition, thing, rule.metadata[thing])
     return is_open(rule.metadata)
 
 
@@ -46,9 +47,11 @@ def is_met(definition: Definition, rule: Rule, way: tuple[str, ...]) -> bool:
     return all(may_have(definition, rule, thing) for thing in way)
 
 
-def names_something(definition: Definition, value: str) -> bool:
+def names_something(definition: Definition, key: str, value: str) -> bool:
     """Whether a value is the name of a secret or a variable, where its content belongs."""
     resource = definition.resource
+    if key == "connection" and type(value) is str and re.fullmatch(r"(secretref:)?[\w.-]+", value):
+        return True  # KEDA 1 took a name here. No connection string looks like one.
     return value in resource.secrets.known or value in variables_of(resource.containers).known
 
 

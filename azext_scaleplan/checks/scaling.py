@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from ..definition import prose
-from ..definition.arm import dig
+from ..definition.arm import dig, whole_if_possible
 from ..definition.attachments import variables_of
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
+from ..definition.resource import LONGEST_GRACE_SECONDS
 
 _ACTOR = re.compile(r"(?<![A-Za-z])(actor|ACTOR)|Actor")
 
@@ -44,6 +45,49 @@ def never_wakes(definition: Definition) -> Iterator[Finding]:
         fix = "Enable ingress, add a rule for its source of work, or set the minimum to 1."
         mild = bool(resource.dapr)  # Dapr's service invocation may count as requests.
     yield Finding("never-wakes", message, fix, key=resource.scale_key("minReplicas"), mild=mild)
+
+
+def unknown_ingress(definition: Definition) -> Iterator[Finding]:
+    resource = definition.resource
+    if resource.ingress is not None or resource.extent == "partial" or resource.is_function_app:
+        return
+    by_traffic = definition.has_all_rules and all(r.scaler.takes_traffic for r in definition.rules)
+    if by_traffic and definition.settings["minReplicas"] == 0:
+        yield Finding(
+            "value-unknown",
+            "The ingress is not known, and nothing else can start the app from 0.",
+            "Make sure that it is deployed with ingress.",
+            key="ingress",
+            mild=True,
+        )
+
+
+def function_rules(definition: Definition) -> Iterator[Finding]:
+    resource = definition.resource
+    override = resource.scale.get("allowScalingRuleOverride", False)
+    if resource.is_function_app and not resource.deployed and str(override).lower() == "false":
+        if definition.rules and resource.file:
+            yield Finding(
+                "ignored-scale-key",
+                "A function app's rules are generated from its triggers, and Azure refuses others.",
+                "Remove the rules, or set allowScalingRuleOverride to true, with API version "
+                "2026-03-02-preview or later.",
+                key="rules",
+            )
+
+
+def long_grace(definition: Definition) -> Iterator[Finding]:
+    grace = whole_if_possible(definition.resource.grace_seconds)
+    if type(grace) is int and grace > LONGEST_GRACE_SECONDS and not definition.is_job:
+        if not definition.resource.deployed:
+            yield Finding(
+                "limit-out-of-range",
+                f"terminationGracePeriodSeconds is {grace:,}, and Microsoft states a maximum of "
+                f"{LONGEST_GRACE_SECONDS}.",
+                "Lower it, and run work that takes longer as a job.",
+                key="terminationGracePeriodSeconds",
+                mild=True,
+            )
 
 
 def can_start(definition: Definition, rule: Rule) -> bool:
@@ -145,6 +189,9 @@ def parallel_executions(definition: Definition) -> Iterator[Finding]:
 
 CHECKS = (
     never_wakes,
+    unknown_ingress,
+    function_rules,
+    long_grace,
     resource_rules_alone,
     actors_at_zero,
     idle_cooldown,

@@ -116,8 +116,9 @@ def checkpoint_strategy(definition: Definition, rule: Rule) -> Iterator[Finding]
     resource, container = definition.resource, rule.metadata.get("blobContainer")
     fix = "Set checkpointStrategy to blobMetadata, which current SDKs use"
     fix += "." if container else ", and blobContainer to the consumer's checkpoint container."
+    runs_functions = _runs_functions(definition, rule)
     if strategy is None:
-        if not container and _runs_functions(definition):
+        if not container and runs_functions:
             return
         layout = "retired SDKs" if container else "Azure Functions"
         problem = f"has no checkpointStrategy, so KEDA expects the checkpoints of {layout}"
@@ -128,9 +129,9 @@ def checkpoint_strategy(definition: Definition, rule: Rule) -> Iterator[Finding]
         fix = "Set blobContainer to the consumer's checkpoint container."
     elif strategy == "dapr" and not resource.dapr and resource.extent != "partial":
         problem = "expects the checkpoints of Dapr, which is not enabled"
-    elif strategy in ("goSdk", "dapr") and _runs_functions(definition):
+    elif strategy in ("goSdk", "dapr") and runs_functions:
         problem = f"has the checkpointStrategy {strategy}, but the app runs Azure Functions"
-    elif strategy == "azureFunction" and container and not _runs_functions(definition):
+    elif strategy == "azureFunction" and container and not runs_functions:
         if isinstance(container, Unknown) or container == "azure-webjobs-eventhub":
             return
         problem = "expects the checkpoints of Azure Functions, and ignores its blobContainer"
@@ -148,9 +149,11 @@ def checkpoint_strategy(definition: Definition, rule: Rule) -> Iterator[Finding]
     )
 
 
-def _runs_functions(definition: Definition) -> bool:
+def _runs_functions(definition: Definition, rule: Rule) -> bool:
     containers = definition.resource.containers
-    names = (*variables_of(containers).known, *(dig(item, "image") for item in containers))
+    names = [*variables_of(containers).known, *(dig(item, "image") for item in containers)]
+    names += [rule.metadata.get("storageConnectionFromEnv")]
+    names += [entry.get("secretRef") for entry in rule.written.auth or ()]
     return definition.resource.is_function_app or any(
         re.search("azurewebjobs|functions?_|azure-functions", str(name), re.I) for name in names
     )

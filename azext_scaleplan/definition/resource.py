@@ -24,6 +24,7 @@ from .units import parse_quantity
 from .unknown import Unknown, is_open
 
 DEFAULT_GRACE_SECONDS = 30  # ARM, template.terminationGracePeriodSeconds
+LONGEST_GRACE_SECONDS = 600  # Microsoft's support blog (azureossd), 27 May 2024
 
 # What people call the block, and the keys that belong inside it.
 _SCALE_NAMES = {key.lower() for key in ("scale", "scaling", "scaleRules", *SCALE_KEYS)}
@@ -88,6 +89,8 @@ class Resource:
     internal: bool = False
     misplaced_scale: str | None = None
     file: str | None = None
+    # One template may be read several times over, with the values of each environment.
+    parameter_file: str | None = None
     latest_revision: str | None = None
     # Of a revision:
     active: bool = True
@@ -194,7 +197,6 @@ def read_resource(
     configuration = reach(properties, "configuration")
     template = reach(properties, "template")
     trigger = reach(configuration, "eventTriggerConfig")
-    trigger_type = _text(dig(configuration, "triggerType"))
     name = _text(dig(document, "name"))
     address = Address.from_id(dig(document, "id")) or _address_without_id(document, name)
     scale = reach(trigger if address.is_job else template, "scale")
@@ -205,7 +207,8 @@ def read_resource(
     dapr, ingress = dig(configuration, "dapr"), reach(configuration, "ingress")
     if isinstance(dig(document, "name"), Unknown):
         source.setdefault("alias", dig(document, "name"))
-    api_version = _text(dig(document, "apiVersion") or dig(document, "api-version"))
+    # azd deploys with the api-version of its file. `az ... --yaml` uses its own, whatever it says.
+    version_key = "apiVersion" if source.get("form") == "template" else "api-version"
     containers = dig(template, "containers")
     replicas = dig(properties, "replicas")
     return Resource(
@@ -221,7 +224,7 @@ def read_resource(
             if (value := reach(trigger, key)) is not None
         },
         timeout_seconds=dig(configuration, "replicaTimeout"),
-        other_trigger=None if (trigger_type or "event").lower() == "event" else trigger_type,
+        other_trigger=_other_trigger(configuration),
         is_function_app="functionapp" in str(dig(document, "kind")).lower(),
         multiple_revisions=str(dig(configuration, "activeRevisionsMode")).lower()
         in ("multiple", "labels"),
@@ -243,7 +246,7 @@ def read_resource(
         identities=identities_of(document, extent),
         dapr=dapr if str(dig(dapr, "enabled")).lower() == "true" else None,
         extra_ports=bool(reach(ingress, "additionalPortMappings")),
-        api_version=api_version,
+        api_version=_text(dig(document, version_key)),
         **source,
     )
 
@@ -263,6 +266,14 @@ def with_siblings(resource: Resource, revisions: Sequence[Resource]) -> Resource
 
 def _text(value: Any) -> str | None:
     return str(value) if value and type(value) in (str, int) else None
+
+
+def _other_trigger(configuration: Any) -> str | None:
+    stated = _text(dig(configuration, "triggerType"))
+    if not stated and reach(configuration, "eventTriggerConfig") is None:
+        kinds = ("Schedule", "Manual")
+        stated = next((kind for kind in kinds if dig(configuration, f"{kind}TriggerConfig")), None)
+    return None if (stated or "event").lower() == "event" else stated
 
 
 def _address_without_id(document: Json, name: str | None) -> Address:
@@ -297,10 +308,13 @@ def _ingress(
 ) -> Literal["http", "tcp", "none"] | None:
     ingress = reach(configuration, "ingress")
     if isinstance(ingress, dict) and ingress:
-        return "tcp" if str(dig(ingress, "transport")).lower() == "tcp" else "http"
+        transport = reach(ingress, "transport")
+        if isinstance(transport, Unknown):
+            return None
+        return "tcp" if str(transport).lower() == "tcp" else "http"
     if dig(properties, "fqdn"):  # A revision has one when its app has ingress.
         return "http"
-    if ingress:
+    if ingress or dig(configuration, "service"):  # Azure gives an add-on its ingress and limits.
         return None
     return "none" if states(configuration, "ingress") or extent != "partial" else None
 

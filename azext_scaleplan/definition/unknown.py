@@ -1,15 +1,20 @@
 """Marks for values that a definition holds a place for but does not state."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 PLACEHOLDER = re.compile(
     r"\{\{.*\}\}|\$\{.+\}|\$\([\w.]+\)|#\{.+\}#?"  # templates, shells, Azure Pipelines
-    r"|^\$[A-Z_][A-Z0-9_]*$|\$env:\w+|^%[A-Z_]+%$"  # variables
-    r"|<[A-Za-z][\w .-]*>|^__\w+__$"  # for a person or a token replacer to fill in
+    r"|^\{[A-Za-z][\w.-]*\}$|<%=.*%>"  # Python's format, ERB
+    # Variables. $Default is the name of an event hub's first consumer group.
+    r"|^\$(?![Dd]efault$|schema$)[A-Za-z_]\w*$|\$env:\w+|^%[A-Z_]+%$"
+    # For a person or a token replacer to fill in.
+    r"|<[A-Za-z][\w .,/|-]*>|^__\w+__$|^@@?\w+@@?$"
+    r"|^(?:REPLACE|YOUR|PLACEHOLDER)_[A-Z0-9_]+$|^[A-Z0-9_]+_PLACEHOLDER$"
     r"|^\[\w+\(.*\]$"  # ARM template expressions
 )
-_HOLE = re.compile(PLACEHOLDER.pattern + r"|\{[^{}]*\}")
+_HOLE = re.compile(PLACEHOLDER.pattern + r"|\{[^{}]*\}", re.IGNORECASE)  # IDs are lowered.
 _LONGEST_SEARCHED = 2000
 
 
@@ -42,9 +47,12 @@ def hole(name: str) -> Unknown:
 
 def marked(text: str) -> str:
     """The text, as Unknown if it has a placeholder."""
-    if type(text) is str and PLACEHOLDER.search(text[:_LONGEST_SEARCHED]):
-        return Unknown(text)
-    return text
+    return Unknown(text) if type(text) is str and _has_hole(text[:_LONGEST_SEARCHED]) else text
+
+
+@lru_cache(maxsize=4096)  # Every key goes through it, and most keys recur.
+def _has_hole(text: str) -> bool:
+    return PLACEHOLDER.search(text) is not None
 
 
 def known_parts(text: str) -> list[str]:

@@ -59,7 +59,10 @@ def read_batch(
         except InputError as error:
             batch.unread.append(Unread(entry.path, error))
     for entry, contents in read:
-        batch.resources += contents.resources
+        file = entry.parameter_file
+        batch.resources += (
+            replace(i, parameter_file=file) if file else i for i in contents.resources
+        )
         batch.gaps += contents.gaps
         if entry.named and not contents.resources and entry.path not in cluster.used:
             batch.unread.append(Unread(entry.path, nothing_in(entry.path, contents)))

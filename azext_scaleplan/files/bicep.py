@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -36,7 +37,8 @@ def bicep_contents(path: str, options: Options) -> Contents:
     given = options.parameters
     file = path if path.lower().endswith(".bicepparam") else given.bicepparam or path
     text = BicepText(file)
-    if not file.lower().endswith(".bicepparam"):
+    has_values = file.lower().endswith(".bicepparam")
+    if not has_values:
         template = _compile("build", file, options)
     else:
         if text.used and file != path and Path(text.used).resolve() != Path(path).resolve():
@@ -47,7 +49,10 @@ def bicep_contents(path: str, options: Options) -> Contents:
             raise InputError(f"{file} names no template that can be read. Give the template.")
         given = given.over(values_in(parse(built["parametersJson"], file)))
     (document,) = parse(template, file).documents
-    return template_contents(file, document, given, partial(BicepText.excerpts, text))
+    contents = template_contents(file, document, given, partial(BicepText.excerpts, text))
+    if has_values:
+        contents.resources = [replace(item, parameter_file=file) for item in contents.resources]
+    return contents
 
 
 def piped_bicep_contents(text: str, name: str, options: Options) -> Contents:

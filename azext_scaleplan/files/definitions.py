@@ -14,7 +14,7 @@ from ..definition.resource import Resource
 from .contents import Contents, Options
 from .documents import Source, parse, text_of
 from .kubernetes import SCALED, Cluster, kind_of
-from .shapes import listed, shaped_resources
+from .shapes import foreign_apps, listed, shaped_resources
 from .templates.parameters import Parameters
 from .templates.reading import json_excerpts, template_contents
 from .templates.walk import is_template
@@ -61,7 +61,8 @@ def loaded_text(text: str, name: str, options: Options) -> Source | Contents:
     try:
         source = parse(text, name)
         if any(isinstance(document, dict | list) for document in source.documents):
-            return source
+            if dig(source.documents[0], "@level") is None:  # The log of `terraform plan -json`.
+                return source
         refusal = None
     except InputError as error:
         refusal = error
@@ -100,7 +101,8 @@ def contents_of(
                 contents.resources.append(keda_resource(source, item, cluster))
             else:
                 others.append(item)
-        contents.resources += shaped_resources(source, others, as_job, bare=named)
+        shaped, others = shaped_resources(source, others, as_job, bare=named)
+        contents.resources += shaped
     except InputError as error:
         if str(error).startswith(source.name):
             raise
@@ -109,6 +111,12 @@ def contents_of(
         contents.instead = "is empty. Give the output of `az containerapp show`, or a scale block."
     elif any("deploymentparameters" in str(dig(item, "$schema")).lower() for item in others):
         contents.instead = "is a parameter file. Give it with --parameters, beside its template."
+    elif foreign := foreign_apps(source, others):
+        contents.gaps += foreign
+        contents.instead = (
+            "has an app that is not laid out as az or ARM takes it. Put its template and "
+            "configuration under `properties`, or give the output of `az containerapp show`."
+        )
     return _with_own_names(contents)
 
 

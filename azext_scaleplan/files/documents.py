@@ -23,6 +23,9 @@ _STRING_OR_COMMENT = re.compile(
 )
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 _NEXT_BRACE = re.compile(rf'[^"{{}}]*(?:{_STRING}[^"{{}}]*)*([{{}}])')
+# A warning of az that was saved with its output, or a Markdown fence that was pasted with it.
+_REMARK = re.compile(r"^(?:WARNING: |```).*", re.MULTILINE)
+_NEXT_DOCUMENT = re.compile(r"\s*(?=[{\[])")
 _JSON_START = re.compile(r"\s*(\{(?![{%#])|\[|//|/\*)")
 
 
@@ -64,11 +67,12 @@ def text_of(data: bytes, name: str) -> str:
 
 
 def read_documents(path: str) -> list[Any]:
-    """Every document in the file; only YAML can hold more than one."""
     return parse(read_text(path), display_name(path)).documents
 
 
 def parse(text: str, name: str) -> Source:
+    if _REMARK.match(text):
+        text = _REMARK.sub("", text)
     if not _JSON_START.match(text):
         return _yaml(text, name)
     refusal = None
@@ -119,8 +123,16 @@ def _json(text: str, name: str) -> Source:
         return found
 
     # ARM templates may break a string over lines.
-    document = json.loads(text, object_pairs_hook=build, parse_constant=str, strict=False)
-    return Source(name, text, [document], spans)
+    decoder = json.JSONDecoder(object_pairs_hook=build, parse_constant=str, strict=False)
+    documents: list[Any] = []
+    end = 0
+    # A loop over `az ... show`, or jq, writes one document after another.
+    while (start := _NEXT_DOCUMENT.match(text, end)) or not documents:
+        document, end = decoder.raw_decode(text, start.end() if start else 0)
+        documents.append(document)
+    if rest := text[end:].lstrip():
+        raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
+    return Source(name, text, documents, spans)
 
 
 def _yaml(text: str, name: str) -> Source:

@@ -2,27 +2,31 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ..definition.errors import InputError
 from .definitions import BICEP_SUFFIXES, TERRAFORM_SUFFIXES
+from .shapes import APP_OR_JOB
 from .text import decode, read_bytes
 
 MOST_FILES = 100_000
 
 _SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".tfstate", *BICEP_SUFFIXES, *TERRAFORM_SUFFIXES)
 _NOT_SOURCE = {".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "site-packages"}
-# main.parameters.json, main.parameters.prod.json or main.prod.parameters.json
-_PARAMETER_FILE = re.compile(r"([^.]+)(\.[^.]+)*?\.param(eter)?s([._-].+)?\.jsonc?", re.IGNORECASE)
+_PARAMETER_FILE = re.compile(r"(?:(.*)[._-])?param(eter)?s([._-].+)?\.jsonc?", re.IGNORECASE)
+_PARAMETER_FOLDERS = ("parameters", "params")
+# What azd, the portal's export and the quickstarts call the template that is deployed.
+_MAIN_NAMES = ("main", "template", "azuredeploy")
 _TERRAFORM_APP = re.compile(
     r'^\s*resource\s+"azurerm_container_app(_job)?"|^\s*"azurerm_container_app(_job)?"\s*:'
     r'|^\s*"?type"?\s*[=:]\s*"microsoft\.app/(containerapps|jobs)@',
     re.IGNORECASE | re.MULTILINE,
 )
-_BICEP_APP = re.compile(r"microsoft\.app/(containerapps|jobs)", re.IGNORECASE)
+_BICEP_APP = re.compile(APP_OR_JOB, re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -38,21 +42,38 @@ def entries_in(
     """What to read, and the Terraform sources, which cannot be."""
     paths = list(_walk(folder, exclude))
     sources = [path for path in paths if path.lower().endswith(TERRAFORM_SUFFIXES)]
-    left_out = {*sources, *_bicep_left_out(paths)}
-    present, companions = set(paths), dict[str, list[str]]()
-    for path in paths:
-        parent, name = os.path.split(path)
-        if match := _PARAMETER_FILE.fullmatch(name):
-            for suffix in (".bicep", ".json"):
-                if (template := os.path.join(parent, match[1] + suffix)) in present:  # noqa: PTH118
-                    companions.setdefault(template, []).append(path)
-                    left_out.add(path)
+    companions = _parameter_files(paths)
+    left_out = {*sources, *_bicep_left_out(paths), *chain.from_iterable(companions.values())}
     entries = []
     for path in paths:
         if path not in left_out:
             files = None if has_parameters else companions.get(path)
             entries += [Entry(path, False, file) for file in files] if files else [Entry(path)]
     return entries, sources
+
+
+def _parameter_files(paths: list[str]) -> dict[str, list[str]]:
+    """Of each template: those that are named after it, or else those named after no template."""
+    present = set(paths)
+    own: dict[str, list[str]] = {}
+    loose: dict[str, list[str]] = {}
+
+    def first_template(folder: Path, stems: Iterable[str]) -> list[str]:
+        pairs = ([str(folder / (stem + end)) for end in (".bicep", ".json")] for stem in stems)
+        return next(filter(None, ([t for t in pair if t in present] for pair in pairs)), [])
+
+    for path in paths:
+        if "param" not in path.lower() or not (match := _PARAMETER_FILE.fullmatch(Path(path).name)):
+            continue
+        folder, stem = Path(path).parent, match[1] or ""
+        if folder.name.lower() in _PARAMETER_FOLDERS:
+            folder = folder.parent
+        # The longest first: app.prod.parameters.json is for app.prod.json, or else for app.json.
+        ends = [len(stem), *(mark.start() for mark in reversed(list(re.finditer("[._-]", stem))))]
+        named = first_template(folder, (stem[:end] for end in ends))
+        for template in named or first_template(folder, _MAIN_NAMES):
+            (own if named else loose).setdefault(template, []).append(path)
+    return loose | own
 
 
 def terraform_apps(paths: list[str]) -> list[str]:

@@ -179,8 +179,8 @@ class _Translation:
         spec = dig(self._find(kind, name), "spec")
         if spec is None:
             message = (
-                f"The {kind} {quoted_name(str(name), 'that it names')} of rule '{rule}' is not "
-                "in what was read, so how the rule signs in is not known."
+                f"Rule '{rule}' signs in with the {kind} "
+                f"{quoted_name(str(name), 'that it names')}, which is not in what was read."
             )
             fix = "Put it in the same file, or give check the file that has it."
             self._findings.append(

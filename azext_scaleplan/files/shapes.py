@@ -7,12 +7,15 @@ from functools import partial
 from typing import Any
 
 from ..definition.arm import SCALE_KEYS, WRAPPERS, Json, dig
+from ..definition.findings import Finding
 from ..definition.origin import Excerpt, Origin
 from ..definition.resource import Resource, read_resource, with_siblings
-from ..definition.unknown import marked
+from ..definition.unknown import Unknown, marked
 from .documents import DEEPEST_NESTING, Source, too_deep
 
-RESOURCE_TYPE = re.compile(r"microsoft\.app/(containerapps(/revisions)?|jobs)(@.*)?", re.IGNORECASE)
+# Apps were under Microsoft.Web in the preview, with the same scale block.
+APP_OR_JOB = r"microsoft\.(?:app|web)/(?:containerapps|jobs)"
+RESOURCE_TYPE = re.compile(rf"{APP_OR_JOB}(/revisions)?(@.*)?", re.IGNORECASE)
 
 _SCALE_KEYS = {key.lower() for key in SCALE_KEYS}
 _CONFIGURATION_KEYS = {
@@ -23,11 +26,23 @@ _CONFIGURATION_KEYS = {
     "dapr",
 }
 _ROOT_KEYS = {"name", "type", "location", "identity", "resourcegroup", "tags", "kind"}
+_FOREIGN = Finding(
+    "template-not-read",
+    "This app is not laid out as az or ARM takes it, so it was not checked.",
+    "Put its template and configuration under `properties`, or check it once it is deployed.",
+    key="scale",
+)
 
 
-def shaped_resources(source: Source, items: list[Any], as_job: bool, bare: bool) -> list[Resource]:
-    """`as_job` settles what a bare scale block belongs to; `bare`, whether one is expected."""
-    pairs = [(item, shape) for item in items if (shape := _arm_shape(item, as_job, bare))]
+def shaped_resources(
+    source: Source, items: list[Any], as_job: bool, bare: bool
+) -> tuple[list[Resource], list[Any]]:
+    """And the other items.
+
+    `as_job` settles what a bare scale block belongs to; `bare`, whether one is expected.
+    """
+    shapes = [(item, _arm_shape(item, as_job, bare)) for item in items]
+    pairs = [(item, shape) for item, shape in shapes if shape]
     resources = [
         read_resource(
             with_placeholders(shape),
@@ -36,10 +51,24 @@ def shaped_resources(source: Source, items: list[Any], as_job: bool, bare: bool)
         )
         for item, shape in pairs
     ]
-    return _with_history(resources, [shape for _, shape in pairs])
+    others = [item for item, shape in shapes if not shape]
+    return _with_history(resources, [shape for _, shape in pairs]), others
 
 
-def _excerpts(source: Source, item: Json) -> list[Excerpt]:
+def foreign_apps(source: Source, items: list[Any]) -> list[Resource]:
+    """The apps in another tool's format, such as Pulumi's or Azure Service Operator's."""
+    found: list[Resource] = []
+    level = items
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        for item in level:
+            if _is_scale(dig(item, "template", "scale")):
+                origin = Origin(partial(_excerpts, source, item))
+                found.append(Resource(file=source.name, origin=origin, source_findings=[_FOREIGN]))
+        level = [part for item in level for part in (item.values() if type(item) is dict else item)]
+    return found
+
+
+def _excerpts(source: Source, item: Any) -> list[Excerpt]:
     return [source.excerpt(item)]
 
 
@@ -53,11 +82,27 @@ def listed(document: Any) -> Iterator[Any]:
 
 def with_placeholders(document: Json) -> Json:
     # What Azure printed is what is deployed, however much a value looks like a placeholder.
-    if dig(document, "properties", "provisioningState") is not None:
+    if dig(document, "properties", "provisioningState") is not None and not _is_edited(document):
         _check_depth([document])
         return document
     found: Json = _marked(document, 0)
     return found
+
+
+def _is_edited(document: Json) -> bool:
+    """People turn the output of `show` into a template. Azure takes no placeholder in these."""
+    properties = dig(document, "properties")
+    containers = dig(properties, "template", "containers")
+    trigger = dig(properties, "configuration", "eventTriggerConfig")
+    scale = dig(properties, "template", "scale") or dig(trigger, "scale")
+    values = [
+        dig(document, "id"),
+        dig(document, "name"),
+        dig(properties, "environmentId"),
+        *(dig(item, "image") for item in (containers if isinstance(containers, list) else ())),
+        *(scale.values() if isinstance(scale, dict) else ()),
+    ]
+    return any(isinstance(marked(value), Unknown) for value in values)
 
 
 def _check_depth(level: list[Any]) -> None:

@@ -12,7 +12,10 @@ from ..definition.errors import InputError
 MOST_RENDERED_LINES = 1_000_000
 
 _ACTION = r"\{\{.*?\}\}+|\{%.*?%\}|%\{.*?\}"
-_PLACEHOLDER = re.compile(rf"\$?(?:{_ACTION})|\$\{{[^}}\n]*\}}|#\{{[^}}\n]*\}}#?")
+_PLACEHOLDER = re.compile(
+    rf"\$?(?:{_ACTION})|\$\{{[^}}\n]*\}}|#\{{[^}}\n]*\}}#?"
+    r"|(?<=[:-] )(?:\{[A-Za-z][\w.-]*\}|@@?\w+@@?|%\w+%)"  # YAML cannot begin a value with these.
+)
 _COMMENT = re.compile(r"\{\{-? */\*.*?(?:\*/ *-?\}\}|\Z)|^ *\{#.*?(?:#\}|\Z)", re.DOTALL | re.M)
 _KEYWORD = re.compile(r"[{%]+[-~]? *(\$\w+(?= *:?=)|\w*)")
 _OPENS = ("if", "range", "with", "define", "block", "for")

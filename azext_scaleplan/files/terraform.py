@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from ..definition.arm import Json, dig, reach
 from ..definition.errors import InputError
-from ..definition.origin import Excerpt, Origin
-from ..definition.resource import Address, Resource, read_resource
+from ..definition.origin import Origin
+from ..definition.resource import Resource, read_resource
 from ..definition.unknown import MORE, Unknown, concealed, hole
 from .contents import Contents, with_actor_stores
 from .documents import Source, too_deep
 from .shapes import RESOURCE_TYPE
+from .terraform_updates import Declared, with_updates
 
 SHOW_PLAN = (
     "Run `terraform plan -out=tfplan` and `terraform show -json tfplan > plan.json`, and give "
@@ -45,7 +46,7 @@ def is_terraform(document: Any) -> bool:
 def terraform_contents(source: Source, document: Json) -> Contents:
     if document.get("errored") is True:
         raise InputError(f"{source.name} is a plan that failed, so it is not complete.")
-    resources, components = [], []
+    declared, components = [], []
     try:
         for instance in _instances(document):
             shape = _arm_shape(instance)
@@ -54,23 +55,25 @@ def terraform_contents(source: Source, document: Json) -> Contents:
             elif str(dig(shape, "type")).lower().endswith("/daprcomponents"):
                 components.append(dig(shape, "properties"))
             elif RESOURCE_TYPE.fullmatch(str(dig(shape, "type"))):
-                resources.append(_resource(source, instance, shape))
+                is_update = instance.kind == "azapi_update_resource"
+                declared.append(Declared(instance.address, shape, [instance.written], is_update))
+        declared = with_updates(declared, document.get("configuration"))
     except RecursionError:
         raise too_deep(source.name) from None
+    resources = [_resource(source, item) for item in declared]
     instead = "is a Terraform plan or state with no container app or job."
     return Contents(with_actor_stores(resources, components), instead=instead)
 
 
-def _resource(source: Source, instance: _Instance, shape: Json) -> Resource:
-    extent: Any = "partial" if instance.kind == "azapi_update_resource" else "whole"
-    origin = Origin(partial(_excerpts, source, instance.written))
+def _resource(source: Source, item: Declared) -> Resource:
     return read_resource(
-        shape, source.name, extent, form="template", alias=instance.address, origin=origin
+        item.shape,
+        source.name,
+        "partial" if item.is_update else "whole",
+        form="template",
+        alias=item.address,
+        origin=Origin(lambda: [source.excerpt(part) for part in item.written]),
     )
-
-
-def _excerpts(source: Source, written: Json) -> list[Excerpt]:
-    return [source.excerpt(written)]
 
 
 def _objects(value: Any) -> list[Json]:
@@ -220,12 +223,11 @@ def _azapi(values: Any) -> Json:
     resource_type, _, version = str(dig(values, "type")).partition("@")
     body = reach(values, "body")
     parent = str(dig(values, "parent_id")).split("/")
-    known = Address.from_id(dig(values, "resource_id")) and dig(values, "resource_id")
     return {
         **(body if isinstance(body, dict) else {"properties": body or {}}),
         **({"identity": identity} if (identity := _identity(values)) else {}),
         **_renamed(values, id="id", name="name", location="location"),
-        **({"id": known} if known else {}),
+        **_renamed(values, id="resource_id"),
         "type": resource_type,
         "apiVersion": version,
         "resourceGroup": parent[4] if len(parent) == 5 else None,

@@ -17,7 +17,7 @@ from yaml.events import (
 )
 
 from ..definition.errors import InputError
-from ..definition.unknown import either, hole
+from ..definition.unknown import Unknown, either, hole, marked
 from .documents import DEEPEST_NESTING, too_deep
 
 MOST_ALIASED_VALUES = 1_000_000
@@ -40,7 +40,7 @@ _NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.[0-9]{0,3}[1-9])?")
 _LAYOUT = re.compile(r"^[ \xa0-]*(?:[\w-]+:[ \xa0]+)?", re.MULTILINE)
 _HINTS = (
     (r"^ *\t", "; indent with spaces, not tabs"),
-    (r"^```", "; remove the Markdown fence"),
+    (r"^```", "; remove the text around the Markdown fence"),
 )
 
 
@@ -58,15 +58,15 @@ def parse_yaml_lines(text: str, name: str) -> tuple[list[Any], Lines]:
     except InputError:
         from .templating import renderings
 
-        results = [_built(rendering, name) for rendering in renderings(text, name)]
+        results = [_built(item, name, rendered=True) for item in renderings(text, name)]
         if not results:
             raise
     return _agreed(results)
 
 
-def _built(text: str, name: str) -> tuple[list[Any], Lines]:
+def _built(text: str, name: str, rendered: bool = False) -> tuple[list[Any], Lines]:
     try:
-        builder = _Builder(_LOADER(text).get_event, name)
+        builder = _Builder(_LOADER(text).get_event, name, rendered)
         return builder.documents(), builder.lines
     except yaml.MarkedYAMLError as error:
         mark: Any = error.problem_mark
@@ -96,10 +96,11 @@ def _error_at(name: str, mark: Any, problem: str) -> InputError:
 
 
 class _Builder:
-    def __init__(self, next_event: Callable[[], Any], name: str) -> None:
+    def __init__(self, next_event: Callable[[], Any], name: str, rendered: bool) -> None:
         self.lines: Lines = []
         self._next = next_event
         self._name = name
+        self._rendered = rendered
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
         self._aliased = 0
@@ -160,10 +161,15 @@ class _Builder:
             if key == "<<":
                 for base in value if isinstance(value, list) else [value]:
                     inherited = {**base, **inherited} if isinstance(base, dict) else inherited
-            elif key in mapping:
-                raise _error_at(self._name, event.start_mark, "this key is given twice")
-            else:
+            elif key not in mapping:
                 mapping[key] = value
+            elif self._rendered:  # Conditions that exclude each other may each write it.
+                mapping[key] = either(mapping[key], value)
+            else:
+                raise _error_at(self._name, event.start_mark, "this key is given twice")
+        # An unquoted {name} is a mapping with a key and nothing else.
+        if start.flow_style and len(mapping) == 1 and getattr(item, "value", None) == "":
+            is_placeholder |= value is None and isinstance(marked(f"{{{key}}}"), Unknown)
         if is_placeholder:
             name = re.search(r"[A-Za-z]\w*(\.\w+)*", next(iter(mapping), ""))
             return hole(name[0] if name else "value")

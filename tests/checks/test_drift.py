@@ -77,7 +77,7 @@ def test_what_is_lost(file, expected):
 
 
 def test_an_old_api_version_drops_what_it_has_no_field_for():
-    timer, identity = losses({**FILE, "apiVersion": "2024-03-01"})
+    timer, identity = losses({**FILE, "api-version": "2024-03-01"})
     assert "reset cooldownPeriod" in timer
     assert "drop the identity" in identity
 

@@ -4,7 +4,20 @@ import re
 import pytest
 
 from azext_scaleplan.definition.findings import SEVERITIES
-from dev.samples import AUTH, GROUP_ID, app, bus, cpu, cron, custom, edited, http, job, written
+from dev.samples import (
+    AUTH,
+    GROUP_ID,
+    app,
+    bus,
+    cpu,
+    cron,
+    custom,
+    edited,
+    http,
+    job,
+    template,
+    written,
+)
 from dev.sandbox import ROOT
 
 USER = f"{GROUP_ID}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/shop-worker"
@@ -88,6 +101,42 @@ HEALTHY = [
     edited(job(), configuration={"triggerType": "Schedule"}),
     {"properties": {"template": {"scale": {"rules": [queue(identity=USER), http()]}}}},
     {"properties": {"configuration": {"triggerType": "Event"}}},
+    # az deploys a YAML file with its own API version.
+    {**written(app(queue(), cooldownPeriod=60)), "apiVersion": "2023-05-01"},
+    written(
+        edited(job(), configuration={"triggerType": "${TYPE}", "manualTriggerConfig": {"a": 1}})
+    ),
+    written(
+        edited(app(), configuration__service={"type": "redis"}, template__scale__minReplicas=1)
+    ),
+    written(app({"name": "t", "tcp": {}}, ingress="${TRANSPORT}", minReplicas=1)),
+    written(app(queue(identity="$identityId"), queue(name="b", identity="REPLACE_IDENTITY_ID"))),
+    {**written(app(queue(), allowScalingRuleOverride=True)), "kind": "functionapp"},
+    edited(written(app(queue())), template__terminationGracePeriodSeconds=600),
+    edited(
+        app(
+            hub(
+                checkpointStrategy=None,
+                blobContainer=None,
+                auth=auth("storageConnection", "azurewebjobsstorage"),
+            ),
+            maxReplicas=8,
+        ),
+        configuration__secrets=[{"name": "azurewebjobsstorage"}],
+    ),
+    edited(
+        job(
+            custom(
+                "github-runner",
+                auth=auth("appKey"),
+                owner="shop",
+                runnerScope="org",
+                applicationID=1,
+                installationIDFromEnv="ID",
+            )
+        ),
+        template__containers__0__env=[{"name": "ID", "value": "2"}],
+    ),
 ]
 
 
@@ -106,7 +155,10 @@ FAULTS = {
     ],
     "error min-above-max": [app(queue(), minReplicas=5, maxReplicas=2)],
     "error limit-out-of-range": [app(queue(), maxReplicas=0), job(queue(), minExecutions=-1)],
-    "warning limit-out-of-range": [app(queue(), pollingInterval=0)],
+    "warning limit-out-of-range": [
+        app(queue(), pollingInterval=0),
+        edited(written(app(queue())), template__terminationGracePeriodSeconds=900),
+    ],
     "error rule-shape-invalid": [
         app({"name": "web", "http": {"concurrentRequests": "50"}}),
         app({**http(), "auth": AUTH}),
@@ -122,6 +174,7 @@ FAULTS = {
     ],
     "error metadata-invalid": [
         app(queue("ten")),
+        app(queue("${TARGET}")),  # Deployed as it stands.
         app(queue(namespace="")),
         app(queue(operation="Sum")),
         app(hub(storageAccountName=None), maxReplicas=4),
@@ -143,10 +196,11 @@ FAULTS = {
         app(custom("azure-servicebus", queueName="q", auth=auth("connectionString"))),
         app({"name": "q", "azureQueue": {"queueName": "q", "accountName": "a"}}),
         app(custom("azure-queue", queueName="q", connection="bus-connection")),
+        app(custom("azure-queue", queueName="q", connection="STORAGE_CONNECTION")),
         app(custom("rabbitmq", queueName="q")),
         job(custom("github-runner", owner="o", runnerScope="org")),
-        {**written(app(queue())), "apiVersion": "2024-03-01"},
-        {**written(job(queue())), "apiVersion": "2023-05-01"},
+        {**written(app(queue())), "api-version": "2024-03-01"},
+        template({**written(job(queue())), "apiVersion": "2023-05-01"}),
     ],
     "error secret-missing": [
         app(redis(auth=auth("password", "cache-key"))),
@@ -192,12 +246,14 @@ FAULTS = {
         app(queue(activationThreshold=5)),
         app(queue(cooldownPeriod=60)),
         app({"name": "web", "http": {"metadata": {"concurrency": "50"}}}),
+        app({"name": "web", "http": {"metadata": {"requestsPerSecond": "50"}}}),
         app(redis(auth=auth("redis-password"))),
     ],
     "info ignored-metadata-key": [app(queue(isSessionsEnabled="true"))],
     "warning ignored-scale-key": [
         app(queue(), maxReplica=5),
-        {**written(app(http(), cooldownPeriod=60)), "apiVersion": "2024-03-01"},
+        template({**written(app(http(), cooldownPeriod=60)), "apiVersion": "2024-03-01"}),
+        {**written(app(queue())), "kind": "functionapp"},
         edited(job(queue()), configuration__triggerType="Manual"),
     ],
     "warning unknown-scaler-type": [
@@ -216,6 +272,12 @@ FAULTS = {
     "warning value-unknown": [
         written(app(queue("${TARGET}"))),
         written(app(maxReplicas="$(max)", ingress="Auto")),
+        app(queue("${TARGET}"), name="${NAME}"),  # The output of `show`, made into a template.
+        app(queue(), maxReplicas="${MAX}"),
+    ],
+    "info value-unknown": [
+        written(edited(app(), configuration__ingress="${INGRESS}")),
+        written(edited(app(), configuration__service={"type": "redis"})),
     ],
     "warning metadata-redacted": [app(http(""))],
     "warning activation-strands-messages": [app(queue(activationMessageCount=1))],

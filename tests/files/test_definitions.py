@@ -20,6 +20,7 @@ def essentials(result):
     [
         WORKER,
         [WORKER],
+        {**WORKER, "type": "Microsoft.Web/containerApps"},
         {"value": [WORKER]},
         revision(WORKER, "a"),
         [revision(app(bus(1)), "old", active=False), revision(WORKER, "new", day=2)],
@@ -81,6 +82,7 @@ def test_yaml_values_stay_as_written(plan):
     "text",
     [
         "{maxReplicas: 7, 'x': 'a //b',}",
+        "```yaml\nmaxReplicas: 7\nx: a //b\n```\n",
         '// top\n{"x": "a //b", /* it\'s */ "maxReplicas": 7 // end\n}',
         "scale:\n\xa0\xa0x:\xa0a //b\n  maxReplicas:\xa07\n",
     ],
@@ -90,7 +92,12 @@ def test_typed_or_pasted_by_hand(plan, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["{{ .Env.MAX }}", "${MAX}", "$(max)", "$MAX", "<MAX>", "'#{max}#'"]
+    "text",
+    [
+        *("{{ .Env.MAX }}", "${MAX}", "$(max)", "$MAX", "$maxReplicas", "%MAX%", "'#{max}#'"),
+        *("{max}", "'{max}'", "{max}0", "<%= max %>", "@@MAX@@", "<MAX>", "<count, e.g. 5>"),
+        *("REPLACE_MAX", "MAX_PLACEHOLDER"),
+    ],
 )
 def test_placeholder_is_unknown(plan, text):
     document = f"maxReplicas: {text}\nrules:\n- {json.dumps(bus())}\n"
@@ -100,6 +107,21 @@ def test_placeholder_is_unknown(plan, text):
         "maxReplicas is not known. Give it with --max-replicas.",
     )
     assert plan("what-if --queue-depth 600 --max-replicas 9", document)["desiredReplicas"] == 9
+
+
+def test_what_only_looks_like_a_placeholder_stays_text(plan):
+    metadata = {"consumerGroup": "$Default", "listName": "bull:{jobs}:wait", "q": '{"$gt": 1}'}
+    document = {"$schema": "x", "rules": [bus(**metadata)]}
+    (rule,) = plan("propose", yaml.safe_dump(document))["scale"]["rules"]
+    assert metadata.items() <= rule["custom"]["metadata"].items()
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_saved_output_with_a_warning_and_several_documents(plan, indent):
+    text = "WARNING: The behavior of this command has been altered by the extension: x\n"
+    text += "\n".join(json.dumps(app(bus(), name=name), indent=indent) for name in "ab")
+    lines = [item["line"] for item in plan("check", text)["resources"]]
+    assert lines == [2, 2 + len(json.dumps(app(bus()), indent=indent).splitlines())]
 
 
 def test_a_patch_without_ingress_has_no_default_rule_and_no_false_alarm(plan):
@@ -130,8 +152,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
             '{"type": "Microsoft.Web/sites", "properties": {"configuration": {}}}',
             "holds no container app",
         ),
-        ('{"$schema": "deploymentTemplate.json#", "resources": []}', "ARM template"),
+        ('{"$schema": "deploymentTemplate.json#", "resources": []}', "deploys no container app"),
         ('{"maxReplicas": 5,\n "secret": "hunter2', "line 2, column 12: not valid JSON"),
+        ('{"maxReplicas": 5}\n"hunter2', "line 2, column 1: not valid JSON"),
         ("scale:\n\tmaxReplicas: 5\n", "not tabs"),
         ("scale:\n  secret: hunter2: x\n", "line 2, column 18: not valid YAML"),
         ("maxReplicas: 5\nmaxReplicas: 6\n", "line 2, column 1: this key is given twice"),

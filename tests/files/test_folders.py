@@ -62,3 +62,31 @@ def test_a_template_is_checked_with_each_of_its_parameter_files(plan):
         plan.write(name, {"parameters": {"max": {"value": most}}})
     assert [most for _, _, most in plan.limits(flags=f"--file {plan.folder}")] == [2, 40]
     assert plan.limits(flags=f"--file {plan.folder} -p max=7") == [("worker", 0, 7)]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "maximum"),
+    [
+        ("template.json", "parameters.json", 5),
+        ("main.json", "prod.parameters.json", 5),
+        ("main.json", "parameters/main.parameters.prod.json", 5),
+        ("web-app.json", "web-app-prod-params.json", 5),
+        ("web.json", "network.parameters.json", 20),
+    ],
+)
+def test_a_finding_names_the_parameter_file_that_it_comes_from(plan, name, values, maximum):
+    resource = written(app(http(), minReplicas=30, maxReplicas="[parameters('max')]"))
+    plan.write(name, template(resource, parameters={"max": {"type": "int", "defaultValue": 20}}))
+    plan.write(values, {"parameters": {"max": {"value": 5}}})
+    (finding,) = plan(f"check --file {plan.folder}")["findings"]
+    source = f" That is with {plan.folder / values}." * (maximum == 5)
+    assert finding["message"] == f"The minimum of 30 is above the maximum of {maximum}.{source}"
+
+
+def test_an_app_in_the_format_of_another_tool_is_reported(plan):
+    text = "apiVersion: v1\nkind: ContainerApp\nspec:\n  template:\n    scale: {minReplicas: 1}\n"
+    file = plan.write("operator.yaml", text)
+    assert "not laid out as az or ARM takes it" in plan.error(f"check --file {file}")[1]
+    plan.write("good.json", HEALTHY)
+    (finding,) = plan(f"check --file {plan.folder}")["findings"]
+    assert (finding["code"], finding["line"]) == ("template-not-read", 5)

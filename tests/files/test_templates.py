@@ -164,7 +164,7 @@ def assigned(name):
 @pytest.mark.parametrize(
     ("resource", "expected"),
     [
-        (edited(written(app()), configuration__ingress=OPEN), []),
+        (edited(written(app()), configuration__ingress=OPEN), ["info value-unknown"]),
         (edited(written(app()), configuration={}), ["error never-wakes"]),
         (edited(worker(), identity=OPEN), []),
         (edited(worker(bus(identity=OPEN, namespace=OPEN, topicName=OPEN))), []),

@@ -104,3 +104,8 @@ def test_a_bare_placeholder_in_json(plan, placeholder):
 def test_too_many_branches_are_refused(plan):
     text = "".join(f"{{{{ if a }}}}\nk{n}: 1\n{{{{ end }}}}\n" for n in range(1000))
     assert "past the limit of 1,000,000" in plan.error("check", text)[1]
+
+
+def test_two_conditions_that_each_write_a_key(plan):
+    text = "{{ if a }}|maxReplicas: 5|{{ end }}|{{ if not a }}|maxReplicas: 6|{{ end }}"
+    assert plan.limits(f"minReplicas: 1|{text}".replace("|", "\n")) == [(None, 1, None)]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dev.samples import app, bus, written
+from dev.samples import APPS, app, bus, written
 
 QUEUE = {
     "name": "orders",
@@ -126,7 +126,7 @@ def in_rule(marks):
         ({**azurerm(), "secret": []}, None, ["error secret-missing", ADVICE]),
         ({**azurerm(), "secret": None}, {"secret": True}, [ADVICE]),
         (azurerm(None), None, ["error never-wakes"]),
-        (azurerm(None), {"ingress": True}, []),
+        (azurerm(None), {"ingress": True}, ["info value-unknown"]),
         (azurerm(None), {"template": [{"custom_scale_rule": True}]}, ["warning value-unknown"]),
     ],
 )
@@ -167,6 +167,56 @@ def test_azapi(plan, encode):
             {**values, "type": f"Microsoft.App/containerApps@{version}"}, "azapi_resource"
         )
         assert (plan.limits(document), plan.found(document)) == ([("worker", 0, 50)], expected)
+
+
+def updated(apps, update_address, resource_id, references=()):
+    """A plan with apps that have no rule, by their addresses and IDs, and an update with one."""
+    scale = {"maxReplicas": 7, "rules": [bus()]}
+    body = {"properties": {"configuration": {"secrets": [{"name": "bus-connection"}]}}}
+    body["properties"]["template"] = {"scale": scale}
+    update = {"type": "Microsoft.App/containerApps@2025-07-01", "body": body}
+    rows = [
+        (address, "azurerm_container_app", azurerm(None), "id", id_)
+        for address, id_ in apps.items()
+    ]
+    rows.append((update_address, "azapi_update_resource", update, "resource_id", resource_id))
+    changes = [
+        {
+            "address": address,
+            "type": kind,
+            "change": {"after": {**values, key: id_}, "after_unknown": {key: id_ is None}},
+        }
+        for address, kind, values, key, id_ in rows
+    ]
+    expressions = {"resource_id": {"references": list(references)}}
+    module = {"resources": [{"address": "azapi_update_resource.u", "expressions": expressions}]}
+    root = {**module, "module_calls": {"m": {"module": module}}}
+    return {"resource_changes": changes, "configuration": {"root_module": root}}
+
+
+A, B, UPDATE = "azurerm_container_app.a", "azurerm_container_app.b", "azapi_update_resource.u"
+
+
+@pytest.mark.parametrize(
+    ("document", "maximums"),
+    [
+        (updated({A: None}, UPDATE, None), [7]),
+        (updated({A: None}, UPDATE, f"{APPS}/worker"), [7]),
+        (updated({A: f"{APPS}/a", B: f"{APPS}/b"}, UPDATE, f"{APPS}/B"), [30, 7]),
+        (updated({A: None, B: None}, UPDATE, None, [f"{B}.id", B]), [30, 7]),
+        (updated({f'{A}["x"]': None, f'{A}["y"]': None}, f'{UPDATE}["x"]', None, [A]), [7, 30]),
+        (updated({A: None, f"module.m[0].{A}": None}, f"module.m[0].{UPDATE}", None, [A]), [30, 7]),
+        (
+            updated({A: None, f"module.n.{A}": None}, UPDATE, None, ["module.n.id", "module.n"]),
+            [30, 7],
+        ),
+        (updated({A: f"{APPS}/a"}, UPDATE, f"{APPS}/elsewhere"), [30, 7]),
+        (updated({A: None, B: None}, UPDATE, None, ["var.id"]), [30, 30, 7]),
+    ],
+)
+def test_an_azapi_update_is_applied_to_the_app_that_it_is_for(plan, document, maximums):
+    assert [most for _, _, most in plan.limits(document)] == maximums
+    assert plan.found(document) == ["error never-wakes"] * maximums.count(30) + [ADVICE]
 
 
 @pytest.mark.parametrize(

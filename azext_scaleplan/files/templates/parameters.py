@@ -41,7 +41,7 @@ def read_parameters(words: Sequence[str]) -> Parameters:
     values: Json = {}
     named, bicepparam = [], None
     for word in words:
-        if word.lstrip("\ufeff \t\r\n").startswith(("{", "//", "/*")):  # az has expanded @FILE
+        if word.lstrip("\ufeff \t\r\n").startswith(("{", "//", "/*", "```")):  # az expands @FILE
             values |= values_in(parse(word.lstrip("\ufeff"), "--parameters"))
         elif assignment := _ASSIGNMENT.fullmatch(word):
             values[assignment[1].lower()] = Typed(assignment[2])

@@ -39,7 +39,7 @@ def template_contents(name: str, template: Json, given: Parameters, locate: Loca
         for document, trail in found.resources
     ]
     declared = dig(template, "parameters")
-    instead = "is an ARM template that deploys no container app or job."
+    instead = "is a template that deploys no container app or job."
     if found.left_out:
         instead = (
             "deploys no container app or job with these parameters: a condition or an empty loop "
