@@ -17,6 +17,7 @@ API_VERSION = "2025-07-01"  # Has cooldownPeriod, pollingInterval and rule ident
 APP_DEFAULTS = {"minReplicas": 0, "maxReplicas": 10, "pollingInterval": 30, "cooldownPeriod": 300}
 JOB_DEFAULTS = {"minExecutions": 0, "maxExecutions": 100, "pollingInterval": 30}
 MOST_REPLICAS = 1000
+MOST_RULES = 1000  # Our own limit. Azure states none.
 SCALE_KEYS = (*APP_DEFAULTS, *JOB_DEFAULTS, "rules", "allowScalingRuleOverride")
 
 WRAPPERS = ("http", "tcp", "azureQueue", "custom")

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from .arm import (
     APP_DEFAULTS,
     JOB_DEFAULTS,
+    MOST_RULES,
     SCALE_KEYS,
     Json,
     canonical_scale,
@@ -203,6 +204,8 @@ def read_resource(
     for key, value in (("properties", properties), ("template", template), ("scale", scale)):
         if value is not None and not isinstance(value, dict | Unknown):
             raise InputError(f"'{key}' of {name or 'the definition'} is not an object.")
+    if isinstance(rules := dig(scale, "rules"), list) and len(rules) > MOST_RULES:
+        raise InputError(f"{name or 'The definition'} is past the limit of {MOST_RULES:,} rules.")
     extent = "partial" if address.revision else extent or _extent(document)
     dapr, ingress = dig(configuration, "dapr"), reach(configuration, "ingress")
     if isinstance(dig(document, "name"), Unknown):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain, count
 from typing import Any
 
-from ..definition.arm import Json, dig, reach, whole_if_possible
+from ..definition.arm import MOST_RULES, Json, dig, reach, whole_if_possible
 from ..definition.attachments import SYSTEM_IDENTITY
 from ..definition.credentials import quoted_name
 from ..definition.findings import Finding
@@ -69,13 +69,14 @@ class _Translation:
         self._spec = dig(self._manifest, "spec")
         self._is_job = kind_of(written) == "ScaledJob"
         self._findings: list[Finding] = []
-        self._names: list[str] = []
+        self._names: dict[str, None] = {}
         self._secrets: dict[str, Any] = {}
 
     def resource(self) -> Resource:
         triggers = reach(self._spec, "triggers")
         is_list = isinstance(triggers, list)
-        rules = [self._rule(trigger) for trigger in triggers] if is_list else triggers
+        # One too many is enough to be refused.
+        rules = list(map(self._rule, triggers[: MOST_RULES + 1])) if is_list else triggers
         for path, value in _fields(self._spec, self._is_job):
             if value not in (None, {}, [], *_USUAL.get(path, ())):
                 instead = _INSTEAD.get(path, "it has no effect")
@@ -155,7 +156,7 @@ class _Translation:
         base = azure_name(next((item for item in stated if type(item) is str), "rule"))
         spellings = chain([base], (f"{base}-{number}" for number in count(2)))
         name = next(spelling for spelling in spellings if spelling not in self._names)
-        self._names.append(name)
+        self._names[name] = None
         if not isinstance(trigger, dict):
             return trigger
         for key, value in trigger.items():

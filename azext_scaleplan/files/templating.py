@@ -11,9 +11,10 @@ from ..definition.errors import InputError
 
 MOST_RENDERED_LINES = 1_000_000
 
-_ACTION = r"\{\{.*?\}\}+|\{%.*?%\}|%\{.*?\}"
+# None reaches past the next opening, or a line of unclosed ones would take quadratic time.
+_ACTION = r"\{\{(?:(?!\{\{).)*?\}\}+|\{%(?:(?!\{%).)*?%\}|%\{[^{}\n]*\}"
 _PLACEHOLDER = re.compile(
-    rf"\$?(?:{_ACTION})|\$\{{[^}}\n]*\}}|#\{{[^}}\n]*\}}#?"
+    rf"\$?(?:{_ACTION})|\$\{{[^{{}}\n]*\}}|#\{{[^{{}}\n]*\}}#?"
     r"|(?<=[:-] )(?:\{[A-Za-z][\w.-]*\}|@@?\w+@@?|%\w+%)"  # YAML cannot begin a value with these.
 )
 _COMMENT = re.compile(r"\{\{-? */\*.*?(?:\*/ *-?\}\}|\Z)|^ *\{#.*?(?:#\}|\Z)", re.DOTALL | re.M)

@@ -49,6 +49,8 @@ def terraform_contents(source: Source, document: Json) -> Contents:
     declared, components = [], []
     try:
         for instance in _instances(document):
+            if not isinstance(instance.values, dict):
+                raise InputError(f"{source.name} has no values for {instance.address}.")
             shape = _arm_shape(instance)
             if instance.kind.endswith("dapr_component"):
                 components.append(instance.values)

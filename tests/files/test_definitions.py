@@ -169,6 +169,19 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("a: " + "[" * 500, "nested deeper"),
         ('{"maxReplicas": 5, "x": ' + "[" * 200 + "]" * 200 + "}", "nested deeper"),
         (BOMB, "aliases expand"),
+        ({"rules": [bus()] * 1001}, "past the limit of 1,000 rules"),
+        ({"kind": "ScaledObject", "spec": {"triggers": [{}] * 100_000}}, "limit of 1,000 rules"),
+        *(
+            ("a: b: " + opening * 200_000, "not valid YAML")
+            for opening in ("x{{ ", "${", "x{% ", "#{")
+        ),
+        (
+            {
+                "format_version": "1",
+                "values": {"root_module": {"resources": [{"type": "azapi_resource", "name": "a"}]}},
+            },
+            "has no values for azapi_resource.a",
+        ),
     ],
     ids=lambda _: "case",
 )

@@ -105,6 +105,12 @@ def test_unknown_values(expression):
     assert isinstance(value_of(expression), Unknown)
 
 
+@pytest.mark.parametrize("place", ["{}", "createArray({})", "reduce(createArray(), {0}, {0})"])
+def test_a_lambda_is_not_a_value(place):
+    with pytest.raises(ExpressionError, match="where a value belongs"):
+        value_of(place.format("lambda('x', 1)"))
+
+
 NAMES = st.from_regex(r"[a-z][a-z0-9_]{0,5}", fullmatch=True)
 LITERALS = st.text(max_size=8) | st.integers(-(10**18), 10**18)
 FUNCTIONS = sorted({*functions._TOLERANT, *functions._EXACT, "if"})

@@ -166,6 +166,10 @@ def _index_of(holder: Any, wanted: Any, last: bool = False) -> int:
     return places[-last] if places else -1
 
 
+# The functions that take lambdas, and the place of the first among their arguments.
+FIRST_LAMBDA = {"reduce": 2} | dict.fromkeys(
+    ("filter", "groupby", "map", "mapvalues", "sort", "toobject"), 1
+)
 TOLERANT: dict[str, Any] = {
     "array": lambda value: value if isinstance(known(value), list) else [value],
     "concat": _concat,

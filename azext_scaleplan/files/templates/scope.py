@@ -7,7 +7,7 @@ from typing import Any
 from ...definition.arm import Json, dig, reach, states
 from ...definition.unknown import MORE, Secure, Unknown, concealed, either, hole, is_filled, marked
 from . import functions
-from .collections import member
+from .collections import FIRST_LAMBDA, member
 from .limits import Budget, check_copies
 from .parameters import as_type
 from .syntax import Call, Expression, ExpressionError, Member, is_expression, parse
@@ -113,9 +113,11 @@ class Scope:
         name, arguments = node
         if name == "if" and len(arguments) == 3:
             return self._choose(*arguments, bound=bound)
-        if name == "lambda" and arguments:
-            return partial(self._call_lambda, arguments, bound)
-        values = [self._evaluate(argument, bound) for argument in arguments]
+        if name == "lambda":
+            raise ExpressionError("a lambda stands where a value belongs")
+        split = FIRST_LAMBDA.get(name, len(arguments))
+        values = [self._evaluate(argument, bound) for argument in arguments[:split]]
+        values += [self._function(argument, bound) for argument in arguments[split:]]
         if name in ("parameters", "variables", "lambdavariables") and len(values) == 1:
             return self._lookup(name, values[0], bound)
         if name == "copyindex":
@@ -137,6 +139,11 @@ class Scope:
         values = [self._evaluate(branch, bound) for branch in branches]
         self.budget.weigh(values)
         return either(*values)
+
+    def _function(self, node: Expression, bound: Bindings) -> Any:
+        if isinstance(node, Call) and node.name == "lambda" and node.arguments:
+            return partial(self._call_lambda, node.arguments, bound)
+        return self._evaluate(node, bound)
 
     def _call_lambda(self, parts: tuple[Expression, ...], bound: Bindings, *values: Any) -> Any:
         names = (("lambdavariables", str(name).lower()) for name in parts[:-1])
