@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -57,7 +58,7 @@ def _own(name: str, document: Mapping[str, Any]) -> tuple[dict[str, float], str]
     keys = {key.lower(): key for key, _ in _METERS.values()}
     rates, currency = {}, "USD"
     for written, value in document.items():
-        word = written.strip().lower()
+        word = _plain(written)
         key = _METERS[word][0] if word in _METERS else keys.get(re.sub("[-_ ]", "", word))
         if word == "currency":
             currency = _currency(name, value)
@@ -79,18 +80,18 @@ def _retail(
     items = [
         item
         for item in items
-        if str(dig(item, "meterName")).lower() in _METERS
-        and dig(item, "serviceName") in (None, "Azure Container Apps")
-        and dig(item, "type") in (None, "Consumption")
+        if _plain(dig(item, "meterName")) in _METERS
+        and _plain(dig(item, "serviceName")) in ("", "azure container apps")
+        and _plain(dig(item, "type")) in ("", "consumption")
     ]
-    regions = sorted({region_key(str(dig(item, "armRegionName") or "")) for item in items} - {""})
+    regions = sorted(set(map(_region, items)) - {""})
     if len(regions) > 1:
         if region_key(location) not in regions:
             raise InputError(
                 f"{name} has prices for several regions ({prose.candidates(regions, 5)}), and "
                 "none is known to be the app's. Save a reply that is filtered by armRegionName."
             )
-        items = [item for item in items if dig(item, "armRegionName") in (region_key(location), "")]
+        items = [item for item in items if _region(item) in (region_key(location), "")]
     rates = {}
     # The newest price wins, and of its tiers the first that is not free.
     items.sort(
@@ -98,7 +99,7 @@ def _retail(
     )
     for item in sorted(items, key=lambda item: str(dig(item, "effectiveStartDate"))):
         meter = str(dig(item, "meterName"))
-        key, quantity = _METERS[meter.lower()]
+        key, quantity = _METERS[_plain(meter)]
         # Some clients round a price for a second down to zero.
         if price := _price(name, meter, dig(item, "retailPrice") or dig(item, "unitPrice") or 0):
             rates[key] = float(f"{price * quantity / _quantity(name, item, quantity):.12g}")
@@ -108,11 +109,15 @@ def _retail(
     return rates, min(currencies, default="USD")
 
 
+def _region(item: Mapping[str, Any]) -> str:
+    return region_key(_plain(dig(item, "armRegionName")))
+
+
 def _quantity(name: str, item: Mapping[str, Any], usual: float) -> float:
     """The seconds, or the requests, that the item's price is for."""
     if (text := dig(item, "unitOfMeasure")) is None:
         return usual
-    if not (unit := _UNIT.fullmatch(str(text).strip())) or not int(unit[1]):
+    if not (unit := _UNIT.fullmatch(_plain(text))) or not int(unit[1]):
         raise InputError(f"{name}: the unit of {dig(item, 'meterName')} is not one that is known.")
     multiple = {"": 1, "k": 1e3, "m": 1e6}[unit[2].lower()]
     return int(unit[1]) * multiple * (3600 if str(unit[3]).lower() == "hour" else 1)
@@ -129,6 +134,11 @@ def _price(name: str, key: str, value: Any) -> float:
 
 
 def _currency(name: str, value: Any) -> str:
-    if not re.fullmatch("[A-Za-z]{3}", str(value)):
+    if not re.fullmatch("[A-Za-z]{3}", _plain(value)):
         raise InputError(f"{name}: the currency is not a code such as USD or EUR.")
-    return str(value).upper()
+    return _plain(value).upper()
+
+
+def _plain(value: Any) -> str:
+    """Without the capitals and odd spaces that copying from a page brings."""
+    return " ".join(unicodedata.normalize("NFKC", str(value or "")).lower().split())

@@ -90,9 +90,14 @@ def _probes(run: Run, longest: list[int]) -> list[int]:
         probes.update(every[max(0, message - reach) : message + reach])
     if run.rig.request_timeout < math.inf:
         return sorted(probes)
-    # The stranded are the last to come. Nothing tells when a dead letter left the queue.
-    stranded = every[max(0, len(waits) - math.ceil(run.stranded / run.messages.weight)) :]
-    return sorted({*stranded[:1], *(m for m in probes if waits[m] < math.inf)})
+    # Nothing tells when a dead letter left the queue.
+    return sorted({*_stranded(run)[:1], *(m for m in probes if waits[m] < math.inf)})
+
+
+def _stranded(run: Run) -> range:
+    """They are the last to come, or stand in for interrupted ones that were left over."""
+    count = len(run.waits)
+    return range(max(0, count - math.ceil(run.stranded / run.messages.weight)), count)
 
 
 def _sightings(run: Run, probes: list[int], edges: range) -> Iterator[tuple[int, float, float]]:
@@ -107,9 +112,11 @@ def _sightings(run: Run, probes: list[int], edges: range) -> Iterator[tuple[int,
         min(start, *map(add, arrivals[m : m + _NEIGHBOURS], waits[m : m + _NEIGHBOURS]))
         if run.interrupted
         else start
-        for m, start in zip(probes, starts, strict=True)
+        for m, start in zip(
+            probes[: bisect_left(probes, _stranded(run).start)], starts, strict=False
+        )
     ]
-    fronts = [*accumulate(reversed(passed), min)][::-1]
+    fronts = [*accumulate(reversed(passed), min)][::-1] + [math.inf] * (len(probes) - len(passed))
     for message, start, front in zip(probes, starts, fronts, strict=True):
         if arrivals[message] < front < math.inf:
             yield _step_before(front, edges), _arrived(run, front) - message, 0

@@ -43,12 +43,14 @@ def _labelled(lines: list[str], label: str, style: Style) -> list[str]:
 def _grid(grid: Grid) -> Iterator[str]:
     label, rows, aligns = grid.label, grid.rows, grid.aligns
     widths = [max(len(row[index]) for row in rows) for index in range(len(aligns))]
+    # One that is too wide takes room from an empty margin.
+    margin = MARGIN if label else max(0, min(MARGIN, WIDTH - sum(widths) - 2 * len(widths[1:])))
     for row in rows:
         cells = (
             f"{text:{align}{width}}"
             for text, align, width in zip(row, aligns, widths, strict=False)
         )
-        line = label.ljust(MARGIN) + "  ".join(cells)
+        line = label.ljust(margin) + "  ".join(cells)
         if len(row) > len(aligns) and row[-1]:
             yield from _wrapped(row[-1], f"{line}  ", " " * (len(line) + 2))
         else:

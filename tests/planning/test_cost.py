@@ -141,6 +141,7 @@ VCPU = "Standard vCPU Active Usage"
         ("currency: eur\nvcpu-active-second: 4e-5\ngibActiveSecond: 0", 0.00002),
         ({"currency": "EUR", "vcpuActiveSecond": 0.00004}, None),
         ({"Items": [item(VCPU, 0.00004), item("Standard Memory Active Usage", 0)]}, 0.000023),
+        ([item(VCPU.replace(" ", "\xa0"), 0.00004, currencyCode=" USD ")], 0.000023),
         ([item(VCPU, 0.144, "1 Hour")], 0.000023),
         ({"Items": [item(VCPU, 9, armRegionName="eastus"), item(VCPU, 0.00004)]}, 0.000023),
         ({"Items": [item(VCPU, 0.00004), item(VCPU, 1, type="Reservation")]}, 0.000023),

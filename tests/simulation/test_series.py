@@ -117,3 +117,10 @@ def test_peaks_keep_a_short_spike_and_a_gap():
 def test_round_intervals():
     found = [round_interval(seconds) for seconds in (0.1, 7, 61, 3601, 43201, math.pi * 86400)]
     assert found == [1, 10, 120, 7200, 86400, 5 * 86400]
+
+
+def test_interrupted_messages_that_are_left_over_stay_in_the_backlog():
+    flags = "--arrival-rate 1 --processing-time 20m --concurrency 100"
+    run = experiment(app(bus(1, activationMessageCount=100)), flags).run()
+    assert run.interrupted
+    assert series_of(run).backlog[-1] == run.stranded > 0

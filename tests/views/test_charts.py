@@ -41,6 +41,11 @@ def test_lines_that_are_compared_share_their_scales():
         (app(bus()), f"--queue-depth 0 {WORK}", ["Backlog", "Replicas"]),
         (app(bus()), f"--arrival-rate 1/min --duration 30d {WORK}", ["Backlog", "Replicas"]),
         (app(http()), f"--request-rate 500 --duration 60 {WORK}", ["Backlog", "Replicas"]),
+        (
+            app(http()),
+            f"--request-rate 100 --duration 10m --workload-profile-type Flex {WORK}",
+            ["Backlog", "Replicas"],
+        ),
         (job(bus(1)), f"--burst 150k@07:00 {WORK}", ["Backlog", "Executions"]),
     ],
 )
