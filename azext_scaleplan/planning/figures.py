@@ -120,7 +120,9 @@ def overview(verdict: Verdict) -> str:
     reaches = "reaches at least" if len(experiment.read) < len(definition.rules) else "peaks at"
     peak = prose.counted(max(step.replicas for step in run.steps), definition.unit)
     text = f"{definition.resource.label} {reaches} {peak}"
-    if run.messages.piles:
+    # A summary opens with the first miss, which has its figure in it.
+    said = next((miss.name for miss in verdict.misses), None)
+    if run.messages.piles and said != "drainWithin":
         drain, pile = verdict.drain_seconds, experiment.pile_noun
         clears = f"clears the {pile} in {prose.duration(drain)}" if drain < math.inf else ""
         text += f" and {clears or f'never clears the {pile}'}"
@@ -132,7 +134,9 @@ def overview(verdict: Verdict) -> str:
         clauses.append(share_waiting(goals.percentile, noun, wait))
     currency = experiment.tariff.prices.currency
     if (monthly := verdict.monthly_cost) is not None:
-        clauses.append(f"it costs about {prose.money(monthly, currency)} a month")
+        clauses += [f"it costs about {prose.money(monthly, currency)} a month"] * (
+            said != "maxMonthlyCost"
+        )
     elif (cost := experiment.tariff.total(experiment.usage(run))) is not None:
         clauses.append(f"the run costs {prose.money(cost, currency)}")
     return f"{text}{'; ' * bool(clauses)}{', and '.join(clauses)}."

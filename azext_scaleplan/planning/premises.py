@@ -36,8 +36,7 @@ def note_simulation(verdict: Verdict, assumptions: Assumptions) -> None:
     elif run.interrupted and not run.rig.takes_traffic:
         assumptions.add(
             f"Work killed after the grace period of {prose.duration(run.rig.grace_seconds)} is "
-            "back "
-            f"in the queue at once, for up to {MOST_DELIVERIES} deliveries.",
+            f"back in the queue at once, for up to {MOST_DELIVERIES} deliveries.",
             "--grace-period",
         )
     if run.rig.is_metered:

@@ -52,8 +52,9 @@ def _outrun(verdict: Verdict) -> Iterator[Problem]:
     experiment, rig = verdict.experiment, verdict.outcome.run.rig
     definition, noun = experiment.definition, experiment.noun
     arrivals = prose.rate(short.rate, noun)
+    ending = "s" * arrivals.startswith("1 ")
     if short.limit == "provider":
-        cause = f"{arrivals} come, and the quota lets {prose.rate(short.capacity, noun)} through"
+        cause = f"{arrivals} come{ending}, and the quota lets {prose.rate(short.capacity, noun)} through"
     else:
         most = f"the maximum is {rig.policy.maximum:,}"
         if short.limit == "partitions":
@@ -61,8 +62,8 @@ def _outrun(verdict: Verdict) -> Iterator[Problem]:
         elif rig.policy.maximum < definition.require("maxReplicas"):
             most = f"the environment has room for {rig.policy.maximum:,}"
         cause = (
-            f"{arrivals} keep {prose.counted(round(short.busy, 1), definition.unit)} busy, so it "
-            f"takes {short.enough:,} to cope, and {most}"
+            f"{arrivals} keep{ending} {prose.counted(round(short.busy, 1), definition.unit)} busy, "
+            f"so it takes {short.enough:,} to cope, and {most}"
         )
     yield Problem(
         "arrivals-outrun-capacity", f"The queue never drains while arrivals last: {cause}."
@@ -235,8 +236,8 @@ def _sawtooth(verdict: Verdict) -> Iterator[Problem]:
             "count-swings",
             f"The count swings: {len(dips):,} times the queue empties, the rule shrinks the app to "
             f"as few as {min(dips):,} of the {round_up(busy):,} replicas that the stream needs, "
-            "and "
-            "a backlog builds again. A lower --target or a higher --min-replicas steadies it.",
+            "and a backlog builds again. A lower --target or a higher --min-replicas steadies "
+            "it.",
         )
 
 

@@ -28,8 +28,10 @@ def simulated_what_if(definition: Definition, question: Question) -> Json:
     note_simulation(verdict, assumptions)
     settled = Settled.of(definition, run.rig.policy, question.start, _first_readings(verdict))
     replicas = replica_figures(settled, run.steps, experiment.read, question, assumptions)
-    # The worst problem explains any null figure, and a cold start must not hide in a long run.
-    told = problems[:1] + [problem for problem in problems[1:] if problem.code == "cold-start"]
+    # The worst problem explains any null figure. Neither lost work nor a cold start may hide.
+    grave = {"requests-time-out", "messages-stranded", "cold-start"}
+    grave |= {"work-interrupted"} if run.dead_lettered else set()
+    told = problems[:1] + [problem for problem in problems[1:] if problem.code in grave]
     sentences = [*(miss.message for miss in verdict.misses[:1]), overview(verdict)]
     summary = " ".join(sentences + [problem.message for problem in told])
     if verdict.passed is not None:

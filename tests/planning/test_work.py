@@ -321,3 +321,18 @@ def test_refusals(plan, document, flags, words):
     code, message = plan.error(f"what-if {flags}", document)
     assert code == 2
     assert words in message
+
+
+def test_lost_work_is_in_the_summary_whatever_else_goes_wrong(plan):
+    flags = "--request-rate 1 --processing-time 10 --concurrency 1 --max-monthly-cost 100"
+    result = plan(f"what-if {flags}", app(http(1), maxReplicas=1))
+    assert "1 request a second keeps 10 replicas busy" in result["summary"]
+    assert f"{result['timedOutRequests']:,} requests would time out" in result["summary"]
+
+
+@pytest.mark.parametrize(
+    ("target", "words"), [("--drain-within 1", "clears"), ("--max-monthly-cost 0", "a month")]
+)
+def test_a_summary_gives_a_missed_figure_once(plan, target, words):
+    result = plan(f"what-if --burst 600@07:00 --processing-time 10 {target}", app(bus()))
+    assert result["summary"].count(words) == 1
