@@ -15,6 +15,9 @@ from ..simulation.queue import MOST_DELIVERIES
 from ..simulation.run import Run, simulate
 from .verdict import Verdict
 
+# Trying floors on more messages than this would take seconds, and double the memory.
+_MOST_TRIED_AGAIN = 500_000
+
 
 class Problem(NamedTuple):
     code: str
@@ -54,7 +57,8 @@ def _outrun(verdict: Verdict) -> Iterator[Problem]:
     arrivals = prose.rate(short.rate, noun)
     ending = "s" * arrivals.startswith("1 ")
     if short.limit == "provider":
-        cause = f"{arrivals} come{ending}, and the quota lets {prose.rate(short.capacity, noun)} through"
+        allowed = prose.rate(short.capacity, noun)
+        cause = f"{arrivals} come{ending}, and the quota lets {allowed} through"
     else:
         most = f"the maximum is {rig.policy.maximum:,}"
         if short.limit == "partitions":
@@ -173,6 +177,8 @@ def _cold_spans(run: Run) -> Iterator[tuple[float, float]]:
 
 def _floor_that_avoids(outcome: Outcome, since: float, until: float) -> int | None:
     run, policy = outcome.run, outcome.run.rig.policy
+    if len(run.arrived_between(since, until)) > _MOST_TRIED_AGAIN:
+        return None
     messages = run.messages.between(since, until)
 
     def avoids(floor: int) -> bool:

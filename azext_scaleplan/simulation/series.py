@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from operator import add
+from operator import add, countOf, indexOf
 
 from .intervals import peaks, round_interval
 from .run import Run
@@ -73,11 +73,11 @@ def _edges(run: Run) -> range:
 
 def _longest(run: Run, part: range) -> tuple[int | None, int]:
     """The message with the longest wait that ends, and how many are never done."""
-    waits = run.waits[part.start : part.stop]
+    waits = memoryview(run.waits)[part.start : part.stop]
     longest, never = max(waits, default=0), 0
     if longest == math.inf:
-        longest, never = max(filter(math.isfinite, waits), default=0), waits.count(math.inf)
-    return part.start + waits.index(longest) if longest else None, never
+        longest, never = max(filter(math.isfinite, waits), default=0), countOf(waits, math.inf)
+    return part.start + indexOf(waits, longest) if longest else None, never
 
 
 def _probes(run: Run, longest: list[int]) -> list[int]:
