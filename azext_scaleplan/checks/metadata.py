@@ -31,8 +31,10 @@ _MEASURE = re.compile("count|length|size|depth|threshold|target|concurren|reques
 
 def ignored_metadata(_definition: Definition, rule: Rule) -> Iterator[Finding]:
     known = catalogue.keys_read_by(rule.type)
-    for key, value in rule.metadata.items() if known is not None else ():
-        if known is None or key in known or isinstance(key, Unknown) or (key, value) in _HARMLESS:
+    if known is None:
+        return
+    for key, value in rule.metadata.items():
+        if key in known or isinstance(key, Unknown) or (key, value) in _HARMLESS:
             continue
         if any(fnmatchcase(key, name) for name in known if "*" in name):
             continue
@@ -41,8 +43,8 @@ def ignored_metadata(_definition: Definition, rule: Rule) -> Iterator[Finding]:
         effect, mild = "", False
         if later:
             fix = f"KEDA reads it from {later}; Container Apps runs {catalogue.KEDA_VERSION}."
-        elif key.lower() in _ELSEWHERE:
-            fix = f"Set {_ELSEWHERE[key.lower()]}."
+        elif setting := closest(key, frozenset(_ELSEWHERE)):
+            fix = f"Set {_ELSEWHERE[setting]}."
         elif meant and meant not in rule.metadata:
             fix = f"Rename it to {meant}."
             effect = _effect_of_default(rule, meant, value)

@@ -23,7 +23,7 @@ from .documents import Source, parse, read_text, text_of
 from .folders import Entry, entries_in, terraform_apps
 from .kubernetes import Cluster
 from .templates.parameters import values_in
-from .terraform import SHOW_PLAN, is_terraform
+from .terraform import for_terraform, is_terraform
 from .text import decode, read_bytes
 
 # A file in a folder is parsed if it has one of these words. If it does not parse, that is an
@@ -70,10 +70,7 @@ def read_batch(
         check_parameters(options.parameters, (contents for _, contents in read))
     sources = (outcome for _, _, outcome in loaded if isinstance(outcome, Source))
     if terraform_files and not any(any(map(is_terraform, item.documents)) for item in sources):
-        for path in terraform_apps(terraform_files):
-            batch.unread.append(
-                Unread(path, InputError(f"{path} declares an app or job. {SHOW_PLAN}"))
-            )
+        batch.unread += (Unread(i, for_terraform(i)) for i in terraform_apps(terraform_files))
     return batch
 
 

@@ -20,6 +20,7 @@ _DECLARATION = re.compile(
     r"|(var|param|output|type|func)[ \t]+\w)",
     re.MULTILINE,
 )
+_MODULE = ("module", DEPLOYMENT)
 
 
 class _Declaration(NamedTuple):
@@ -112,6 +113,3 @@ class BicepText:
         ]
         pairs = zip(compiled, alike, strict=True) if len(compiled) == len(alike) else ()
         return next((item for resource, item in pairs if resource is step.resource), None)
-
-
-_MODULE = ("module", DEPLOYMENT)

@@ -18,7 +18,7 @@ from .shapes import foreign_apps, listed, shaped_resources
 from .templates.parameters import Parameters
 from .templates.reading import json_excerpts, template_contents
 from .templates.walk import is_template
-from .terraform import SHOW_PLAN, is_terraform, terraform_contents
+from .terraform import for_terraform, is_terraform, terraform_contents
 from .text import display_name, read_bytes
 
 BICEP_SUFFIXES = (".bicep", ".bicepparam")
@@ -53,7 +53,7 @@ def load(path: str, options: Options) -> Source | Contents:
         return _with_own_names(bicep_contents(path, options))
     data = read_bytes(path)
     if path.lower().endswith(TERRAFORM_SUFFIXES) or (data[:2] == b"PK" and b"tfplan" in data):
-        raise InputError(f"{name} is for Terraform to read. {SHOW_PLAN}")
+        raise for_terraform(name)
     return loaded_text(text_of(data, name), name, options)
 
 
@@ -67,7 +67,7 @@ def loaded_text(text: str, name: str, options: Options) -> Source | Contents:
     except InputError as error:
         refusal = error
     if _TERRAFORM.search(text):
-        raise InputError(f"{name} is for Terraform to read. {SHOW_PLAN}")
+        raise for_terraform(name)
     if _BICEP.search(text):
         from .bicep import piped_bicep_contents
 

@@ -28,6 +28,7 @@ _TRANSLATED = {
     "pollinginterval",
     "triggers",
 }
+_TRIGGER_KEYS = ("type", "name", "metadata", "authenticationref", "metrictype", "usecachedmetrics")
 _BEHAVIOUR = "advanced.horizontalPodAutoscalerConfig.behavior"
 # What happens in place of each field; None for those that do not bear on the count.
 _INSTEAD = {
@@ -229,9 +230,6 @@ class _Translation:
             )
         )
         return hole("identityId")
-
-
-_TRIGGER_KEYS = ("type", "name", "metadata", "authenticationref", "metrictype", "usecachedmetrics")
 
 
 def _fields(holder: Json, is_job: bool, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -18,6 +18,7 @@ APP_OR_JOB = r"microsoft\.(?:app|web)/(?:containerapps|jobs)"
 RESOURCE_TYPE = re.compile(rf"{APP_OR_JOB}(/revisions)?(@.*)?", re.IGNORECASE)
 
 _SCALE_KEYS = {key.lower() for key in SCALE_KEYS}
+_JOB_KEYS = {"minexecutions", "maxexecutions"}
 _CONFIGURATION_KEYS = {
     "ingress",
     "activerevisionsmode",
@@ -96,8 +97,6 @@ def _is_edited(document: Json) -> bool:
     trigger = dig(properties, "configuration", "eventTriggerConfig")
     scale = dig(properties, "template", "scale") or dig(trigger, "scale")
     values = [
-        dig(document, "id"),
-        dig(document, "name"),
         dig(properties, "environmentId"),
         *(dig(item, "image") for item in (containers if isinstance(containers, list) else ())),
         *(scale.values() if isinstance(scale, dict) else ()),
@@ -150,10 +149,7 @@ def _arm_shape(document: Any, as_job: bool, bare: bool) -> Json | None:
     if keys & {"template", "configuration"} and _is_properties(document):
         return {**{key: document[key] for key in document if key.lower() in _ROOT_KEYS},
                 "properties": document}  # fmt: skip
-    if keys & {"eventtriggerconfig", "triggertype"} and keys & {
-        "eventtriggerconfig",
-        "replicatimeout",
-    }:
+    if "eventtriggerconfig" in keys or {"triggertype", "replicatimeout"} <= keys:
         return {"properties": {"configuration": document}}
     if _is_scale(document) and (bare or keys <= _SCALE_KEYS):
         document = {"scale": document}
@@ -164,9 +160,6 @@ def _arm_shape(document: Any, as_job: bool, bare: bool) -> Json | None:
     else:
         properties = {"template": document}
     return {"name": dig(document, "name"), "properties": properties}
-
-
-_JOB_KEYS = {"minexecutions", "maxexecutions"}
 
 
 def _is_properties(properties: Any) -> bool:

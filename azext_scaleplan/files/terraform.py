@@ -18,10 +18,6 @@ from .documents import Source, too_deep
 from .shapes import RESOURCE_TYPE
 from .terraform_updates import Declared, with_updates
 
-SHOW_PLAN = (
-    "Run `terraform plan -out=tfplan` and `terraform show -json tfplan > plan.json`, and give "
-    "plan.json."
-)
 _KINDS = (
     "azurerm_container_app",
     "azurerm_container_app_job",
@@ -36,6 +32,13 @@ class _Instance(NamedTuple):
     kind: str
     values: Any
     written: Json
+
+
+def for_terraform(name: str) -> InputError:
+    return InputError(
+        f"{name} is for Terraform to read. Run `terraform plan -out=tfplan` and "
+        "`terraform show -json tfplan > plan.json`, and give plan.json."
+    )
 
 
 def is_terraform(document: Any) -> bool:

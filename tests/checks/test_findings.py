@@ -245,6 +245,7 @@ FAULTS = {
         app(queue("", message_count=40)),
         app(queue(activationThreshold=5)),
         app(queue(cooldownPeriod=60)),
+        app(queue(maxReplica=15)),
         app({"name": "web", "http": {"metadata": {"concurrency": "50"}}}),
         app({"name": "web", "http": {"metadata": {"requestsPerSecond": "50"}}}),
         app(redis(auth=auth("redis-password"))),
@@ -272,7 +273,8 @@ FAULTS = {
     "warning value-unknown": [
         written(app(queue("${TARGET}"))),
         written(app(maxReplicas="$(max)", ingress="Auto")),
-        app(queue("${TARGET}"), name="${NAME}"),  # The output of `show`, made into a template.
+        # The output of `show`, made into a template.
+        edited(app(queue("${TARGET}")), template__containers__0__image="${IMAGE}"),
         app(queue(), maxReplicas="${MAX}"),
     ],
     "info value-unknown": [

@@ -28,6 +28,7 @@ def value_of(expression, **supplied):
         (f"concat({LIST}, createArray(4))", [3, 1, 2, 4]),
         ("format('{0}-{{x}}-{1:D2}-{0}', 'a', 7)", "a-{x}-07-a"),
         (f"{SIZES}.small", 1),
+        ("json('.25')", 0.25),
         (f"{SIZES}['LARGE']", 9),
         (f"{LIST}[sub(length({LIST}), 1)]", 2),
         ("createArray(div(-7, 2), mod(-7, 2), mul(3, add(1, 1)))", [-3, -1, 6]),

@@ -66,6 +66,11 @@ def _split(text: str, separators: Any) -> list[str]:
     return re.split("|".join(map(re.escape, separators)), text) if all(separators) else [text]
 
 
+def _from_json(text: str) -> Any:
+    # Azure takes json('.25'), which is how many templates write a size.
+    return json.loads(re.sub(r"\A\.", "0.", text), parse_constant=str)
+
+
 def _decoded(text: str) -> str:
     return base64.b64decode(text).decode()
 
@@ -106,10 +111,10 @@ TOLERANT: dict[str, Any] = {
 }
 EXACT: dict[str, Function] = {
     "base64": lambda text: base64.b64encode(text.encode()).decode(),
-    "base64tojson": lambda text: json.loads(_decoded(text), parse_constant=str),
+    "base64tojson": lambda text: _from_json(_decoded(text)),
     "base64tostring": _decoded,
     "endswith": lambda text, end: text.lower().endswith(end.lower()),
-    "json": lambda text: json.loads(text, parse_constant=str),
+    "json": _from_json,
     "padleft": _pad_left,
     "replace": _replace,
     "split": _split,
