@@ -1,0 +1,81 @@
+"""Runs the steps of the documented pipelines, as their agents would."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from dev.samples import app, bus, custom
+from dev.sandbox import ROOT
+
+PAGE = (ROOT / "docs/pipelines.md").read_text(encoding="utf-8")
+GITHUB, AZURE = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL))
+SCRIPTS = {
+    step["name"]: step["run"] for step in GITHUB["jobs"]["scaling"]["steps"] if "run" in step
+}
+
+pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    folder = shutil.copytree(ROOT / "examples", tmp_path / "checkout")
+    (folder / "az").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m azure.cli "$@"\n')
+    (folder / "az").chmod(0o755)
+    return folder
+
+
+@pytest.fixture
+def step(azure, checkout):
+    """Gives the exit code. Azure Pipelines runs bash without -e, so this does too."""
+
+    def run(name):
+        env = {**azure.env, "PATH": f"{checkout}{os.pathsep}{azure.env['PATH']}"}
+        return subprocess.run(["bash", "-c", SCRIPTS[name]], env=env, cwd=checkout).returncode
+
+    return run
+
+
+def test_both_pipelines_run_the_same_scripts():
+    scripts = {
+        item["displayName"]: item.get("bash") or item["inputs"]["inlineScript"]
+        for item in AZURE["steps"]
+        if "displayName" in item
+    }
+    assert scripts == SCRIPTS
+
+
+def test_the_gates_fail_until_the_files_are_fixed(step, checkout):
+    assert (step("Check"), step("What if")) == (4, 4)
+    assert "namespace-is-hostname" in (checkout / "scale.sarif").read_text()
+    for name, old, new in (
+        ("infra/main.json", ".servicebus.windows.net", ""),
+        ("scenario.yaml", "900k", "2M"),
+    ):
+        (checkout / name).write_text((checkout / name).read_text().replace(old, new))
+    assert (step("Check"), step("What if")) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "rule", [bus(), custom("azure-queue", queueName="q", connection="AccountKey=hunter2")]
+)
+def test_a_proposal_is_applied_once(azure, step, rule):
+    worker = app(rule)
+    azure.serve(worker)
+    assert (step("Apply"), step("Apply")) == (0, 0)
+    scale = azure.env.resource(worker["id"])["properties"]["template"]["scale"]
+    assert scale["maxReplicas"] < 50
+    assert sum(request.method == "PATCH" for request in azure.env.requests) == 1
+
+
+def test_a_failure_of_propose_fails_the_step_and_applies_nothing(azure, step, checkout):
+    assert step("Apply") == 3
+    azure.serve(app(bus()))
+    scenario = checkout / "scenario.yaml"
+    scenario.write_text(scenario.read_text().replace("900k", "9k"))
+    assert step("Apply") == 4
+    assert {request.method for request in azure.env.requests} == {"GET"}
