@@ -4,39 +4,39 @@ from ..definition.arm import Json
 from ..definition.changes import changed
 from ..definition.environment import Surroundings
 from ..definition.reader import read_definition
+from ..planning.apply import not_applicable
+from ..planning.propose import Brief, propose
 from . import inputs
 from .applying import apply_of
 from .inputs import Flags
+from .questions import question_of
 from .selection import Selected
 
 
 def proposal(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
-    from ..planning.apply import not_applicable
-    from ..planning.propose import Brief, propose
-
     resource, surroundings = selected.resource, Surroundings()
     if selected.arm:
         from ..live.surroundings import fetch_surroundings
 
-        resource, surroundings = fetch_surroundings(
-            selected.arm, resource, "core_quota" not in flags
-        )
+        with_quota = any("core_quota" not in load for load in loads)
+        resource, surroundings = fetch_surroundings(selected.arm, resource, with_quota)
+    current, pins = read_definition(resource), inputs.changes_of(flags)
+    pinned = changed(current, pins)
     brief = Brief(
-        inputs.load_of(flags),
-        inputs.worker_of(flags),
-        inputs.goals_of(flags),
-        inputs.quotas_of(flags),
-        inputs.changes_of(flags),
+        [question_of(load, pinned, surroundings, selected) for load in loads],
+        pins,
         "allow_lower_min" in flags,
+        "allow_new_rules" in flags,
     )
-    current = read_definition(resource)
-    pinned = changed(current, brief.pins)
     result, proposed = propose(
-        pinned if selected.from_scratch else current, pinned, brief, surroundings
+        None if selected.from_scratch else current, pinned, brief, surroundings
     )
     if not result["feasible"]:
-        return {
-            **result,
-            "apply": not_applicable("Infeasible: there is nothing safe to apply.").result,
-        }
-    return {**result, "apply": apply_of(current, proposed, flags, loads)}
+        apply = not_applicable("Infeasible: there is nothing safe to apply.").result
+        return {**result, "apply": apply, "snippet": None}
+    snippet = None
+    if "emit" in flags:
+        from ..views.snippets import snippet_of
+
+        snippet = snippet_of(result, flags["emit"])
+    return {**result, "apply": apply_of(current, proposed, flags, loads), "snippet": snippet}

@@ -1,5 +1,6 @@
 """The most replicas that each quota allows."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -24,10 +25,22 @@ class Ceiling:
     # In the unit of maxReplicas: executions, for a job.
     replicas: int
     reason: str
+    # The flag that states the limit, its value, and how much of it a replica uses.
+    flag: str | None = None
+    given: float = math.inf
+    each: float = 0
+    # What other revisions use of it.
+    taken: float = 0
+    # The user set it for this app, so the app may have all of it.
+    is_stated: bool = True
     # The most slots (replicas times concurrency) that fit, where concurrency is what counts.
     slots: float | None = None
     # Messages a minute at which a provider's limit is reached, with no headroom.
     hard_rate: float | None = None
+
+    def needed_for(self, count: int) -> float:
+        """The value of the flag that would allow this maximum."""
+        return round(self.taken + count * self.each, 6)
 
 
 @dataclass(frozen=True)
@@ -75,6 +88,7 @@ def ceilings_of(
     quotas: Quotas,
     surroundings: Surroundings,
     assumptions: Assumptions,
+    tariff: Tariff | None = None,
 ) -> Ceilings:
     siblings = definition.resource.siblings or ()
     others = sum(map(_most_replicas, siblings))
@@ -98,12 +112,27 @@ def ceilings_of(
     if quotas.partitions is not None:
         partitions = prose.counted(quotas.partitions, "partitions")
         reason = f"Each of the {partitions} feeds one replica"
-        limit = Ceiling("partitions", "the partition count", quotas.partitions, reason)
+        limit = Ceiling(
+            "partitions",
+            "the partition count",
+            quotas.partitions,
+            reason,
+            "--partitions",
+            quotas.partitions,
+            1,
+        )
         each.append(_shared(definition, others, limit))
+    each += _node_limit(definition, tariff) if tariff else ()
     assumptions.about_partitions(definition.rules, quotas.partitions)
     reason = f"Container Apps allows {MOST_REPLICAS:,}."
     each.append(
-        Ceiling("platform", "the platform limit", MOST_REPLICAS // definition.parallelism, reason)
+        Ceiling(
+            "platform",
+            "the platform limit",
+            MOST_REPLICAS // definition.parallelism,
+            reason,
+            is_stated=False,
+        )
     )
     return Ceilings(each, definition.parallelism, others, worker.concurrency)
 
@@ -139,7 +168,16 @@ def _node_limit(definition: Definition, tariff: Tariff) -> Iterator[Ceiling]:
             f", each holding {prose.counted(each, 'replicas')} if no other app shares it"
         )
         others = sum(map(_most_replicas, definition.resource.siblings or ()))
-        limit = Ceiling("nodes", "the node limit", profile.most_nodes * each, reason)
+        limit = Ceiling(
+            "nodes",
+            "the node limit",
+            profile.most_nodes * each,
+            reason,
+            "--max-nodes",
+            profile.most_nodes,
+            1 / max(1, each),
+            is_stated=False,
+        )
         yield _shared(definition, others, limit)
 
 
@@ -198,7 +236,17 @@ def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> 
             )
         slots = rate * seconds / 60
         replicas = round_down(slots / concurrency)
-        yield Ceiling(name, f"the {unit[:-1]} quota", replicas, reason, slots, hard_rate)
+        yield Ceiling(
+            name,
+            f"the {unit[:-1]} quota",
+            replicas,
+            reason,
+            flag,
+            limit,
+            limit * concurrency / slots,
+            slots=slots,
+            hard_rate=hard_rate,
+        )
     if (slots_allowed := quotas.max_in_flight) is not None:
         concurrency = worker.require_concurrency("--max-in-flight")
         reason = (
@@ -207,7 +255,16 @@ def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> 
         )
         assumptions.add("A message has one call in flight at a time.", "--max-in-flight")
         label = "the limit on calls in flight"
-        yield Ceiling("maxInFlight", label, slots_allowed // concurrency, reason, slots_allowed)
+        yield Ceiling(
+            "maxInFlight",
+            label,
+            slots_allowed // concurrency,
+            reason,
+            "--max-in-flight",
+            slots_allowed,
+            concurrency,
+            slots=slots_allowed,
+        )
 
 
 def _shared(definition: Definition, others: int, limit: Ceiling) -> Ceiling:
@@ -218,7 +275,13 @@ def _shared(definition: Definition, others: int, limit: Ceiling) -> Ceiling:
     if definition.parallelism > 1:
         reason += f"; each execution runs {definition.parallelism:,} replicas"
     count = max(0, limit.replicas - others) // definition.parallelism
-    return replace(limit, replicas=count, reason=f"{reason}.")
+    return replace(
+        limit,
+        replicas=count,
+        reason=f"{reason}.",
+        each=limit.each * definition.parallelism,
+        taken=limit.taken + others * limit.each,
+    )
 
 
 def _size(resource: Resource, unit: str) -> float:
@@ -238,7 +301,11 @@ def _cores(definition: Definition, available: float, unit: str, origin: str) -> 
         reason += f"; other active revisions may take {prose.number(taken)}"
     label = "the core quota" if unit == "cores" else "the GPU quota"
     replicas = round_down((available - taken) / size)
-    return _shared(definition, 0, Ceiling(unit.lower(), label, replicas, reason))
+    return _shared(
+        definition,
+        0,
+        Ceiling(unit.lower(), label, replicas, reason, "--core-quota", available, size, taken),
+    )
 
 
 def _environment(definition: Definition, allowance: Allowance, assumptions: Assumptions) -> Ceiling:
@@ -249,4 +316,5 @@ def _environment(definition: Definition, allowance: Allowance, assumptions: Assu
         "--core-quota",
     )
     available = max(0, allowance.limit - allowance.used + own)
-    return _cores(definition, available, unit, "The environment has room for")
+    ceiling = _cores(definition, available, unit, "The environment has room for")
+    return replace(ceiling, is_stated=False)

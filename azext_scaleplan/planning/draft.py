@@ -13,7 +13,7 @@ class Draft:
         """`definition` has the pins merged in already."""
         self.definition = definition
         self.obstacles: list[str] = []
-        self._rule_index = rule_index
+        self.rule_index = rule_index
         self._reasons: dict[str, str] = {}
         self._pinned = set(pins.settings)
         if (rule := self.rule) and pins.edit_a_rule and edited_rule(definition, pins) == rule:
@@ -26,7 +26,7 @@ class Draft:
     @property
     def rule(self) -> Rule | None:
         """The rule being tuned."""
-        return None if self._rule_index is None else self.definition.rules[self._rule_index]
+        return None if self.rule_index is None else self.definition.rules[self.rule_index]
 
     def is_pinned(self, setting: str) -> bool:
         return setting in self._pinned
@@ -55,7 +55,7 @@ class Draft:
         changes = []
         for setting, name, before, after in differences(current, self.definition):
             ours = name is None or (rule is not None and name == rule.name)
-            reason = reasons.pop(setting, None) if ours else None
+            reason = reasons.pop(setting if ours else f"{setting} {name}", None)
             if setting == "metadata.mode" and not reason:
                 reason = "RabbitMQ takes its target as a mode and a value."
             reason = reason or "You set it."

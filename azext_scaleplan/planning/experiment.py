@@ -12,7 +12,7 @@ from ..definition.units import round_up
 from ..simulation.cost import MONTH_SECONDS, Tariff, Usage
 from ..simulation.demand import Demand
 from ..simulation.inputs import DEFAULT_REQUEST_TIMEOUT_SECONDS
-from ..simulation.messages import Messages, draw_messages, weight_for
+from ..simulation.messages import MOST_EXACT, Messages, draw_messages, weight_for
 from ..simulation.rig import Rig, Schedule
 from ..simulation.run import Run, simulate
 from .bills import tariff_of
@@ -42,6 +42,7 @@ class Experiment:
     demand: Demand
     since: datetime | None
     tariff: Tariff
+    most_exact: float = MOST_EXACT
     # What is slow to work out and the same for any settings.
     _schedules: dict[object, Schedule] = field(default_factory=dict, compare=False)
 
@@ -147,7 +148,7 @@ class Experiment:
 
     @property
     def weight(self) -> int:
-        return 1 if self.definition.is_job else weight_for(self.demand)
+        return 1 if self.definition.is_job else weight_for(self.demand, self.most_exact)
 
     def messages(self) -> Messages:
         return draw_messages(self.demand, self.seed, self.weight)

@@ -1,8 +1,9 @@
-"""Which settings meet the targets within the quotas?"""
+"""Which settings meet the targets at the least cost, within the quotas?"""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ..autoscaler.replay import Start
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.changes import Changes, find_rule, rule_names
@@ -11,56 +12,87 @@ from ..definition.environment import Surroundings
 from ..definition.errors import UsageError
 from ..definition.model import Definition, Rule
 from ..definition.units import tidy
-from ..simulation.inputs import Goals, Load, Quotas, Worker
+from .bills import tariff_of
+from .by_arithmetic import work_out
 from .ceilings import Ceilings, above_quota, ceilings_of
 from .draft import Draft
+from .question import Question
 from .result import Assumptions, common_result, definition_json
-from .routing import combined_depth, load_flags, rule_for
-from .sizing import Sizing
-from .tune_limits import tune_maximum, tune_minimum
-from .tune_rule import can_tune_activation, fit_target_to_load, tune_activation, tune_target
+from .routing import combined_depth, load_flags, rule_for, split_load
+from .tune_limits import check_limits, tune_maximum
+from .workload import knows_processing_time, with_means
+
+if TYPE_CHECKING:
+    from .experiment import Experiment
+
+_OF_A_SEARCH: Json = {
+    "outcome": None,
+    "headroom": None,
+    "leftWaiting": None,
+    "alternatives": [],
+    "tooLittleData": False,
+    "reachable": None,
+    "enough": None,
+}
+_COUNTS_AT_ONCE = {"--concurrent-requests", "--connections"}
 
 
 @dataclass(frozen=True)
 class Brief:
-    load: Load
-    worker: Worker
-    goals: Goals
-    quotas: Quotas
+    # One for each load.
+    questions: Sequence[Question]
     pins: Changes
     allow_lower_min: bool = False
+    allow_new_rules: bool = False
 
 
 def propose(
-    current: Definition, pinned: Definition, brief: Brief, surroundings: Surroundings
+    current: Definition | None, pinned: Definition, brief: Brief, surroundings: Surroundings
 ) -> tuple[Json, Definition]:
-    """The result without its `apply`, and the proposed definition."""
+    """The result without its `apply`, and the proposed definition.
+
+    `current` is None for an app that only the flags define.
+    """
     # A job runs with its limits swapped, but no proposal should keep them so.
     pinned.require_sound("min-above-max")
-    worker, goals = brief.worker, brief.goals
-    assumptions = Assumptions()
-    rule = _rule_to_tune(pinned, brief)
-    index = None if rule is None else list(pinned.rules).index(rule)
-    sizing = None if index is None else Sizing(index, brief.load, worker, goals)
-    _check_brief(brief, rule, sizing)
-    ceilings = ceilings_of(pinned, worker, brief.quotas, surroundings, assumptions)
-    draft = _tuned(pinned, brief, sizing, ceilings)
-    if draft.obstacles and brief.allow_lower_min:
-        # The load may need the head start that the present minimum gives.
-        steady = _tuned(pinned, replace(brief, allow_lower_min=False), sizing, ceilings)
-        if not steady.obstacles:
-            draft = steady
-            draft.keep("minReplicas", "From a lower minimum, the load could not be met in time.")
-    if sizing:
-        _note_model(draft.definition, sizing, assumptions)
-    if goals.max_wait is not None or goals.drain_within is not None:
-        assumptions.about_startup(worker)
-    proposed = draft.definition
-    changes, kept = draft.account(current)
+    questions, assumptions = brief.questions, Assumptions()
+    searches = _searches(questions)
+    rule = _rule_to_tune(pinned, questions, searches)
+    draft = Draft(pinned, brief.pins, None if rule is None else list(pinned.rules).index(rule))
+    keys: Json = {}
+    sentences: list[str] = []
+    if searches:
+        if rule and "target" in rule.unknown and rule.scaler.target_keys:
+            concurrency = questions[0].worker.require_concurrency("--max-wait")
+            draft.set("target", concurrency, f"A replica works on {concurrency:,} at once.")
+        experiments = _experiments(draft, questions)
+        ceilings = _ceilings(draft, questions, experiments, surroundings, assumptions)
+        check_limits(draft, ceilings, brief.allow_lower_min)
+        if draft.obstacles:
+            tune_maximum(draft, ceilings, [])
+        else:
+            from .search.proposal import Permits, search
+
+            permits = Permits(brief.allow_lower_min, brief.allow_new_rules)
+            keys, sentences = search(draft, experiments, ceilings, permits, assumptions)
+    else:
+        ceilings = _ceilings(draft, questions, [], surroundings, assumptions)
+        work_out(draft, questions[0], ceilings, brief.allow_lower_min, assumptions)
+    if _can_simulate(draft, questions, ceilings):
+        from .outcomes import outcomes_of
+
+        if not searches and not draft.obstacles and questions[0].quota_flags:
+            from .search.proposal import keep_within_quotas
+
+            keep_within_quotas(draft, _experiments(draft, questions))
+        keys["outcome"], told = outcomes_of(current, draft, questions, assumptions)
+        sentences = told + sentences
+    before, proposed = current or pinned, draft.definition
+    changes, kept = draft.account(before)
     fastest = ceilings.fastest_safe_seconds(proposed.require("maxReplicas"))
-    summary = _summary(draft, changes, fastest)
+    summary = _summary(draft, changes, sentences, fastest, searches)
     result = {
-        **common_result(current, summary, assumptions, above_quota(current, ceilings)),
+        **common_result(before, summary, assumptions, above_quota(before, ceilings)),
         "proposed": definition_json(proposed),
         "scale": masked(proposed.resource.scale),
         "changes": changes,
@@ -72,38 +104,58 @@ def propose(
         else None,
         "feasible": not draft.obstacles,
         "obstacles": draft.obstacles,
+        **_OF_A_SEARCH,
+        **keys,
     }
     return result, proposed
 
 
-def _tuned(pinned: Definition, brief: Brief, sizing: Sizing | None, ceilings: Ceilings) -> Draft:
-    draft = Draft(pinned, brief.pins, sizing.rule_index if sizing else None)
-    allowed = ceilings.tightest.replicas
-    if sizing:
-        tune_target(draft, sizing)
-    else:
-        several = sum(rule.scaler.counts_things for rule in pinned.rules) > 1
-        reason = "Only the target of a queue, HTTP or TCP rule can be worked out."
-        if several and not brief.pins.rule_name:
-            reason = "One rule is tuned at a time; --scale-rule-name picks it."
-        draft.keep("target", reason)
-    warm = min(sizing.warm_count(draft.definition), allowed) if sizing else 0
-    tune_minimum(draft, brief.worker, brief.goals, warm, brief.allow_lower_min)
-    if sizing is None:
-        tune_maximum(draft, ceilings, [])
-        return draft
-    if can_tune_activation(draft, sizing):
-        # Size for the load first; the threshold then takes what that leaves.
-        draft.definition = draft.trial("activation", 0)
-    fit_target_to_load(draft, sizing, allowed)
-    tune_maximum(draft, ceilings, sizing.needs(draft.definition))
-    if draft.definition.require("minReplicas") <= draft.definition.require("maxReplicas"):
-        tune_activation(draft, sizing)
-    return draft
+def _searches(questions: Sequence[Question]) -> bool:
+    """Whether there is a load to simulate and a time to meet."""
+    first = questions[0]
+    flags, goals = load_flags(first.load), first.goals
+    timed = any(item.goals.max_wait or item.goals.drain_within for item in questions)
+    if goals.drain_within is not None and not flags:
+        raise UsageError("--drain-within needs a backlog: give --queue-depth or --burst.")
+    untimed = set(flags) <= _COUNTS_AT_ONCE and not knows_processing_time(first.load, first.worker)
+    if timed and (len(questions) > 1 or (flags and not untimed)):
+        return True
+    for needs_time, what in (
+        (first.load.recorded, "a recorded load"),
+        (len(questions) > 1, "several loads"),
+        (goals.max_monthly_cost is not None, "--max-monthly-cost"),
+    ):
+        if needs_time:
+            raise UsageError(
+                f"With {what}, propose needs a load and its --max-wait or --drain-within: the "
+                "cheapest settings depend on how long work may wait."
+            )
+    return False
 
 
-def _rule_to_tune(definition: Definition, brief: Brief) -> Rule | None:
-    named, flags = brief.pins.rule_name, load_flags(brief.load)
+def _rule_to_tune(
+    definition: Definition, questions: Sequence[Question], searches: bool
+) -> Rule | None:
+    rules = []
+    for question in questions:
+        flags = load_flags(question.load)
+        blind = searches and not split_load(definition, question.load, question.rule_name)[0]
+        rules.append(rule := None if blind else _rule_of(definition, question))
+        if rule:
+            combined_depth(rule, question.load)
+        if searches or (rule and (flags or question.goals.max_wait is not None)):
+            question.worker.require_concurrency(flags[0] if flags else "--max-wait")
+    for question, rule in zip(questions, rules, strict=True):
+        if rule and rules[0] and rule != rules[0]:
+            raise UsageError(
+                f"One rule is tuned at a time: load '{questions[0].name}' is for {rules[0].label}, "
+                f"and '{question.name}' for {rule.label}."
+            )
+    return rules[0]
+
+
+def _rule_of(definition: Definition, question: Question) -> Rule | None:
+    named, flags = question.rule_name, load_flags(question.load)
     fed = [rule_for(definition, flag, named) for flag in flags]
     picked = find_rule(definition, named) if named else None
     for flag, rule in zip(flags, fed, strict=True):
@@ -120,69 +172,71 @@ def _rule_to_tune(definition: Definition, brief: Brief) -> Rule | None:
     rules = [rule for rule in definition.rules if rule.scaler.counts_things]
     if len(rules) < 2:
         return rules[0] if rules else None
-    if brief.goals.max_wait is not None:
+    if question.goals.max_wait is not None:
         raise UsageError(f"Say which rule to tune with --scale-rule-name. {rule_names(definition)}")
     return None
 
 
-def _check_brief(brief: Brief, rule: Rule | None, sizing: Sizing | None) -> None:
-    goals, flags = brief.goals, load_flags(brief.load)
-    if goals.drain_within is not None and not (sizing and sizing.pile):
-        raise UsageError("--drain-within needs a backlog: give --queue-depth or --burst.")
-    if rule is None:
-        return
-    combined_depth(rule, brief.load)
-    if flags or goals.max_wait is not None:
-        brief.worker.require_concurrency(flags[0] if flags else "--max-wait")
+def _experiments(draft: Draft, questions: Sequence[Question]) -> "list[Experiment]":
+    from .experiment import Experiment
+
+    return [Experiment.of(draft.definition, question, Assumptions()) for question in questions]
 
 
-def _note_model(definition: Definition, sizing: Sizing, assumptions: Assumptions) -> None:
-    rule, load = sizing.rule(definition), sizing.load
-    assumptions.about_rule(rule)
-    if rule.scaler.kind == "gauge":
-        assumptions.add(f"The reading of {rule.label} is the number of messages.", "--target")
-    if rule.scaler.takes_traffic and sizing.worker.concurrency:
-        assumptions.add(
-            "The rule reads the rate or the number in progress, whichever is more; that is an "
-            "estimate.",
-            "--target",
+def _ceilings(
+    draft: Draft,
+    questions: Sequence[Question],
+    experiments: "Sequence[Experiment]",
+    surroundings: Surroundings,
+    assumptions: Assumptions,
+) -> Ceilings:
+    """Of the load that allows the fewest."""
+    each = []
+    for index, question in enumerate(questions):
+        worker, quotas = question.worker, question.quotas
+        if experiments:
+            worker, quotas = with_means(experiments[index].demand, worker, quotas)
+        pricing, tariff = question.pricing, None
+        if pricing.profile and pricing.profile.node:
+            tariff = tariff_of(draft.definition, pricing, Assumptions())
+        each.append(
+            ceilings_of(draft.definition, worker, quotas, surroundings, assumptions, tariff)
         )
-    if load.arrival_rate or load.request_rate:
-        assumptions.add(
-            "Arrivals are random at a steady rate, and the climb to that rate is over.", "--burst"
-        )
-    if sizing.pile and sizing.deadline is not None:
-        assumptions.add(
-            "The backlog finds it idle, and each message takes the mean time.", "--processing-time"
-        )
-        assumptions.about_autoscaler(definition, Start())
-        if load.arrival_rate and sizing.goals.max_wait is not None:
-            assumptions.add(
-                "The wait target does not cover messages that queue behind a burst.",
-                "--drain-within",
-            )
-    if definition.is_job and sizing.worker.concurrency:
-        assumptions.add("An execution takes one batch of messages and ends.", "--concurrency")
+    return min(each, key=lambda ceilings: ceilings.tightest.replicas)
 
 
-def _summary(draft: Draft, changes: list[Json], fastest: float | None) -> str:
+def _can_simulate(draft: Draft, questions: Sequence[Question], ceilings: Ceilings) -> bool:
+    definition = draft.definition
+    sound = definition.require("minReplicas") <= definition.require("maxReplicas")
+    return (sound and ceilings.tightest.replicas > 0) and all(
+        load_flags(item.load) and knows_processing_time(item.load, item.worker)
+        for item in questions
+    )
+
+
+def _summary(
+    draft: Draft, changes: list[Json], sentences: list[str], fastest: float | None, searched: bool
+) -> str:
     if draft.obstacles:
-        return f"Infeasible. {draft.obstacles[0]}"
+        return " ".join([f"Infeasible. {draft.obstacles[0]}", *sentences])
     label = draft.definition.resource.mention
     moves = [
         f"{item['setting']} to {prose.number(item['to'])}"
         if isinstance(item["to"], int | float)
+        else f"a new {item['to']} rule"
+        if item["setting"] == "rule"
         else f"the {item['setting']}"
         for item in changes
     ]
     text = (
         f"For {label}, set {prose.listing(moves)}."
         if moves
-        else f"No change to {label} follows from what was given."
+        else f"No change to {label} {'is needed' if searched else 'follows from what was given'}."
     )
-    if fastest is not None:
-        text += (
-            " The maximum keeps within the quota unless messages take under "
-            f"{prose.duration(fastest)}."
-        )
-    return text
+    if fastest is not None and not searched:
+        sentences = [
+            *sentences,
+            "The maximum keeps within the quota unless messages take under "
+            f"{prose.duration(fastest)}.",
+        ]
+    return " ".join([text, *sentences])

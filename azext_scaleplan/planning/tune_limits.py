@@ -1,7 +1,7 @@
 """Proposes minReplicas and maxReplicas."""
 
 from ..definition import prose
-from ..definition.model import Definition
+from ..definition.model import Definition, Rule
 from ..simulation.cost import HOURS_IN_A_MONTH
 from ..simulation.inputs import Goals, Worker
 from .behaviour import has_unscaled_ingress
@@ -10,10 +10,9 @@ from .draft import Draft
 from .sizing import Need
 
 
-def tune_minimum(draft: Draft, worker: Worker, goals: Goals, warm: int, may_lower: bool) -> None:
-    """`warm` is the count that a stream needs running already, or 0."""
+def tune_minimum(draft: Draft, worker: Worker, goals: Goals, may_lower: bool) -> None:
     definition = draft.definition
-    floor, too_slow = definition.require("minReplicas"), _cold_start_miss(draft, worker, goals)
+    floor, too_slow = definition.require("minReplicas"), cold_start_miss(draft, worker, goals)
     if too_slow and definition.is_job:
         draft.block(
             f"every execution of a job starts cold: {too_slow}; shorten --polling-interval or "
@@ -21,12 +20,6 @@ def tune_minimum(draft: Draft, worker: Worker, goals: Goals, warm: int, may_lowe
         )
         return
     least, cause = (1, too_slow) if too_slow and not definition.never_idle else (0, None)
-    if warm > 1:
-        least = warm
-        cause = (
-            "the stream needs that many, and one added for a backlog starts too late for the "
-            "wait target"
-        )
     if floor < least and draft.is_pinned("minReplicas"):
         draft.block(f"--min-replicas is {floor:,}, but {least:,} must stay warm, because {cause}")
     elif floor < least:
@@ -35,7 +28,7 @@ def tune_minimum(draft: Draft, worker: Worker, goals: Goals, warm: int, may_lowe
         _weigh_lowering(draft, floor, least, cause, may_lower)
 
 
-def _cold_start_miss(draft: Draft, worker: Worker, goals: Goals) -> str | None:
+def cold_start_miss(draft: Draft, worker: Worker, goals: Goals) -> str | None:
     if goals.max_wait is None:
         return None
     rules = [draft.rule] if draft.rule else draft.definition.rules
@@ -54,12 +47,12 @@ def _kept_warm(count: int, cause: str | None) -> str:
     return f"It keeps {prose.counted(count, 'replicas')} warm, because {cause}."
 
 
-def _cannot_sleep(definition: Definition) -> str | None:
+def cannot_sleep(definition: Definition, tuned: Rule | None = None) -> str | None:
     if not definition.can_wake or definition.never_idle:
         return "its rules cannot take it to zero and back"
     if has_unscaled_ingress(definition):
         return "it has no HTTP or TCP rule, so a request may not wake it"
-    if any(rule.activation for rule in definition.rules):
+    if any(rule.activation for rule in definition.rules if rule is not tuned):
         return "at zero, an activation threshold would leave messages waiting"
     return None
 
@@ -71,7 +64,7 @@ def _weigh_lowering(
     if not definition.rules:
         draft.keep("minReplicas", "With no rule, the minimum is all that runs.")
         return
-    if not least and (cause := _cannot_sleep(definition)):
+    if not least and (cause := cannot_sleep(definition)):
         least = 1
     if least == floor:
         draft.keep("minReplicas", _kept_warm(least, cause))
@@ -88,46 +81,50 @@ def _weigh_lowering(
         draft.keep("minReplicas", advice)
 
 
-def tune_maximum(draft: Draft, ceilings: Ceilings, needs: list[Need]) -> None:
+def check_limits(draft: Draft, ceilings: Ceilings, may_lower: bool = False) -> None:
+    """Notes a limit that is over a ceiling and may not come down."""
     definition, ceiling = draft.definition, ceilings.tightest
-    present, allowed = definition.require("maxReplicas"), ceiling.replicas
+    minimum, maximum = definition.require("minReplicas"), definition.require("maxReplicas")
+    allows = f"{ceiling.label} allows {ceiling.replicas:,}"
+    if ceiling.replicas < 1:
+        draft.block(_nothing_fits(ceilings, definition.unit))
+    elif maximum > ceiling.replicas and draft.is_pinned("maxReplicas"):
+        draft.block(f"--max-replicas is {maximum:,}, but {allows}")
+    elif minimum > ceiling.replicas and draft.is_pinned("minReplicas"):
+        draft.block(f"the minimum is {minimum:,}, but {allows}; lower --min-replicas")
+    elif minimum > ceiling.replicas and not may_lower:
+        draft.block(
+            f"the minimum is {minimum:,}, but {allows}; --allow-lower-min permits lowering it"
+        )
+
+
+def tune_maximum(draft: Draft, ceilings: Ceilings, needs: list[Need]) -> None:
+    ceiling = ceilings.tightest
+    present, allowed = draft.definition.require("maxReplicas"), ceiling.replicas
     allows = f"{ceiling.label} allows {allowed:,}"
     pinned = draft.is_pinned("maxReplicas")
-    if allowed < 1:
-        draft.block(_nothing_fits(ceilings, definition.unit))
-    elif present > allowed and pinned:
-        draft.block(f"--max-replicas is {present:,}, but {allows}")
-    elif definition.require("minReplicas") > allowed:
-        way = (
-            "lower --min-replicas"
-            if draft.is_pinned("minReplicas")
-            else "--allow-lower-min permits lowering it"
-        )
-        draft.block(f"the minimum is {definition.require('minReplicas'):,}, but {allows}; {way}")
     for need in needs:
-        if need.least is None:
-            draft.block(need.reason)
-        elif need.least > allowed:
+        if need.least > allowed:
             draft.block(f"{need.reason}, but {allows}")
         elif need.least > present and pinned:
             draft.block(f"{need.reason}, but --max-replicas is {present:,}")
-    hardest = max(needs, key=lambda need: need.least or 0, default=None)
+    hardest = max(needs, key=lambda need: need.least, default=None)
     if present > allowed:
         draft.set("maxReplicas", max(1, allowed), f"{prose.sentence(allows)} {ceiling.reason}")
     elif pinned:
         return
-    elif hardest and (hardest.least or 0) > present:
-        count = min(allowed, max(need.ample or 0 for need in needs))
+    elif not hardest:
+        draft.keep("maxReplicas", prose.sentence(f"no stated load needs more; {allows}"))
+    elif hardest.least > present:
+        count = min(allowed, max(need.ample for need in needs))
         bound = (
             f"; {allows}"
             if count == allowed
-            else f"; {count:,} leaves room to catch up" * (count > (hardest.least or 0))
+            else f"; {count:,} leaves room to catch up" * (count > hardest.least)
         )
         draft.set("maxReplicas", count, prose.sentence(hardest.reason + bound))
-    elif hardest and hardest.least:
+    else:
         draft.keep("maxReplicas", prose.sentence(f"{hardest.reason}; {allows}"))
-    elif not hardest:
-        draft.keep("maxReplicas", prose.sentence(f"no stated load needs more; {allows}"))
 
 
 def _nothing_fits(ceilings: Ceilings, unit: str) -> str:

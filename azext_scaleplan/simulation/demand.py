@@ -1,8 +1,11 @@
 """All that arrives in a run, before any random number is drawn."""
 
+from array import array
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..definition.recorded import Recorded
@@ -37,6 +40,44 @@ class Demand:
     def piles(self) -> list[Pile]:
         piles = [Pile(0, self.backlog)] * bool(self.backlog) + sorted(self.bursts)
         return [Pile(second, round(count * self.growth)) for second, count in piles]
+
+    def between(self, since: float, until: float) -> "Demand":
+        """One part of the run, as a run of its own."""
+        part = replace(
+            self,
+            span_seconds=until - since,
+            backlog=0 if since else self.backlog,
+            bursts=[Pile(at - since, count) for at, count in self.bursts if since <= at < until],
+        )
+        if not (recorded := self.recorded):
+            return part
+        first, end = (bisect_left(recorded.seconds, moment) for moment in (since, until))
+        rows = slice(first, end if until < self.span_seconds else None)
+        seconds = array("d", [moment - since for moment in recorded.seconds[rows]])
+        if not seconds:
+            return replace(part, recorded=None, row_seconds=None, row_tokens=None)
+        span = max(until - since, seconds[-1] + (recorded.interval_seconds or 0))
+        counts = recorded.counts and recorded.counts[rows]
+        return replace(
+            part,
+            span_seconds=span,
+            recorded=Recorded(recorded.source, seconds, span, counts, recorded.interval_seconds),
+            row_seconds=self.row_seconds and self.row_seconds[rows],
+            row_tokens=self.row_tokens and self.row_tokens[rows],
+        )
+
+    def rates(self, window_seconds: float) -> list[float]:
+        """Messages a second in each whole window, without the backlog and the bursts."""
+        if not (recorded := self.recorded):
+            return [self.rate]
+        window = max(window_seconds, recorded.interval_seconds or 0)
+        starts = range(max(1, int(self.span_seconds / window)) + 1)
+        edges = [bisect_left(recorded.seconds, index * window) for index in starts]
+        counts = recorded.counts
+        return [
+            self.rate + (end - first if counts is None else sum(counts[first:end])) / window
+            for first, end in pairwise(edges)
+        ]
 
     @property
     def recurs(self) -> bool:

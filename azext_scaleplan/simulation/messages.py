@@ -14,9 +14,8 @@ from ..definition.units import round_up
 from .demand import Demand
 from .draws import Draws
 
-# More than this are not simulated one by one: a sample stands for them.
+# More than this are not simulated one by one: a third as many stand for them.
 MOST_EXACT = 3_000_000
-_SAMPLE = 1_000_000
 
 
 class Stretch(NamedTuple):
@@ -64,9 +63,9 @@ class Messages:
         )
 
 
-def weight_for(demand: Demand) -> int:
+def weight_for(demand: Demand, most_exact: float) -> int:
     expected = demand.expected_messages
-    return round_up(expected / _SAMPLE) if expected > MOST_EXACT else 1
+    return round_up(expected / (most_exact / 3)) if expected > most_exact else 1
 
 
 def draw_messages(demand: Demand, seed: int, weight: int = 1) -> Messages:

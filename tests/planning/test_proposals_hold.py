@@ -1,4 +1,4 @@
-"""Proposals come from formulas. Here each is tried on random messages, one by one."""
+"""Tries each proposal on a model that shares only the autoscaler with the search."""
 
 import heapq
 import itertools

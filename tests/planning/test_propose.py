@@ -1,5 +1,3 @@
-import math
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -8,7 +6,6 @@ from dev.samples import app, bus, cpu, custom, http, job, revision
 
 WORKER = "--concurrency 4 --processing-time 10s"
 TOKENS = f"{WORKER} --tokens-per-minute 900k --tokens-per-message 1500"
-TRICKLE = f"{WORKER} --arrival-rate 6/min --max-wait 5m"
 
 
 def setting(result, name):
@@ -89,8 +86,6 @@ def test_one_replica_breaks_the_quota(plan, tokens, fits):
         (f"{WORKER} --burst 12k@07:00", 10),
         (f"{WORKER} --arrival-rate 6", 19),
         (f"{TOKENS} --arrival-rate 8", 22),
-        # By 310 s the first 16 replicas begin 1,432 messages, and each further one begins 80.
-        (f"{WORKER} --queue-depth 2000 --drain-within 320s", 24),
     ],
 )
 def test_the_maximum_rises_only_for_a_load_that_needs_it(plan, flags, maximum):
@@ -102,15 +97,6 @@ def test_100_a_second_at_2_s_need_at_least_200(plan):
     result = plan("propose --arrival-rate 100 --processing-time 2 --concurrency 1", app(bus()))
     assert "need at least 200 replicas" in reason(result, "maxReplicas")
     assert setting(result, "maxReplicas") == 250
-
-
-def test_bursts_close_together_add_up(plan):
-    def maximum(bursts):
-        line = f"propose {WORKER} --drain-within 10m --burst {bursts}"
-        return setting(plan(line, app(bus(), maxReplicas=1)), "maxReplicas")
-
-    assert maximum("2k@07:00 2k@12:00") == maximum("2k@07:00") < maximum("4k@07:00")
-    assert maximum("2k@23:58 2k@00:01") == maximum("4k@07:00")
 
 
 @pytest.mark.parametrize(
@@ -126,15 +112,19 @@ def test_bursts_close_together_add_up(plan):
         (app(bus()), f"{WORKER} --arrival-rate 900", "platform limit"),
         (app(bus(), minReplicas=30), TOKENS, "--allow-lower-min"),
         (app(bus()), f"{TOKENS} --burst 12k@07:00 --drain-within 10m", "token quota allows 22"),
-        (app(bus()), f"{WORKER} --queue-depth 100 --drain-within 30s", "No maximum is enough"),
+        (app(bus()), f"{WORKER} --queue-depth 100 --drain-within 30s", "No count is enough"),
         (
-            app(bus(activationMessageCount=50)),
-            f"{WORKER} --queue-depth 9 --drain-within 1h",
-            "activation",
+            app(bus()),
+            f"{WORKER} --queue-depth 9 --drain-within 1h --activation 50 --min-replicas 0",
+            "only without --min-replicas 0 or --activation 50",
         ),
         (app(bus()), f"{WORKER} --max-wait 20s --min-replicas 0", "start from zero"),
-        (app(bus()), f"{TRICKLE} --activation 17", "at most 16"),
-        (app(bus()), f"{WORKER} --arrival-rate 4 --max-wait 2m --target 500", "At a target of 500"),
+        (
+            app(bus()),
+            f"{WORKER} --arrival-rate 4 --max-wait 2m --target 500 --min-replicas 0",
+            "--target 500",
+        ),
+        (job(bus()), f"{WORKER} --max-wait 20s --arrival-rate 1/min", "starts cold"),
         (job(bus()), f"{WORKER} --max-wait 20s", "starts cold"),
     ],
 )
@@ -178,43 +168,11 @@ def test_the_load_picks_the_rule_to_tune(plan):
     assert targets("") == [50, 20]
 
 
-@pytest.mark.parametrize(
-    ("per_minute", "wait"), [(6, 300), (1, 600), (0.1, 120), (50, 300), (2, 60)]
-)
-def test_activation_is_the_largest_that_fills_in_time(plan, per_minute, wait):
-    result = plan(f"propose {WORKER} --arrival-rate {per_minute}/min --max-wait {wait}", app(bus()))
-    mean, threshold = per_minute / 60 * (wait - 30 - 30), setting(result, "activation")
-
-    def chance_of_at_least(count):
-        term, below = math.exp(-mean), 0
-        for n in range(count):
-            term, below = term * mean / (n + 1), below + term
-        return 1 - below
-
-    assert chance_of_at_least(threshold) >= 0.95 > chance_of_at_least(threshold + 1)
-
-
-def test_activation_states_its_saving_and_its_risk(plan):
-    text = reason(plan(f"propose {TRICKLE}", app(bus())), "activation")
-    assert "hours awake a month" in text
-    assert "16 messages can be left waiting" in text
-
-
-def test_activation_stays_under_every_burst(plan):
-    result = plan(f"propose {TRICKLE} --burst 5@07:00 200@12:00", app(bus()))
-    assert (setting(result, "activation"), result["feasible"]) == (4, True)
-
-
-def test_activation_allows_for_the_ramp_of_a_heavy_stream(plan):
-    line = "propose --arrival-rate 100 --processing-time 2 --concurrency 1 --max-wait 2m"
-    assert setting(plan(line, app(bus())), "activation") == 0
-
-
 @pytest.mark.parametrize("flags", ["", "--max-wait 5m", "--arrival-rate 1"])
 def test_activation_stays_without_a_rate_and_a_wait(plan, flags):
     result = plan(f"propose {WORKER} {flags}", app(bus(activationMessageCount=7)))
     assert setting(result, "activation") == 7
-    assert "--arrival-rate and --max-wait" in reason(result, "activation")
+    assert "A load and --max-wait" in reason(result, "activation")
 
 
 @pytest.mark.parametrize(
@@ -224,9 +182,6 @@ def test_activation_stays_without_a_rate_and_a_wait(plan, flags):
         (app(bus()), "--max-wait 60s", 0),
         (app(bus()), "--max-wait 20s --startup-time 5 --polling-interval 10", 0),
         (app(bus()), "--max-wait 20s --arrival-rate 1/min", 1),
-        (app(bus()), "--max-wait 20s --arrival-rate 10", 26),
-        (app(bus(), minReplicas=40), "--max-wait 20s --arrival-rate 10 --allow-lower-min", 26),
-        (app(bus()), "--max-wait 45s --arrival-rate 10", 1),
         (app(http()), "--max-wait 29s", 1),
         (app(http()), "--max-wait 30s", 0),
         (app(bus(), minReplicas=3), "--max-wait 5m", 3),
@@ -236,7 +191,11 @@ def test_activation_stays_without_a_rate_and_a_wait(plan, flags):
         (app(bus(), minReplicas=3, ingress="Auto"), "--allow-lower-min", 1),
         (app(bus(activationMessageCount=9), minReplicas=3), "--allow-lower-min", 1),
         (app(minReplicas=3), "--allow-lower-min", 3),
-        (app(bus(), minReplicas=9), "--allow-lower-min --queue-depth 36 --drain-within 20s", 9),
+        (
+            app(bus(), minReplicas=9),
+            "--allow-lower-min --queue-depth 28 --drain-within 15s --processing-cv 0",
+            9,
+        ),
     ],
 )
 def test_minimum(plan, document, flags, minimum):

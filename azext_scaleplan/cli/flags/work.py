@@ -224,10 +224,25 @@ FLAGS = {
             values.amount,
             commands=LOADED,
         ),
+    ],
+    "Proposal": [
         Flag(
             "--allow-lower-min",
             "Let the proposal lower the minimum.",
             form="switch",
+            commands="propose",
+        ),
+        Flag(
+            "--allow-new-rules",
+            "Let the proposal add a cron rule that wakes the app for the messages under its "
+            "activation threshold.",
+            form="switch",
+            commands="propose",
+        ),
+        Flag(
+            "--emit",
+            "Print the proposed scale block for your own infrastructure code.",
+            form="yaml bicep terraform",
             commands="propose",
         ),
     ],

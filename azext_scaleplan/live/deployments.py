@@ -1,0 +1,42 @@
+"""Reads the per-minute limits of an Azure OpenAI deployment."""
+
+import re
+from typing import Any, NamedTuple
+
+from ..definition.arm import dig
+from ..definition.errors import InputError, UsageError
+from .client import Arm
+
+_API_VERSION = "2025-09-01"
+_ID = re.compile(
+    r"/subscriptions/([\w-]+)/resourceGroups/[\w.()-]+/providers/Microsoft\.CognitiveServices"
+    r"/accounts/\w[\w.-]*/deployments/\w[\w.-]*",
+    re.IGNORECASE,
+)
+
+
+class Limits(NamedTuple):
+    tokens_per_minute: float | None
+    requests_per_minute: float | None
+
+
+def fetch_limits(cli_ctx: Any, resource_id: str) -> Limits:
+    """From rateLimits, since what a unit of capacity allows differs by model."""
+    if not (match := _ID.fullmatch(resource_id.strip().rstrip("/"))):
+        raise UsageError(
+            f"--openai-deployment: '{resource_id}' is not the ID of a deployment. "
+            "`az cognitiveservices account deployment show --query id` prints it."
+        )
+    listed = dig(Arm(cli_ctx, match[1]).get(match[0], _API_VERSION), "properties", "rateLimits")
+    found: dict[str, list[float]] = {"token": [], "request": []}
+    for entry in listed if isinstance(listed, list) else ():
+        key, count, seconds = (dig(entry, name) for name in ("key", "count", "renewalPeriod"))
+        if all(isinstance(value, int | float) and value > 0 for value in (count, seconds)):
+            found.get(str(key).lower(), []).append(count * 60 / seconds)
+    limits = Limits(min(found["token"], default=None), min(found["request"], default=None))
+    if not any(limits):
+        raise InputError(
+            f"Deployment {match[0].rpartition('/')[2]} lists no rate limits, as is usual for "
+            "provisioned throughput. Give --tokens-per-minute or --requests-per-minute instead."
+        )
+    return limits

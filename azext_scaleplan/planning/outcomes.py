@@ -1,0 +1,75 @@
+"""The present and the proposed settings on the same load, each as what-if reports it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..definition import prose
+from ..definition.arm import Json
+from ..definition.errors import PlanError
+from ..definition.model import Definition
+from .draft import Draft
+from .question import Question
+from .result import Assumptions
+from .verdict import share_waiting
+from .what_if import what_if
+
+
+def outcomes_of(
+    current: Definition | None,
+    draft: Draft,
+    questions: Sequence[Question],
+    assumptions: Assumptions,
+) -> tuple[Json, list[str]]:
+    """Also what the summary says of them. A proposal that misses becomes infeasible."""
+    proposed, before = what_if(draft.definition, questions), None
+    if current == draft.definition:
+        before = proposed
+    elif current:
+        # The pins may supply or mend what the present settings lack.
+        with suppress(PlanError):
+            before = what_if(current, questions)
+    for item in proposed["assumptions"]:
+        assumptions.add(item["message"], item["flag"])
+    if proposed["passed"] is False and not draft.obstacles:
+        missed = next(target for target in proposed["targets"] if not target["met"])
+        draft.obstacles.append(missed["message"])
+    outcome = {"current": before and _figures(before), "proposed": _figures(proposed)}
+    if draft.obstacles:
+        return outcome, []
+    return outcome, [_comparison(None if before is proposed else before, proposed, questions)]
+
+
+def _figures(result: Json) -> Json:
+    return {
+        key: result[key] for key in result if key not in ("definition", "findings", "assumptions")
+    }
+
+
+def _comparison(before: Json | None, after: Json, questions: Sequence[Question]) -> str:
+    """Such as "95% of messages wait up to 80 s, for $12.00 a month against $30.00 now"."""
+    clauses = []
+    loads = after["loads"] or [after]
+    for question, load in zip(questions, loads, strict=True):
+        values = {target["name"]: target["value"] for target in load["targets"]}
+        of = f" of '{question.name}'" * (len(loads) > 1)
+        if values.get("maxWait") is not None:
+            noun = "the other " * ("drainWithin" in values) + f"arrivals{of}"
+            clauses.append(share_waiting(question.goals.percentile, noun, values["maxWait"]))
+        if values.get("drainWithin") is not None:
+            pile = "burst" if question.load.bursts else "backlog"
+            clauses.append(f"the {pile}{of} clears in {prose.duration(values['drainWithin'])}")
+    currency, now = after["cost"]["currency"], _cost(before) if before else None
+    if (cost := _cost(after)) is not None:
+        monthly = " a month" * any(load["cost"]["monthly"] is not None for load in loads)
+        subject = "the loads together cost" if len(loads) > 1 else "it costs"
+        against = "" if now is None else f", against {prose.money(now, currency)} now"
+        clauses.append(f"{subject} {prose.money(cost, currency)}{monthly}{against}")
+    missing = "; the present settings miss" * bool(before and before["passed"] is False)
+    text = prose.listing(clauses or ["the cost is not known"]) + missing
+    return prose.sentence(f"then {text}" if before else text)
+
+
+def _cost(result: Json) -> float | None:
+    bills = [load["cost"]["monthly"] or load["cost"]["run"] for load in result["loads"] or [result]]
+    totals = [bill["total"] for bill in bills]
+    return None if None in totals else float(sum(totals))

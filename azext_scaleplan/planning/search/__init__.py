@@ -1,0 +1,1 @@
+"""Searches, with the simulator, for the cheapest settings that meet the targets."""

@@ -1,0 +1,100 @@
+"""A few points on the curve of cost against wait, around the proposal."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...definition.arm import Json
+from ...definition.units import round_up
+from ..result import finite
+from .choice import over_budget
+from .judge import Judge
+from .margins import NO_MARGIN
+from .space import Settings, Space
+from .trials import Trials
+
+_PACES = (0.25, 0.5, 2, 4)
+# Points that differ by less than this share are the same to a reader.
+_NOTICEABLE = 0.02
+
+
+class Point(NamedTuple):
+    settings: Settings
+    # The worst of the loads, and their sum. None where there is no such target, or no price.
+    wait: float | None
+    drain: float | None
+    cost: float | None
+    # Of the time targets, the largest share that is used.
+    delay: float
+    passed: bool
+
+
+def point_of(trials: Trials, settings: Settings) -> Point:
+    plain = Judge(trials, NO_MARGIN)
+    misses = [plain.strain(case.whole, settings) for case in trials.cases]
+    wait, drain = (
+        max((miss.score.values[name] for miss in misses if name in miss.score.values), default=None)
+        for name in ("maxWait", "drainWithin")
+    )
+    delay = max(miss.delay for miss in misses)
+    costs = [miss.score.cost for miss in misses]
+    cost = None if None in costs else sum(filter(None, costs))
+    passed = all(miss.strain <= 1 for miss in misses) and not over_budget(trials, settings)
+    return Point(settings, wait, drain, cost, delay, passed)
+
+
+def alternatives_to(proposed: Settings, trials: Trials) -> list[Json]:
+    space = trials.space
+    others = dict.fromkeys(_neighbours(proposed, space))
+    points = [point_of(trials, proposed)]
+    for point in (point_of(trials, other) for other in others if other != proposed):
+        if point.delay < math.inf and not any(_as_good(trials, kept, point) for kept in points):
+            points[1:] = [kept for kept in points[1:] if not _as_good(trials, point, kept)]
+            points.append(point)
+    return [
+        {
+            "settings": space.to_json(point.settings),
+            "waitSeconds": finite(point.wait),
+            "drainSeconds": finite(point.drain),
+            "cost": finite(point.cost),
+            "passed": point.passed,
+            "proposed": point.settings == proposed,
+        }
+        for point in sorted(points, key=lambda point: point.delay)
+    ]
+
+
+def _as_good(trials: Trials, one: Point, other: Point) -> bool:
+    costs = [trials.cost(it.settings) if it.cost is None else it.cost for it in (one, other)]
+    return one.delay <= other.delay + _NOTICEABLE and costs[0] <= costs[1] * (1 + _NOTICEABLE / 2)
+
+
+def _neighbours(proposed: Settings, space: Space) -> Iterator[Settings]:
+    """Keener and lazier in every way at once, and with a warm replica."""
+    for pace in _PACES:
+        values: dict[str, float] = {}
+        if space.is_free("target"):
+            target = max(1, round(proposed.target * pace))
+            lazier_is_safe = not (space.rule and space.rule.scaler.takes_traffic)
+            values["target"] = target if lazier_is_safe else min(target, space.highest("target"))
+        if space.is_free("activation") and space.sleeps(proposed):
+            values["activation"] = int(proposed.activation * pace)
+            values["sweep"] = proposed.sweep if values["activation"] else 0
+        if proposed.minReplicas and pace > 1:
+            values["minReplicas"] = _nearest(
+                space, "minReplicas", round_up(proposed.minReplicas / pace)
+            )
+        if not space.keeps_top and any(item.demand.piles for item in space.experiments):
+            values["maxReplicas"] = _nearest(
+                space, "maxReplicas", round_up(proposed.maxReplicas / pace)
+            )
+        other = proposed.but(**values)
+        yield other.but(maxReplicas=max(other.minReplicas, other.maxReplicas))
+    warm = _nearest(space, "minReplicas", min(proposed.maxReplicas, 2 * proposed.minReplicas or 1))
+    yield space.settled(proposed.but(minReplicas=warm))
+
+
+def _nearest(space: Space, name: str, value: float) -> float:
+    values = space.options[name]
+    return values[max(0, bisect_right(values, value) - 1)]

@@ -1,0 +1,95 @@
+"""Picks the widest margin that can be had at a fair price, or leaves the settings alone."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .descent import Descent, safe_maximum
+from .judge import Judge
+from .margins import NO_MARGIN, margins_for
+from .space import Settings
+from .trials import Trials
+
+# A margin is given up if a narrower one costs less than this share.
+_MUCH_CHEAPER = 2 / 3
+_NEARLY_ALL = 0.85
+_TRIVIAL_SHARE = 0.05
+_TRIVIAL_AMOUNT = 1
+# With a recording and no stated quota, the maximum is this many times the most that it needed.
+ROOM_OVER_PEAK = 4
+
+
+class Choice(NamedTuple):
+    # None if no settings meet the targets.
+    settings: Settings | None
+    judge: Judge
+    # What the cheapest settings would save, where that is too little to change the present ones.
+    forgone: float | None = None
+
+
+def choose(trials: Trials, has_stated_ceiling: bool) -> Choice:
+    space = trials.space
+    choices = _by_margin(trials)
+    choice = next(choices)
+    while choice.settings and choice.judge.margin != NO_MARGIN:
+        affordable = not over_budget(trials, choice.settings)
+        # A margin is dear only if it keeps replicas warm, or needs all that the quota allows.
+        warm = choice.settings.minReplicas > max(1, space.lowest("minReplicas"))
+        if affordable and not warm and not _is_pressed(choice.judge, choice.settings):
+            break
+        narrower = next(choices)
+        cheaper = trials.cost(narrower.settings or choice.settings) / trials.cost(choice.settings)
+        if not narrower.settings or (affordable and cheaper > _MUCH_CHEAPER):
+            break
+        choice = narrower
+    if kept := _present_will_do(choice):
+        return kept
+    if (found := choice.settings) and not has_stated_ceiling and space.keeps_top:
+        peak = max(miss.score.peak for miss in choice.judge.everywhere(found))
+        roomy = max(space.present.maxReplicas, ROOM_OVER_PEAK * peak)
+        return choice._replace(settings=found.but(maxReplicas=min(found.maxReplicas, roomy)))
+    return choice
+
+
+def _is_pressed(judge: Judge, settings: Settings) -> bool:
+    space = judge.trials.space
+    keenest = space.keenest(space.lowest("minReplicas"), safe_maximum(judge))
+    least = max(judge.strain(piece, keenest).delay for piece in judge.hard)
+    return judge.peak(settings) == keenest.maxReplicas and least > _NEARLY_ALL
+
+
+def over_budget(trials: Trials, settings: Settings) -> bool:
+    return any(
+        (limit := case.experiment.question.goals.max_monthly_cost) is not None
+        and (trials.score(case.whole, settings).cost or 0) > limit
+        for case in trials.cases
+    )
+
+
+def _by_margin(trials: Trials) -> Iterator[Choice]:
+    """For each margin that can be met, and for no margin in any case."""
+    start, judge = None, None
+    for margin in margins_for([case.experiment.demand for case in trials.cases]):
+        judge = Judge(trials, margin, judge.hard if judge else ())
+        found = Descent(judge).cheapest(start)
+        if found or margin == NO_MARGIN:
+            yield Choice(start := found, judge)
+
+
+def _present_will_do(choice: Choice) -> Choice | None:
+    trials = choice.judge.trials
+    space, present = trials.space, trials.space.present
+    present = present.but(maxReplicas=min(present.maxReplicas, space.highest("maxReplicas")))
+    if present.minReplicas > present.maxReplicas or present == choice.settings:
+        return None
+    if space.sleeps(present) and space.is_free("activation") and present.activation:
+        if present.activation > space.activation_bound(present) or space.is_free("sweep"):
+            return None
+    judge = Judge(trials, NO_MARGIN, choice.judge.hard)
+    if not judge.passes(present):
+        return None
+    cost = trials.cost(present)
+    saving = cost - trials.cost(choice.settings) if choice.settings else 0
+    trivial = saving < max(_TRIVIAL_SHARE * cost, _TRIVIAL_AMOUNT)
+    if trivial and judge.confirms(present) and not over_budget(trials, present):
+        return Choice(present, judge, max(0, saving))
+    return None

@@ -1,0 +1,254 @@
+"""Finds the cheapest settings that a judge passes.
+
+Cost falls and waits grow as the target rises, so any other settings have one best target, which
+bisection finds. Those others are moved one at a time, for as long as that saves anything.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+
+from ...definition.units import round_up
+from .judge import Judge
+from .space import Settings
+
+# A move has to save this share, and a setting stays as it is now if that costs no more than this.
+_WORTH_A_MOVE = 0.002
+_WORTH_A_CHANGE = 0.01
+_TO_CATCH_UP = 1.1
+_MOST_SWEEPS = 3
+_MOST_DESCENTS = 3
+_OF_A_SLEEPER = ("cooldownPeriod", "activation", "sweep", "pollingInterval")
+_LISTED = ("cooldownPeriod", "pollingInterval")
+
+
+def last_that_holds(values: Sequence[float], near: float, holds: Callable[[float], bool]) -> int:
+    """The index of the last value that holds, or -1. It looks near first, in growing steps."""
+    low, high = -1, len(values)
+    index, step = max(0, bisect_right(values, near) - 1), 1
+    while low < index < high:
+        if holds(values[index]):
+            low, index = index, min(index + step, len(values) - 1)
+        else:
+            high, index = index, max(index - step, 0)
+        step *= 2
+    rest = range(low + 1, high)
+    return low + bisect_left(rest, True, key=lambda middle: not holds(values[middle]))
+
+
+def safe_maximum(judge: Judge) -> int:
+    """Processing times vary, so a count that is within a quota on average can still break it."""
+    space = judge.trials.space
+    counts, floor = space.options["maxReplicas"], space.lowest("minReplicas")
+
+    if not any(experiment.question.quota_flags for experiment in space.experiments):
+        return int(counts[-1])
+
+    def is_safe(count: float) -> bool:
+        return not judge.nears_a_quota(space.keenest(floor, int(count)))
+
+    return int(counts[max(0, last_that_holds(counts, counts[-1], is_safe))])
+
+
+class Descent:
+    def __init__(self, judge: Judge) -> None:
+        self._judge, self._space, self._cost = judge, judge.trials.space, judge.trials.cost
+        self._best: Settings | None = None
+        self.top = self._space.highest("maxReplicas")
+        self._keeps_top = self._space.keeps_top
+
+    def cheapest(self, start: Settings | None = None) -> Settings | None:
+        judge, descents, lowest_cost = self._judge, 0, 0.0
+        self._best = start
+        while self._is_possible():
+            earlier, self._best = self._best, None
+            if earlier:
+                maximum = self.top if self._keeps_top else min(self.top, earlier.maxReplicas)
+                self._try(earlier.but(maxReplicas=maximum))
+            # A lower target often mends what a new piece broke, at next to no cost.
+            dearer = self._best and self._cost(self._best) > lowest_cost * (1 + _WORTH_A_CHANGE)
+            if not self._best or (dearer and descents < _MOST_DESCENTS):
+                self._scan()
+                if not self._best:
+                    return None
+                # The days that bind show early, which saves descending on the wrong ones.
+                if not judge.screens(self._best):
+                    continue
+                self._descend()
+                descents, lowest_cost = descents + 1, self._cost(self._best)
+            self._best = self._nearest_present(self._best, lowest_cost)
+            if judge.confirms(self._best):
+                return self._best
+        return None
+
+    def _is_possible(self) -> bool:
+        """Also settles the maximum and the guard on the tail, for the pieces that are hard now."""
+        judge, space = self._judge, self._space
+        self.top = top = safe_maximum(judge)
+        # The guard may hold back a lazy rule, but it is no reason to keep replicas warm.
+        judge.guards_tail = judge.margin.growth > 1 and not judge.exceeds(
+            space.keenest(space.lowest("minReplicas"), top), "stragglers"
+        )
+        warmest = space.keenest(min(top, space.highest("minReplicas")), top)
+        return not judge.exceeds(warmest, "maxWait", "drainWithin") or judge.nears_a_quota(warmest)
+
+    def _scan(self) -> None:
+        """Doubles the minimum. Moves from one value to the next can miss a cheaper, warmer one."""
+        space = self._space
+        floor, highest = space.lowest("minReplicas"), min(self.top, space.highest("minReplicas"))
+        for minimum in _doublings(floor, highest):
+            best = self._best
+            keen = space.keenest(minimum, self.top)
+            target = best.target if best else space.highest("target")
+            self._try(keen.but(target=target, cooldownPeriod=space.present.cooldownPeriod))
+            if not self._best:
+                self._try(keen)
+            if self._best and minimum > self._best.minReplicas:
+                warmer = space.settled(self._best.but(minReplicas=minimum, maxReplicas=self.top))
+                if self._cost(warmer) > 1.1 * self._cost(self._best):
+                    return
+
+    def _descend(self) -> None:
+        space, overall = self._space, self._best
+        assert overall
+        self._improve()
+        if not space.sleeps(overall) and not space.lowest("minReplicas"):
+            # Sleeping may lose to a warm replica at first, and win once it is tuned.
+            warm, self._best = self._best, None
+            keen = space.keenest(0, self.top).but(target=overall.target)
+            for cooldown in dict.fromkeys((space.present.cooldownPeriod, keen.cooldownPeriod)):
+                if not self._best:
+                    self._try(keen.but(cooldownPeriod=cooldown))
+            self._improve(only_asleep=True)
+            self._best = min(filter(None, (warm, self._best)), key=self._cost)
+
+    def _improve(self, only_asleep: bool = False) -> None:
+        for _ in range(_MOST_SWEEPS):
+            if not (before := self._best):
+                return
+            names = [*_OF_A_SLEEPER] if self._space.sleeps(before) else []
+            names += ["maxReplicas"] * (not self._keeps_top) + ["minReplicas"] * (not only_asleep)
+            for name in filter(self._space.is_free, names):
+                self._move(name)
+            if self._cost(self._best) > self._cost(before) * (1 - _WORTH_A_CHANGE):
+                return
+
+    def _move(self, name: str) -> None:
+        assert self._best
+        space, values = self._space, self._space.options[name]
+        if name == "sweep":
+            top = space.highest("activation")
+            for minutes in self._sweeps():
+                self._try(self._best.but(sweep=minutes, activation=top))
+            self._move("activation")
+            return
+        if name in _LISTED:
+            # The laziest is the cheapest if it passes.
+            laziest_first = values if name == "cooldownPeriod" else values[::-1]
+            any(self._step(name, value) for value in laziest_first)
+            return
+        if name == "activation":
+            self._climb()
+        here = getattr(self._best, name)
+        if name == "maxReplicas":
+            here = min(here, self._judge.peak(self._best))
+        index = max(0, bisect_right(values, here) - 1)
+        step = max(2, index // (8 if name == "activation" else 2))
+        while step:
+            for other in (index - step, index + step):
+                if 0 <= other < len(values) and self._step(name, values[other]):
+                    index = other
+                    break
+            else:
+                step //= 2
+
+    def _step(self, name: str, value: float) -> bool:
+        assert self._best
+        lazier = (value > getattr(self._best, name)) == (name in ("activation", "pollingInterval"))
+        # Being keener pays only through a higher target, but for the idle rate of a minimum.
+        return self._try(
+            self._best.but(**{name: value}),
+            may_raise=not lazier,
+            may_lower=lazier or name == "minReplicas",
+        )
+
+    def _climb(self) -> None:
+        """A low threshold often changes nothing, so this starts from the highest that passes."""
+        assert self._best
+        space, best = self._space, self._best
+        top = space.settled(best.but(activation=space.highest("activation")))
+        values = [value for value in space.options["activation"] if value <= top.activation]
+        for cooldown in dict.fromkeys((best.cooldownPeriod, space.lowest("cooldownPeriod"))):
+            trial = top.but(cooldownPeriod=cooldown)
+
+            def holds(value: float, trial: Settings = trial) -> bool:
+                return self._judge.passes(space.settled(trial.but(activation=value)))
+
+            if (index := last_that_holds(values, values[-1], holds)) > 0:
+                self._try(trial.but(activation=values[index]), may_raise=False)
+
+    def _sweeps(self) -> list[float]:
+        """The longest two that come in time for every message."""
+        assert self._best
+        space = self._space
+        spare = min(space.spare_seconds(item, self._best) for item in space.experiments)
+        return [minutes for minutes in space.options["sweep"] if 0 < minutes * 60 <= spare][-2:]
+
+    def _try(self, settings: Settings, may_raise: bool = True, may_lower: bool = True) -> bool:
+        """Takes them, with their best target, if they are cheaper than the best so far."""
+        space, judge = self._space, self._judge
+        settings, targets = space.settled(settings), space.options["target"]
+        if settings == self._best or not settings.minReplicas <= settings.maxReplicas <= self.top:
+            return False
+        limit = math.inf
+        if self._best:
+            # A lower maximum is less room, which a saving within the noise does not pay for.
+            trims = settings.maxReplicas < self._best.maxReplicas
+            limit = self._cost(self._best) * (1 - (_WORTH_A_CHANGE if trims else _WORTH_A_MOVE))
+        higher = bisect_right(targets, settings.target)
+        if (
+            may_raise
+            and higher < len(targets)
+            and judge.passes(settings.but(target=targets[higher]))
+        ):
+            near = targets[higher]
+        elif not may_lower or (limit < math.inf and self._cost(settings) >= limit):
+            return False
+        else:
+            near, targets = settings.target, targets[: max(1, higher)]
+        index = last_that_holds(targets, near, lambda it: judge.passes(settings.but(target=it)))
+        if index < 0 or self._cost(settings := settings.but(target=targets[index])) >= limit:
+            return False
+        self._best = settings
+        return True
+
+    def _nearest_present(self, best: Settings, lowest_cost: float) -> Settings:
+        """Leaves as it is now whatever saves next to nothing."""
+        space, judge = self._space, self._judge
+        limit = max(self._cost(best), lowest_cost * (1 + _WORTH_A_CHANGE))
+        present = space.present.but(maxReplicas=min(space.present.maxReplicas, self.top))
+
+        def will_do(settings: Settings) -> bool:
+            return (
+                space.allows(settings) and self._cost(settings) <= limit and judge.passes(settings)
+            )
+
+        names = ["pollingInterval", "activation", "cooldownPeriod", "minReplicas", "target"]
+        for name in names + ["maxReplicas"] * (not self._keeps_top):
+            if getattr(best, name) != getattr(present, name):
+                trial = space.settled(best.but(**{name: getattr(present, name)}))
+                best = trial if will_do(trial) else best
+        if not self._keeps_top and best.maxReplicas > present.maxReplicas:
+            # It rises to what the load needs, and a little more so that a backlog can shrink.
+            counts = range(present.maxReplicas, min(best.maxReplicas, judge.peak(best)) + 1)
+            enough = bisect_left(counts, True, key=lambda it: will_do(best.but(maxReplicas=it)))
+            ample = min(best.maxReplicas, round_up((present.maxReplicas + enough) * _TO_CATCH_UP))
+            best = trial if will_do(trial := best.but(maxReplicas=ample)) else best
+        return best
+
+
+def _doublings(low: int, high: int) -> Iterator[int]:
+    while low < high:
+        yield low
+        low = max(1, 2 * low)
+    yield high

@@ -1,0 +1,238 @@
+"""When no settings meet the targets: what binds, the best there is, and what would be enough."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ...definition import prose
+from ...definition.arm import MOST_REPLICAS, Json
+from ...definition.changes import Changes
+from ...definition.model import SETTING_FLAGS
+from ...definition.units import round_up, tidy
+from ..ceilings import Ceilings
+from ..draft import Draft
+from ..experiment import Experiment
+from ..result import finite
+from ..tune_limits import cold_start_miss
+from ..verdict import share_waiting
+from .descent import last_that_holds, safe_maximum
+from .judge import Judge, Miss
+from .margins import NO_MARGIN
+from .reasons import failing
+from .space import Settings, Space
+from .trials import QUOTAS, Trials
+
+_PINS = {**SETTING_FLAGS, "target": "--target", "activation": "--activation"}
+# Starting from the minimum is preferred to being always on, unless it is this much worse.
+_NEARLY_AS_GOOD = 1.1
+_AS_GOOD = 1.01
+_NOT_MANY_MORE = 1.5
+_NO_LIMIT = 10**15
+
+
+@dataclass(frozen=True)
+class Impasse:
+    settings: Settings
+    # A clause that names what binds.
+    obstacle: str
+    reachable: Json
+    enough: Json | None
+
+
+def impasse_of(draft: Draft, judge: Judge, ceilings: Ceilings) -> Impasse:
+    space = judge.trials.space
+    settings, misses = _best_there_is(judge)
+    worst = max(misses, key=lambda miss: miss.strain)
+    reachable = _reachable(settings, misses, space)
+    experiments = [_unlimited(experiment) for experiment in space.experiments]
+    most = MOST_REPLICAS // space.definition.parallelism
+    unpinned = Draft(space.definition, Changes(), draft.rule_index)
+    free = Space.of(unpinned, experiments, most, may_lower_minimum=False, may_add_rules=False)
+    pins = {name: space.options[name] for name in _PINS if draft.is_pinned(name)}
+    pins.pop("maxReplicas", None)
+
+    def judge_with(pinned: Json) -> Judge:
+        return Judge(Trials(replace(free, options={**free.options, **pinned})), NO_MARGIN)
+
+    unbounded = judge_with(pins)
+    if needed := _fewest_replicas(unbounded, settings.maxReplicas):
+        obstacle, enough = _limits(needed, unbounded, draft, ceilings)
+        if obstacle:
+            return Impasse(settings, obstacle, reachable, enough)
+    stated = {name: f"{_PINS[name]} {prose.number(values[0])}" for name, values in pins.items()}
+    alone = [
+        name
+        for name in pins
+        if _fewest_replicas(judge_with({it: pins[it] for it in pins if it != name}), most)
+    ]
+    if alone or (len(pins) > 1 and _fewest_replicas(judge_with({}), most)):
+        flags = prose.listing([stated[name] for name in alone or pins], "or" if alone else "and")
+        return Impasse(settings, f"the targets can be met only without {flags}", reachable, None)
+    return Impasse(settings, _inherent(worst, draft, most), reachable, None)
+
+
+def _best_there_is(judge: Judge) -> tuple[Settings, list[Miss]]:
+    """The quickest settings, less whatever gains next to nothing."""
+    space, top = judge.trials.space, safe_maximum(judge)
+    floor, highest = space.lowest("minReplicas"), space.highest("minReplicas")
+
+    def delay(settings: Settings) -> float:
+        return max(judge.strain(piece, settings).delay for piece in judge.hard)
+
+    def warm(count: float) -> Settings:
+        return space.keenest(min(int(count), highest), int(count))
+
+    best, limit = space.keenest(floor, top), delay(warm(top)) * _NEARLY_AS_GOOD
+    if delay(best) > limit:
+        counts = [count for count in space.options["maxReplicas"] if count <= top]
+        best = warm(counts[last_that_holds(counts, 1, lambda it: delay(warm(it)) > limit) + 1])
+    limit = delay(best) * _AS_GOOD
+    for name in ("cooldownPeriod", "pollingInterval", "target", "maxReplicas"):
+        trial = best.but(**{name: min(getattr(space.present, name), space.highest(name))})
+        if space.allows(trial) and trial.maxReplicas <= top and delay(trial) <= limit < math.inf:
+            best = trial
+    return best, judge.everywhere(best)
+
+
+def _worst(misses: list[Miss], name: str) -> Miss | None:
+    having = [miss for miss in misses if name in miss.score.values]
+    return max(having, key=lambda miss: miss.score.values[name], default=None)
+
+
+def _reachable(settings: Settings, misses: list[Miss], space: Space) -> Json:
+    """The worst day and seed, so that a target of this much can be met."""
+    wait, drain = _worst(misses, "maxWait"), _worst(misses, "drainWithin")
+    clauses = []
+    if drain:
+        seconds = drain.score.values["drainWithin"]
+        clears = "never clears" if seconds == math.inf else f"clears in {prose.duration(seconds)}"
+        clauses.append(f"the {drain.piece.experiment.pile_noun} {clears}")
+    if wait:
+        experiment, seconds = wait.piece.experiment, wait.score.values["maxWait"]
+        clauses.append(
+            f"waits grow without end{wait.piece.where}"
+            if seconds == math.inf
+            else share_waiting(experiment.question.goals.percentile, experiment.noun, seconds)
+            + wait.piece.where
+        )
+    count = prose.counted(settings.maxReplicas, space.definition.unit)
+    how = (
+        f"{count} always running"
+        if settings.minReplicas == settings.maxReplicas
+        else f"up to {count}"
+    )
+    return {
+        "waitSeconds": wait and finite(wait.score.values["maxWait"]),
+        "drainSeconds": drain and finite(drain.score.values["drainWithin"]),
+        "message": f"At best, with {how}, {prose.listing(clauses)}.",
+    }
+
+
+def _unlimited(experiment: Experiment) -> Experiment:
+    """Calls are still counted, against limits that nothing reaches."""
+    question, tariff = experiment.question, experiment.tariff
+    quotas = question.quotas
+    quotas = replace(
+        quotas,
+        tokens_per_minute=quotas.tokens_per_minute and _NO_LIMIT,
+        requests_per_minute=quotas.requests_per_minute and _NO_LIMIT,
+        max_in_flight=quotas.max_in_flight and _NO_LIMIT,
+        cores=None,
+        partitions=None,
+    )
+    profile = tariff.profile and replace(tariff.profile, most_nodes=None)
+    return replace(
+        experiment,
+        question=replace(question, quotas=quotas),
+        tariff=replace(tariff, profile=profile),
+    )
+
+
+def _fewest_replicas(judge: Judge, near: int) -> Settings | None:
+    space = judge.trials.space
+    floor, highest = space.lowest("minReplicas"), space.highest("minReplicas")
+    warm = _fewest(judge, near, lambda count: space.keenest(min(count, highest), count))
+    if not warm or highest == floor:
+        return warm
+    cold = _fewest(judge, warm.maxReplicas, lambda count: space.keenest(floor, count))
+    return cold if cold and cold.maxReplicas <= warm.maxReplicas * _NOT_MANY_MORE else warm
+
+
+def _fewest(judge: Judge, near: int, settings_of: Callable[[int], Settings]) -> Settings | None:
+    space = judge.trials.space
+    counts = range(max(1, space.lowest("minReplicas")), space.highest("maxReplicas") + 1)
+    while counts and judge.passes(settings_of(counts[-1])):
+        failing_to = last_that_holds(
+            counts, near, lambda it: not judge.passes(settings_of(int(it)))
+        )
+        counts = counts[failing_to + 1 :]
+        if counts and judge.confirms(settings := settings_of(counts[0])):
+            return settings
+    return None
+
+
+def _limits(
+    needed: Settings, unbounded: Judge, draft: Draft, ceilings: Ceilings
+) -> tuple[str | None, Json]:
+    count, unit = needed.maxReplicas, draft.definition.unit
+    misses = unbounded.everywhere(needed)
+    limits: list[Json] = []
+    takes = f"meeting the targets takes {prose.counted(count, unit)}"
+    obstacles, fewest = [], count
+    for ceiling in sorted(ceilings.each, key=lambda item: item.replicas):
+        value = ceiling.needed_for(count)
+        if peak := _worst(misses, ceiling.name):
+            share = peak.piece.experiment.question.quotas.share_percent / 100
+            value = max(
+                value,
+                peak.score.values[ceiling.name] / (1 if ceiling.name == "maxInFlight" else share),
+            )
+        if value > ceiling.given:
+            limits.append({"name": ceiling.name, "flag": ceiling.flag, "value": _rounded_up(value)})
+            over = f"{ceiling.label} allows {ceiling.replicas:,}"
+            if ceiling.replicas >= count:
+                over = f"their busiest minute is over {ceiling.label}"
+            obstacles.append(f"{takes}, but {over}")
+            fewest = min(fewest, ceiling.replicas)
+    pinned = draft.definition.require("maxReplicas")
+    if draft.is_pinned("maxReplicas") and pinned < count:
+        limits.append({"name": "maxReplicas", "flag": "--max-replicas", "value": count})
+        obstacles.insert(
+            0 if pinned < fewest else len(obstacles), f"{takes}, but --max-replicas is {pinned:,}"
+        )
+        fewest = min(fewest, pinned)
+    concurrency = None
+    if ceilings.concurrency and limits and not any(limit["name"] in QUOTAS for limit in limits):
+        concurrency = round_up(count * ceilings.concurrency / fewest)
+    raised = prose.listing([f"{it['flag']} {prose.number(it['value'])}" for it in limits] or [""])
+    other = f", or a --concurrency of {concurrency or 0:,}" * bool(concurrency)
+    enough = {
+        "replicas": count,
+        "limits": limits,
+        "concurrency": concurrency,
+        "message": f"It would be enough to have {raised}{other}.",
+    }
+    return next(iter(obstacles), None), enough
+
+
+def _rounded_up(value: float) -> float:
+    """To three digits."""
+    step = 10 ** max(0, len(str(int(value))) - 3)
+    return tidy(round_up(value / step) * step)
+
+
+def _inherent(worst: Miss, draft: Draft, most: int) -> str:
+    experiment = worst.piece.experiment
+    question, definition = experiment.question, draft.definition
+    if definition.is_job and worst.name == "maxWait":
+        keenest = Draft(definition.assuming(pollingInterval=10), Changes(), draft.rule_index)
+        if cause := cold_start_miss(keenest, question.worker, question.goals):
+            return f"every execution of a job starts cold: {cause}; use an app"
+    demand, limit = experiment.demand, question.goals.drain_within
+    if worst.name == "drainWithin" and limit and max(pile.messages for pile in demand.piles) < most:
+        starting = ", with an execution's start," * definition.is_job
+        return (
+            f"no count is enough: messages take {prose.duration(demand.processing_seconds)} on "
+            f"average, and the slowest{starting} take longer than {prose.duration(limit)}"
+        )
+    return f"no count up to the platform limit of {most:,} is enough: {failing(worst)}"

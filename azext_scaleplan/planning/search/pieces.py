@@ -1,0 +1,177 @@
+"""Cuts a load into the runs that settings are tried on: each day, larger and on other seeds."""
+
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import cached_property
+
+from ...autoscaler.app import SYNC_SECONDS
+from ...definition import prose
+from ...simulation.inputs import DAY_SECONDS
+from ...simulation.messages import MOST_EXACT
+from ..clock import zone_of
+from ..experiment import Experiment
+from ..schedule import A_MONDAY, cron_rules
+from ..typical import typical_of
+
+# Counts stand in for messages past this many in a piece, and this many a second, where that
+# becomes quicker. They can pass settings wrongly, so the closest calls are run again in full.
+_SCREEN_FROM = 60_000
+_SCREEN_FROM_RATE = 2
+# A small load is tried on as many seeds as this many messages' worth of time allows.
+_EFFORT_FOR_SEEDS = 400_000
+_MOST_SEEDS = 8
+_MOST_COST_DAYS = 3
+_SHORTEST_HALVED = 1200
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    experiment: Experiment
+    # Counted from 1, where the load has several.
+    day: int | None = None
+    half: int | None = None
+    # It is the very run that what-if makes.
+    is_whole: bool = False
+
+    @property
+    def where(self) -> str:
+        """Such as " on day 3 with 25% more load"."""
+        growth, name = self.experiment.demand.growth, self.experiment.question.name
+        size = f"{abs(growth - 1):.0%} {'more' if growth > 1 else 'less'}"
+        return (
+            f" in load '{name}'" * bool(name)
+            + f" on day {self.day}" * bool(self.day)
+            + f" in the {'first' if self.half == 1 else 'second'} half" * bool(self.half)
+            + f" with {size} load" * (growth != 1)
+        )
+
+    @cached_property
+    def in_full(self) -> "Piece":
+        """With every message simulated, if it is screened and that can be done."""
+        exact = replace(self.experiment, most_exact=MOST_EXACT)
+        return (
+            replace(self, experiment=exact) if exact.weight == 1 < self.experiment.weight else self
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One load of the question."""
+
+    experiment: Experiment
+    _variants: dict[tuple[Piece, float, int], Piece] = field(default_factory=dict)
+
+    @cached_property
+    def _base(self) -> Experiment:
+        experiment = self.experiment
+        question, since = experiment.question, experiment.since
+        if not since and not cron_rules(experiment.definition):
+            # For a cron rule that the search may add.
+            since = A_MONDAY.replace(tzinfo=zone_of(experiment.definition, question.load))
+        goals = replace(question.goals, max_monthly_cost=None)
+        return replace(experiment, question=replace(question, goals=goals), since=since)
+
+    @cached_property
+    def whole(self) -> Piece:
+        return Piece(self._base, is_whole=True)
+
+    @cached_property
+    def days(self) -> list[Piece]:
+        """The busiest first. As in what-if, a short last day joins the one before."""
+        count = round(self.experiment.demand.span_seconds / DAY_SECONDS)
+        if count < 2:
+            return [Piece(_screened(self._base))]
+        return [Piece(part, day) for day, part in self._parts(count, DAY_SECONDS)]
+
+    @cached_property
+    def _halves(self) -> list[Piece]:
+        """With no other day to go by, each half of a recording has to pass on its own."""
+        demand = self.experiment.demand
+        if not demand.recorded or len(self.days) > 1 or demand.span_seconds < _SHORTEST_HALVED:
+            return []
+        return [Piece(part, half=half) for half, part in self._parts(2, demand.span_seconds / 2)]
+
+    def _parts(self, count: int, seconds: float) -> list[tuple[int, Experiment]]:
+        base, parts = self._base, []
+        later = replace(base.question, start=replace(base.question.start, replicas=None))
+        for index in range(count):
+            since = index * seconds
+            until = since + seconds if index + 1 < count else base.demand.span_seconds
+            part = replace(
+                base,
+                question=later if index else base.question,
+                demand=base.demand.between(since, until),
+                since=base.since and (base.since + timedelta(seconds=since)),
+            )
+            parts.append((index + 1, _screened(part)))
+        return sorted(parts, key=lambda pair: -pair[1].demand.expected_messages)
+
+    @cached_property
+    def _typical(self) -> Piece | None:
+        typical = typical_of(self._base)
+        return Piece(_screened(typical)) if typical else None
+
+    @cached_property
+    def priced(self) -> list[Piece]:
+        """The runs whose mean cost stands for the load's."""
+        days = self.days
+        if self.experiment.demand.recorded and len(days) > 1:
+            count = min(len(days), _MOST_COST_DAYS)
+            return [days[int((index + 0.5) * len(days) / count)] for index in range(count)]
+        return [self._typical or days[0]]
+
+    def variant(self, piece: Piece, growth: float, seed_offset: int) -> Piece:
+        if (key := (piece, growth, seed_offset)) not in self._variants:
+            base = piece.experiment
+            worker = replace(base.question.worker, seed=base.seed + seed_offset)
+            experiment = replace(
+                base,
+                demand=replace(base.demand, growth=growth),
+                question=replace(base.question, worker=worker),
+            )
+            self._variants[key] = replace(piece, experiment=experiment)
+        return self._variants[key]
+
+    def pieces(self, growth: float) -> list[Piece]:
+        """All that settings must pass, the likely hardest first."""
+        demand, days = self.experiment.demand, self.days
+        effort = sum(_effort(day.experiment) for day in days)
+        seeds = max(1, min(_MOST_SEEDS, int(_EFFORT_FOR_SEEDS / effort)))
+        # A quiet day has more cold starts for each message, and fills a threshold more slowly.
+        quiet = days[-max(1, len(days) // 4) :] if demand.rate or demand.recorded else []
+        sizes = [(growth, days), (1, days)]
+        if growth > 1:
+            sizes = [(growth, days + self._halves), (1, days + self._halves), (1 / growth, quiet)]
+        pieces = [
+            self.variant(day, size, 1 + order + 3 * seed)
+            for order, (size, chosen) in enumerate(sizes)
+            for seed in range(seeds)
+            for day in chosen
+        ]
+        typical = self._typical
+        if typical and demand.rate and typical.experiment.demand.span_seconds > demand.span_seconds:
+            pieces.append(self.variant(typical, growth, 1))
+        return pieces
+
+    @property
+    def caveat(self) -> str | None:
+        """What to say of a recording that is too short to rely on."""
+        demand = self.experiment.demand
+        if not demand.recorded or demand.span_seconds >= 6.5 * DAY_SECONDS:
+            return None
+        return (
+            f"{prose.duration(demand.span_seconds)} of load is too little to show how days differ, "
+            "so other days may miss; a week or more is safer."
+        )
+
+
+def _screened(experiment: Experiment) -> Experiment:
+    most = max(_SCREEN_FROM, _SCREEN_FROM_RATE * experiment.demand.span_seconds)
+    return replace(experiment, most_exact=min(most, MOST_EXACT))
+
+
+def _effort(experiment: Experiment) -> float:
+    """In messages. An autoscaler pass takes about as long as ten, and quiet time is skipped."""
+    demand = experiment.demand
+    messages = max(1, demand.expected_messages)
+    return messages + 10 * min(demand.span_seconds / SYNC_SECONDS, 10 * messages)

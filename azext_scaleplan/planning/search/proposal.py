@@ -1,0 +1,150 @@
+"""Runs the search, and puts what it found in the draft and the result."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...definition import prose
+from ...definition.arm import Json
+from ..ceilings import Ceilings
+from ..draft import Draft
+from ..experiment import Experiment
+from ..result import Assumptions
+from .alternatives import alternatives_to, point_of
+from .choice import Choice, choose, over_budget
+from .descent import safe_maximum
+from .headroom import headroom_of
+from .judge import Judge
+from .margins import NO_MARGIN
+from .obstacles import impasse_of
+from .reasons import failing, give_reasons, left_waiting
+from .space import Settings, Space
+from .trials import QUOTAS, Trials
+
+
+class Permits(NamedTuple):
+    lower_minimum: bool = False
+    new_rules: bool = False
+
+
+class Found(NamedTuple):
+    # Keys of the result, and sentences for its summary.
+    keys: Json
+    sentences: list[str]
+
+
+def search(
+    draft: Draft,
+    experiments: Sequence[Experiment],
+    ceilings: Ceilings,
+    permits: Permits,
+    assumptions: Assumptions,
+) -> Found:
+    space = Space.of(draft, experiments, ceilings.tightest.replicas, *permits)
+    trials = Trials(space)
+    choice = choose(trials, ceilings.tightest.is_stated)
+    caveats = list(dict.fromkeys(filter(None, (case.caveat for case in trials.cases))))
+    if (settings := choice.settings) is None:
+        impasse = impasse_of(draft, choice.judge, ceilings)
+        draft.block(impasse.obstacle)
+        draft.definition = space.definition_of(impasse.settings)
+        for name, value in impasse.settings._asdict().items():
+            if value != getattr(space.present, name):
+                draft.keep(name, "It comes closest to the targets.")
+        told = [part["message"] for part in (impasse.reachable, impasse.enough) if part]
+        return Found({"reachable": impasse.reachable, "enough": impasse.enough}, told)
+    give_reasons(draft, settings, choice.judge, ceilings, permits.lower_minimum)
+    draft.definition = space.definition_of(settings)
+    _note_margin(choice, assumptions)
+    _note_short_stream(settings, space, assumptions)
+    for caveat in caveats:
+        assumptions.add(caveat, "--load, --history")
+    if over_budget(trials, settings):
+        draft.block(_too_dear(trials, settings))
+    keys: Json = {
+        "headroom": headroom_of(settings, choice.judge),
+        "leftWaiting": left_waiting(settings, space),
+        "alternatives": alternatives_to(settings, trials),
+        "tooLittleData": bool(caveats),
+    }
+    told = [keys[key]["message"] for key in ("headroom", "leftWaiting") if keys[key]]
+    if choice.forgone is not None:
+        told.insert(0, _no_change(choice.forgone, trials))
+    elif space.present.maxReplicas <= ceilings.tightest.replicas and settings != space.present:
+        told += _fragile(choice.judge)
+    return Found(keys, [] if draft.obstacles else told + caveats)
+
+
+def keep_within_quotas(draft: Draft, experiments: Sequence[Experiment]) -> None:
+    """Lowers a maximum that is right on average, if the load then has calls throttled."""
+    maximum = draft.definition.require("maxReplicas")
+    space = Space.of(draft, experiments, maximum, *Permits())
+    judge = Judge(Trials(space), NO_MARGIN)
+    judge.hard.append(judge.trials.cases[0].whole)
+    if not draft.is_pinned("maxReplicas") and judge.nears_a_quota(space.present):
+        if (safe := safe_maximum(judge)) < maximum:
+            draft.set(
+                "maxReplicas",
+                safe,
+                f"Processing times vary, so with {maximum:,} the busiest minute breaks the quota.",
+            )
+
+
+def _note_margin(choice: Choice, assumptions: Assumptions) -> None:
+    growth = choice.judge.margin.growth
+    more = f", and with {growth - 1:.0%} more load" * (growth > 1)
+    assumptions.add(f"The settings must pass every day of the load, on several seeds{more}.")
+
+
+def _note_short_stream(settings: Settings, space: Space, assumptions: Assumptions) -> None:
+    in_time, strandable = space.activation_bounds(settings)
+    if space.is_free("activation") and strandable < in_time and not space.keeps_top:
+        assumptions.add(
+            "What is under the activation threshold when the stream ends is never done, so a "
+            f"stream this short allows a threshold of {strandable:,}, and a longer one up to "
+            f"{in_time:,}.",
+            "--duration",
+        )
+
+
+def _fragile(judge: Judge) -> list[str]:
+    """Why the present settings change, though what-if passes them and they cost no more."""
+    trials = judge.trials
+    present, plain = trials.space.present, Judge(trials, NO_MARGIN, judge.hard)
+    scores = [trials.score(case.whole, present) for case in trials.cases]
+    for score, case in zip(scores, trials.cases, strict=True):
+        goals = case.experiment.question.goals
+        if max(score.used.get(name, 0) for name in ("drainWithin", *QUOTAS)) > 1:
+            return []
+        if score.values.get("maxWait", 0) > (goals.max_wait or 0):
+            return []
+    if plain.confirms(present) or not (miss := plain.miss(present)):
+        return []
+    seed = " on another seed" * (not miss.piece.day and not miss.piece.is_whole)
+    return [f"The present settings pass this run as a whole, but {failing(miss)}{seed}."]
+
+
+def _too_dear(trials: Trials, settings: Settings) -> str:
+    currency = trials.cases[0].experiment.tariff.prices.currency
+    cost, limit = max(
+        (
+            (trials.score(case.whole, settings).cost or 0, limit)
+            for case in trials.cases
+            if (limit := case.experiment.question.goals.max_monthly_cost) is not None
+        ),
+        key=lambda pair: pair[0] - pair[1],
+    )
+    return (
+        f"the cheapest settings that meet the other targets cost {prose.money(cost, currency)} a "
+        f"month, but --max-monthly-cost is {prose.money(limit, currency)}"
+    )
+
+
+def _no_change(saving: float, trials: Trials) -> str:
+    present = trials.space.present
+    share = saving / (trials.cost(present) or 1)
+    cost = point_of(trials, present).cost
+    if share < 0.005:
+        return "Other safe settings would save next to nothing."
+    currency = trials.cases[0].experiment.tariff.prices.currency
+    amount = f"{share:.0%}" if cost is None else prose.money(share * cost, currency)
+    return f"The cheapest safe settings would save only about {amount}."

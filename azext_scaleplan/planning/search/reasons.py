@@ -1,0 +1,201 @@
+"""Why each setting is as proposed: what it means for the load, and what the present one does."""
+
+import math
+
+from ...definition import prose
+from ...definition.arm import Json
+from ...definition.units import tidy
+from ..ceilings import Ceilings
+from ..draft import Draft
+from ..tune_rule import activation_obstacle
+from .choice import ROOM_OVER_PEAK
+from .judge import Judge, Miss
+from .space import Settings, Space
+from .sweep import PERIODS, sweep_name
+
+_IN_SECONDS = ("cooldownPeriod", "pollingInterval")
+_QUOTA_LABELS = {
+    "tokensPerMinute": "the token quota",
+    "requestsPerMinute": "the request quota",
+    "maxInFlight": "the limit on calls in flight",
+}
+
+
+def give_reasons(
+    draft: Draft, settings: Settings, judge: Judge, ceilings: Ceilings, may_lower: bool
+) -> None:
+    space = judge.trials.space
+    for name, value in settings._asdict().items():
+        if name == "sweep" or draft.is_pinned(name):
+            continue
+        if value != getattr(space.present, name):
+            draft.keep(name, prose.sentence(_why_changed(name, settings, judge, ceilings)))
+        elif reason := _why_kept(name, settings, judge, ceilings, may_lower):
+            draft.keep(name, reason)
+    if settings.sweep:
+        draft.keep(
+            f"rule {sweep_name(space.definition)}",
+            f"It wakes the app every {prose.duration(settings.sweep * 60)} for the messages under "
+            "the threshold, and those wakings are in the cost.",
+        )
+
+
+def left_waiting(settings: Settings, space: Space) -> Json | None:
+    """What the activation threshold can hold back if arrivals stop, and for how long."""
+    if not (space.rule and settings.activation and space.sleeps(settings)):
+        return None
+    sleep = min(settings.sweep * 60 or math.inf, max(sleep for _, sleep in space.lulls))
+    startup = max(experiment.question.worker.startup for experiment in space.experiments)
+    seconds = sleep + settings.pollingInterval + startup
+    until = "until more come" if sleep == math.inf else f"for up to {prose.duration(seconds)}"
+    amount = space.rule.amount(settings.activation)
+    return {
+        "messages": tidy(settings.activation),
+        "seconds": None if sleep == math.inf else tidy(seconds),
+        "message": f"If arrivals stop, {amount} can be left waiting {until}.",
+    }
+
+
+def failing(miss: Miss) -> str:
+    """Such as "8% of messages would be late on day 3"."""
+    experiment, values = miss.piece.experiment, miss.score.values
+    noun = experiment.noun
+    if miss.name == "maxWait":
+        share = f"{prose.number(float(f'{miss.score.late_share * 100:.2g}'))}%"
+        text = f"{share} of {noun} would be late"
+        if values["maxWait"] == math.inf and miss.score.late_share == 1:
+            text = f"{noun} would come faster than they are done"
+    elif miss.name == "drainWithin":
+        seconds = values[miss.name]
+        takes = "never clear" if seconds == math.inf else f"take {prose.duration(seconds)}"
+        text = f"the {experiment.pile_noun} would {takes}"
+    elif miss.name in _QUOTA_LABELS:
+        text = f"the peak would be {miss.score.used[miss.name]:.0%} of {_QUOTA_LABELS[miss.name]}"
+    elif miss.name == "quietHours":
+        text = f"{noun} would be late in the quietest hours"
+    else:
+        text = f"the slowest {noun} would wait far past the target"
+    return text + miss.piece.where
+
+
+def _why_changed(name: str, settings: Settings, judge: Judge, ceilings: Ceilings) -> str:
+    trials, ceiling = judge.trials, ceilings.tightest
+    space, old = trials.space, getattr(trials.space.present, name)
+    if name == "maxReplicas" and old > settings.maxReplicas == ceiling.replicas:
+        return f"{ceiling.label} allows {ceiling.replicas:,}: {_clause(ceiling.reason)}"
+    if name == "maxReplicas" and old > ceiling.replicas:
+        old = ceiling.replicas
+    lead, before = _meaning(name, settings, judge, ceilings), settings.but(**{name: old})
+    at = f"at {prose.duration(old) if name in _IN_SECONDS else prose.number(old)}"
+    text = lead
+    if before.minReplicas <= before.maxReplicas:
+        if miss := judge.miss(before):
+            text += f"; {at}, {failing(miss)}"
+        elif dearer := _dearer(before, settings, judge):
+            text += f"; {at} it would cost {dearer}"
+        elif name == "target" and old > settings.target:
+            text += f"; {at}, a larger load would wait too long before it scaled out"
+        elif name == "activation" and old > settings.activation:
+            text += f"; {at}, a message could wait too long for others to wake the app"
+    if name == "activation" and (left := left_waiting(settings, space)):
+        text += f", but {_clause(left['message'])}"
+    return text
+
+
+def _clause(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:].removesuffix(".")
+
+
+def _dearer(before: Settings, settings: Settings, judge: Judge) -> str | None:
+    trials = judge.trials
+    extra = trials.cost(before) / (trials.cost(settings) or math.inf) - 1
+    recurs = any(case.experiment.demand.recurs for case in trials.cases)
+    costs = [trials.score(case.whole, settings).cost for case in trials.cases]
+    if extra < 0.01:
+        return None
+    if None in costs or not recurs:
+        return f"about {extra:.0%} more"
+    experiment = trials.cases[0].experiment
+    amount = prose.money(extra * sum(filter(None, costs)), experiment.tariff.prices.currency)
+    return f"about {amount} more a month"
+
+
+def _meaning(name: str, settings: Settings, judge: Judge, ceilings: Ceilings) -> str:
+    space = judge.trials.space
+    unit, value = space.definition.unit, getattr(settings, name)
+    subject = "the job" if space.definition.is_job else "the app"
+    if name == "target":
+        return _target_meaning(value, space)
+    if name == "minReplicas" and value:
+        once = not any(experiment.demand.recurs for experiment in space.experiments)
+        return f"it keeps {prose.counted(value, unit)} warm" + ", and billed, afterwards too" * once
+    if name == "minReplicas":
+        return f"{subject} may sleep"
+    if name == "cooldownPeriod":
+        return f"the app stops {prose.duration(value)} after it was last needed"
+    if name == "pollingInterval":
+        return f"{subject} looks for work every {prose.duration(value)}"
+    if name == "activation":
+        return _activation_meaning(settings, space)
+    if space.keeps_top and value == ceilings.tightest.replicas:
+        return f"it leaves all that {ceilings.tightest.label} allows for a bigger day"
+    if space.keeps_top and value > space.present.maxReplicas:
+        return f"it leaves room for a bigger day, at up to {ROOM_OVER_PEAK} times the peak"
+    return f"{prose.counted(value, unit)} {'is' if value == 1 else 'are'} enough"
+
+
+def _target_meaning(target: float, space: Space) -> str:
+    experiment = max(space.experiments, key=lambda item: item.demand.processing_seconds)
+    rig, seconds = experiment.rig(), experiment.demand.processing_seconds
+    width = rig.concurrency * rig.parallelism
+    text = (
+        f"{'an execution' if rig.policy.is_job else 'a replica'} takes "
+        f"{prose.counted(width, experiment.noun)} at once at {prose.duration(seconds)} each"
+    )
+    if rig.takes_traffic or rig.policy.is_job:
+        return text
+    waiting = (target - width * rig.counts_in_flight) * seconds / width
+    if waiting <= 0:
+        return f"{text}, so {prose.number(target)} adds replicas before any has to wait"
+    return (
+        f"{text}, so {prose.number(target)} for each is a wait of about {prose.duration(waiting)}"
+    )
+
+
+def _activation_meaning(settings: Settings, space: Space) -> str:
+    if not settings.activation:
+        return "any message wakes it"
+    gather = f"{prose.counted(settings.activation, 'messages')} may gather while it sleeps"
+    rates = [rate for rate, _ in space.lulls if rate]
+    if not rates or space.activation_bound(settings) == math.inf:
+        return gather
+    quietest = " in the quietest hours" * space.keeps_top
+    seconds = prose.duration(settings.activation / min(rates))
+    return (
+        f"{gather}, which takes about {seconds}{quietest} at {prose.rate(min(rates), 'messages')}"
+    )
+
+
+def _why_kept(
+    name: str, settings: Settings, judge: Judge, ceilings: Ceilings, may_lower: bool
+) -> str | None:
+    space, ceiling = judge.trials.space, ceilings.tightest
+    rule = space.rule
+    if name == "maxReplicas":
+        return f"It is enough, and {ceiling.label} allows {ceiling.replicas:,}."
+    if name == "minReplicas" and settings.minReplicas == space.lowest(name) > 0 and not may_lower:
+        return "A lower minimum may cost less; --allow-lower-min permits it."
+    if name == "target" and rule and not rule.scaler.target_keys:
+        return f"No metadata key is known for the target of a {rule.type} rule."
+    if name != "activation" or not rule or rule.scaler.takes_traffic or not space.sleeps(settings):
+        return None
+    if obstacle := activation_obstacle(space.definition, rule):
+        return obstacle
+    spare = min(space.spare_seconds(experiment, settings) for experiment in space.experiments)
+    lonely = not space.activation_bounds(settings)[0] and spare >= PERIODS[0] * 60
+    if lonely and not settings.activation and not space.is_free("sweep"):
+        return (
+            "In the quietest hours, no second message can be counted on to wake it in time; "
+            "--allow-new-rules permits a cron rule that does."
+        )
+    return None

@@ -1,0 +1,48 @@
+"""A cron rule that wakes the app now and then, for the messages under its activation threshold."""
+
+import math
+from itertools import pairwise, takewhile
+
+from ...definition.changes import Changes, changed
+from ...definition.model import Definition
+from ...definition.units import round_up
+from ...simulation.inputs import DAY_SECONDS
+from ..clock import zone_of
+from ..experiment import Experiment
+from ..schedule import cron_readings
+
+# Minutes between sweeps. Cron repeats evenly only for those that divide an hour.
+PERIODS = (2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60)
+
+
+def sweep_name(definition: Definition) -> str:
+    taken = {rule.name for rule in definition.rules}
+    names = ("sweep", *(f"sweep-{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name not in taken)
+
+
+def with_sweep(definition: Definition, minutes: int, experiment: Experiment) -> Definition:
+    # A window has to last until a poll sees it.
+    window = round_up(definition.require("pollingInterval") / 60)
+    start, end = ("0", window) if minutes == 60 else (f"*/{minutes}", f"{window}-59/{minutes}")
+    metadata = {
+        # The zone that the bursts are in already, so that the rule does not move them.
+        "timezone": str(zone_of(definition, experiment.question.load)),
+        "start": f"{start} * * * *",
+        "end": f"{end} * * * *",
+        "desiredReplicas": "1",
+    }
+    rule = Changes(rule_name=sweep_name(definition), rule_type="cron", metadata=metadata)
+    return changed(definition, rule)
+
+
+def longest_sleep(experiment: Experiment) -> float:
+    """The most seconds from one waking to the next by the best of the present cron rules."""
+    longest = [math.inf]
+    for rule in experiment.scheduled:
+        assert experiment.since
+        readings = cron_readings(experiment.definition, rule, experiment.since)
+        week = takewhile(lambda change: change[0] < 8 * DAY_SECONDS, readings)
+        openings = [second for second, reading in week if reading] + [8 * DAY_SECONDS]
+        longest.append(max(after - before for before, after in pairwise([0, *openings])))
+    return min(longest)

@@ -1,0 +1,147 @@
+"""Runs settings on the pieces of the loads, and remembers what came of it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import fmean
+
+from ...definition.profiles import Profile
+from ...simulation import progress
+from ...simulation.cost import MONTH_SECONDS, Tariff, Usage
+from ...simulation.meter import Meter
+from ...simulation.outcome import Outcome
+from ...simulation.prices import list_prices
+from ...simulation.run import Run, simulate
+from ...simulation.waits import Waits
+from ..experiment import Experiment
+from ..result import Assumptions
+from ..verdict import Verdict
+from .margins import Margin
+from .pieces import Case, Piece
+from .space import QUIET_WINDOW_SECONDS, Settings, Space
+
+QUOTAS = ("tokensPerMinute", "requestsPerMinute", "maxInFlight")
+# A percentile can hide a long tail, so all but this share must be within a looser limit.
+_STRAGGLER_SHARE = 0.001
+_STRAGGLER_SECONDS = 180
+_QUIET_HOURS = 3
+_MOST_DRAWN = 64
+# Node prices come in steps. This much of a price for each replica tells a step's settings apart.
+_TIE_BREAK = 0.01
+
+
+@dataclass(frozen=True)
+class Score:
+    # What was used of each limit, as a share of it. For maxWait that is of the late messages.
+    used: dict[str, float]
+    values: dict[str, float]
+    late_share: float
+    peak: int
+    # Only of the run that what-if makes: for a month, or for the run if the load does not recur.
+    cost: float | None = None
+
+    def strains(self, margin: Margin, guards_tail: bool) -> dict[str, float]:
+        """Over 1 is a miss."""
+        return {
+            name: round(used / (margin.late_share if name == "maxWait" else 1), 6)
+            for name, used in self.used.items()
+            if guards_tail or name != "stragglers"
+        }
+
+
+class Trials:
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.cases = [Case(experiment) for experiment in space.experiments]
+        self._scores: dict[tuple[Piece, Settings], Score] = {}
+        self._costs: dict[Settings, float] = {}
+        self._definition = lru_cache(None)(space.definition_of)
+        self._messages = lru_cache(_MOST_DRAWN)(lambda piece: piece.experiment.messages())
+        # Those that are simulated in full can be large.
+        self._many_messages = lru_cache(2)(self._messages.__wrapped__)
+
+    def score(self, piece: Piece, settings: Settings) -> Score:
+        if (key := (piece, settings)) not in self._scores:
+            self._scores[key] = self._scored(piece, settings)
+        return self._scores[key]
+
+    def cost(self, settings: Settings) -> float:
+        """Of a month of all the loads, and of one run of those that do not recur."""
+        if settings not in self._costs:
+            self._costs[settings] = sum(
+                fmean(self._cost(piece, settings) for piece in case.priced) for case in self.cases
+            )
+        return self._costs[settings]
+
+    def _run(self, piece: Piece, settings: Settings) -> tuple[Experiment, Run]:
+        tried = self._definition.cache_info().currsize
+        progress.announce(f"Searching, with {tried:,} settings tried")
+        definition, experiment = self._definition(settings), piece.experiment
+        if piece.is_whole and settings.sweep:
+            # A cron rule has a say in where a run starts.
+            experiment = Experiment.of(definition, experiment.question, Assumptions())
+        else:
+            experiment = experiment.on(definition)
+        many = experiment.demand.expected_messages / experiment.weight > 200_000
+        messages = (self._many_messages if many else self._messages)(piece)
+        return experiment, simulate(experiment.rig(), messages)
+
+    def _cost(self, piece: Piece, settings: Settings) -> float:
+        experiment, run = self._run(piece, settings)
+        if experiment.demand.recurs and run.messages.span_seconds:
+            return _price(experiment, experiment.monthly_usage(run))
+        # The run of a backlog ends, but the minimum is paid for afterwards too.
+        floor = Meter(settings.minReplicas)
+        standing = Usage(floor, floor, 0, MONTH_SECONDS)
+        nothing = Usage(Meter(0), Meter(0), 0, MONTH_SECONDS)
+        extra = _price(experiment, standing) - _price(experiment, nothing)
+        return _price(experiment, experiment.usage(run)) + extra
+
+    def _scored(self, piece: Piece, settings: Settings) -> Score:
+        experiment, run = self._run(piece, settings)
+        goals = experiment.question.goals
+        verdict = Verdict(experiment, outcome := Outcome(run, goals))
+        used = {target.name: target.value / target.limit for target in verdict.targets}
+        late = 0.0
+        if wait := goals.max_wait:
+            allowed = 1 - goals.percentile / 100
+            # A piece ends where the real load would go on. The bound on the threshold allows for
+            # what the load's real end leaves under it.
+            cut_off = min(run.stranded, settings.activation) / run.messages.weight
+            late = _late_share(outcome.judged, wait, cut_off)
+            if piece.is_whole:
+                late = max((_late_share(day, wait) for day in outcome.days.values()), default=0)
+            late = 1 if verdict.shortfall else late
+            used["maxWait"] = late / allowed
+            limit = max(2 * wait, wait + _STRAGGLER_SECONDS, goals.drain_within or 0)
+            used["stragglers"] = _late_share(outcome.judged, limit, cut_off) / _STRAGGLER_SHARE
+            if settings.activation and self.space.sleeps(settings):
+                used["quietHours"] = _late_share(_quiet_hours(verdict), wait) / allowed
+        values = {target.name: target.value for target in verdict.targets}
+        peak = max(step.replicas for step in outcome.run.steps)
+        if not piece.is_whole:
+            return Score(used, values, late, peak)
+        cost = experiment.tariff.total(verdict.monthly_usage or experiment.usage(outcome.run))
+        return Score(used, values, late, peak, cost)
+
+
+def _price(experiment: Experiment, usage: Usage) -> float:
+    plain = Tariff(list_prices(None), Profile("Consumption"), 0.5, 1).total(usage) or 0
+    cost = experiment.tariff.total(usage)
+    return plain if cost is None else cost + plain * _TIE_BREAK
+
+
+def _late_share(waits: Waits, seconds: float, excused: float = 0) -> float:
+    return max(0, waits.longer_than(seconds) - excused) / (waits.count or 1)
+
+
+def _quiet_hours(verdict: Verdict) -> Waits:
+    """Taken together. A stream is the same in every hour, so only a recording has any."""
+    demand, window = verdict.experiment.demand, QUIET_WINDOW_SECONDS
+    if not demand.recorded or (demand.recorded.interval_seconds or 0) > window:
+        return Waits(0, [])
+    # The last hour is left out, since the end of the load strands what no real day would.
+    hours = sorted((rate, hour) for hour, rate in enumerate(demand.rates(window)[:-1]) if rate)
+    return Waits.joined(
+        verdict.outcome.judged_between(hour * window, (hour + 1) * window)
+        for _, hour in hours[:_QUIET_HOURS]
+    )
