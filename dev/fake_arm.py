@@ -7,7 +7,8 @@
     # Options: extension_dir=, login=False.
 
 Paths match case-insensitively. A value is a JSON document, or a callable that takes a
-Request and returns (status, document). PATCH is applied as a JSON merge patch (RFC 7396)
+Request and returns (status, document) or (status, document, headers). `env.delay(seconds)`
+holds back every later ARM reply. PATCH is applied as a JSON merge patch (RFC 7396)
 and nothing is validated: the fake shows what az sends, not what Azure would accept.
 Needs only `cryptography`, which azure-cli-core depends on.
 """
@@ -20,8 +21,9 @@ import ssl
 import subprocess
 import tempfile
 import threading
+import time
 from collections import namedtuple
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -62,6 +64,7 @@ class Env(dict):
         self.blocked = arm.blocked  # other hosts az asked for; each was refused
         self.resource = arm.resource
         self.reset = arm.reset
+        self.delay = arm.delay
 
     def az(self, *args, timeout=120, **kwargs):
         """Run az and return the CompletedProcess, with text stdout and stderr."""
@@ -125,6 +128,10 @@ class FakeArm:
             for path, document in resources.items()
         }
         self.requests.clear()
+        self.delay(0)
+
+    def delay(self, seconds):
+        self._delay_seconds = seconds
 
     def resource(self, path):
         """The document now stored at a path, after any PATCH or PUT."""
@@ -132,6 +139,7 @@ class FakeArm:
 
     def answer(self, request):
         """Return (status, document) for one authenticated ARM request."""
+        time.sleep(self._delay_seconds)
         key = request.path.lower().rstrip("/")
         stored = self._resources.get(key)
         if callable(stored):
@@ -161,10 +169,12 @@ class FakeArm:
         return 404, _error("ResourceNotFound", f"The resource '{request.path}' was not found.")
 
     def _serve(self, stack, handler, tls=None):
-        server = stack.enter_context(ThreadingHTTPServer((HOST, 0), handler))
+        server = stack.enter_context(_Server((HOST, 0), handler))
         server.arm = self
         if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.socket = tls.wrap_socket(
+                server.socket, server_side=True, do_handshake_on_connect=False
+            )
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         stack.callback(server.shutdown)
         return server.server_address[1]
@@ -198,20 +208,33 @@ class FakeArm:
         return variables
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128  # az connects many times at once, and a dropped try costs a second.
+
+
 class _QuietHandler(BaseHTTPRequestHandler):
     def log_message(self, *args):
         pass
 
-    def reply(self, status, document):
+    def reply(self, status, document, headers=None):
         payload = json.dumps(document).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(payload)))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(payload)
 
 
 class _ArmHandler(_QuietHandler):
+    protocol_version = "HTTP/1.1"  # Connections are kept open, as Azure keeps them.
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(OSError):  # az may have given up waiting, or ended.
+            super().handle()
+
     def dispatch(self):
         arm = self.server.arm
         url = urlsplit(self.path)

@@ -16,6 +16,7 @@ from ..definition.prose import printable
 from ..definition.resource import Address, Resource
 from ..planning.check import Gate, Subject, check
 from .flags import parsed
+from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
 from .selection import (
     addresses_of,
@@ -68,6 +69,7 @@ def _refuse_clashes(flags: Flags, group_given: bool) -> None:
         if one in given and (other := next((name for name in others if name in given), None)):
             raise UsageError(f"Give either --{one} or --{other.replace('_', '-')}, not both.")
     refuse_stray_file_flags(flags)
+    refuse_live_clashes(flags, "check")
     if "report" in flags:
         report = Path(flags["report"]).expanduser()
         # Only an earlier report is overwritten, so that a slip cannot cost a template.
@@ -168,6 +170,10 @@ def _from_azure(cli_ctx: Any, group: str | None, flags: Flags) -> tuple[list[Sub
         scope = f"Resource group '{group}'" if group else "The subscription"
         kinds = "job" if "job" in flags else "container app or job"
         found.unread.append(Unread(scope, NotFoundError(f"{scope} has no {kinds}.")))
+    if "live" in flags:
+        from .live import diagnosed_subjects
+
+        return diagnosed_subjects(estate, found.resources, flags), found
     if "core_quota" in flags:
         return [Subject(item) for item in found.resources], found
     return list(map(Subject, found.resources, estate.quotas(found.resources))), found

@@ -13,6 +13,7 @@ from ..definition.reader import read_definition
 from . import inputs
 from .flags import parsed
 from .inputs import Flags
+from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
 from .progress import progress_shown
 from .selection import Selected, select
@@ -27,9 +28,7 @@ def what_if_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) 
 
 
 def propose_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -> Any:
-    from .propose import proposal
-
-    return _run(cmd, "propose", resource_group_name, raw, proposal)
+    return _run(cmd, "propose", resource_group_name, raw, _propose)
 
 
 def _run(
@@ -48,7 +47,11 @@ def _run(
             from .scenario import with_scenario
 
             flags, loads = with_scenario(flags)
+        for load in loads:
+            refuse_live_clashes(load, command)
         selection = select(cmd.cli_ctx, group, flags)
+        if len(selection) * len(loads) > 1 and "save_load" in flags:
+            raise UsageError("--save-load holds one load of one app. Give one of each.")
         if len(selection) > 1 and "body_file" in flags:
             raise UsageError("--body-file holds the change to one app. Give one ID.")
         if len(selection) * len(loads) > 1 and set(piped) - {"--file", "--scenario"}:
@@ -62,7 +65,7 @@ def _profile(selected: Selected) -> Surroundings:
         return Surroundings()
     from ..live.surroundings import fetch_profile
 
-    return fetch_profile(selected.arm, selected.resource)
+    return fetch_profile(selected.arm.optional, selected.resource)
 
 
 def _explain(selected: Selected, flags: Flags, _loads: list[Flags]) -> Json:
@@ -70,8 +73,18 @@ def _explain(selected: Selected, flags: Flags, _loads: list[Flags]) -> Json:
     from .questions import pricing_of
 
     definition = changed(read_definition(selected.resource), inputs.changes_of(flags))
-    pricing = pricing_of(flags, definition, _profile(selected))
-    return explain(definition, inputs.start_of(flags), flags.get("partitions"), pricing)
+    start, partitions = inputs.start_of(flags), flags.get("partitions")
+    if "live" not in flags:
+        pricing = pricing_of(flags, definition, _profile(selected))
+        return {**explain(definition, start, partitions, pricing), "live": None}
+    from ..planning.diagnosis.report import with_diagnosis
+    from .live import diagnosis_of
+
+    diagnosis = diagnosis_of(flags, definition, selected)
+    pricing = pricing_of(flags, definition, diagnosis.case.observation.surroundings)
+    if diagnosis.main.standing.definition is definition:
+        partitions = diagnosis.main.standing.partitions
+    return with_diagnosis(explain(definition, start, partitions, pricing), diagnosis)
 
 
 def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
@@ -87,6 +100,26 @@ def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
     from .applying import apply_of
 
     return {**result, "apply": apply_of(current, definition, flags, loads)}
+
+
+def _propose(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
+    from ..planning.track_record import with_track_record
+    from .propose import proposal
+    from .questions import question_of
+
+    result = proposal(selected, flags, loads)
+    current, changes = read_definition(selected.resource), inputs.changes_of(flags)
+    pinned = changed(current, changes)
+    accuracies: list[Json] = []
+    measured = _measured(selected, current) if changes else None
+    for load in (load for load in loads if "history" in load or "load" in load):
+        # `selected` remembers the load, and the fit does not depend on a price.
+        unpriced = {name: value for name, value in load.items() if name != "prices"}
+        question = question_of(unpriced, pinned, _profile(selected), selected)
+        result = with_track_record(result, measured or pinned, question, measured is not None)
+        accuracies += filter(None, [result["accuracy"]])
+    worst = min(accuracies, key=lambda accuracy: accuracy["fit"] != "poor", default=None)
+    return {**result, "accuracy": worst}
 
 
 def _measured(selected: Selected, current: Definition) -> Definition | None:

@@ -11,7 +11,7 @@ from ..definition.model import SETTING_FLAGS
 from ..simulation.inputs import Goals, Load, Quotas, Worker
 
 Flags = Mapping[str, Any]
-FILE_FLAGS = ("file", "scenario", "readings", "load", "measured", "prices")
+FILE_FLAGS = ("file", "scenario", "readings", "load", "measured", "save_load", "prices")
 
 
 def _picked(flags: Flags, *same: str, **renamed: str) -> dict[str, Any]:

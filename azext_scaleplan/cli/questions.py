@@ -1,11 +1,13 @@
 """Reads the files and the Azure resources that the flags name, to make up a question."""
 
 from dataclasses import replace
+from functools import partial
 
 from ..definition.environment import Surroundings
 from ..definition.errors import UsageError
 from ..definition.model import Definition
 from ..definition.profiles import Profile
+from ..definition.recorded import Recorded
 from ..planning.bills import Pricing
 from ..planning.question import Question
 from ..simulation import progress
@@ -36,14 +38,14 @@ def question_of(
     surroundings: Surroundings,
     selected: Selected | None = None,
 ) -> Question:
+    """--live and --history need `selected`."""
     load, series = inputs.load_of(flags), None
-    if "load" in flags:
-        from ..planning.clock import zone_of
-        from .load_file import read_load
-
+    if "load" in flags or "history" in flags:
         definition.require_sound()
-        progress.announce("Reading the load")
-        load = replace(load, recorded=read_load(flags, str(zone_of(definition, load))))
+        read = partial(_recorded, flags, definition, selected)
+        key = repr((flags.get("load_name"), flags.get("load"), flags.get("history")))
+        recorded = selected.remembered(key, read) if selected else read()
+        load = replace(load, recorded=recorded)
     if "readings" in flags:
         from ..files.readings import read_readings
         from ..planning.clock import zone_of
@@ -52,7 +54,7 @@ def question_of(
         definition.require_sound()
         hints = hints_of(flags, str(zone_of(definition, load)))
         series = read_readings(flags["readings"], definition, hints)
-    return Question(
+    question = Question(
         load,
         inputs.worker_of(flags),
         inputs.goals_of(flags),
@@ -63,3 +65,22 @@ def question_of(
         series,
         flags.get("load_name"),
     )
+    if "live" not in flags:
+        return question
+    from ..planning.present import from_present
+    from .live import diagnosis_of
+
+    definition.require_sound()
+    return from_present(definition, question, diagnosis_of(flags, definition, selected))
+
+
+def _recorded(flags: Flags, definition: Definition, selected: Selected | None) -> Recorded:
+    if "history" in flags:
+        from .live import history_of
+
+        return history_of(flags, definition, selected)
+    from ..planning.clock import zone_of
+    from .load_file import read_load
+
+    progress.announce("Reading the load")
+    return read_load(flags, str(zone_of(definition, inputs.load_of(flags))))

@@ -73,7 +73,7 @@ def _flags(path: str, where: str, entries: Mapping[str, Any], is_load: bool) -> 
 
             hint = "".join(f" Did you mean {near}?" for near in get_close_matches(word, known, 1))
             raise UsageError(f"{where}: '{key}' is not the long name of a flag.{hint}")
-        if group in _OF_THE_COMMAND_LINE or flag.name == "scenario":
+        if group in _OF_THE_COMMAND_LINE or flag.name in ("scenario", "save_load"):
             raise UsageError(f"{where}: give {flag.option} on the command line.")
         if is_load and group == _OF_ALL_LOADS and flag.name != "scale_rule_name":
             raise UsageError(f"{where}: {word} is the same for every load. Move it to the top.")

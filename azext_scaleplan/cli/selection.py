@@ -1,10 +1,10 @@
 """Chooses the apps or jobs that a command is about."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..definition import prose
 from ..definition.errors import NotFoundError, UsageError
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _YES = ("1", "yes", "true", "on")
 
+Value = TypeVar("Value")
+
 
 @dataclass(frozen=True)
 class Selected:
@@ -25,8 +27,15 @@ class Selected:
     arm: "Arm | None" = None
     # It is defined by the flags alone.
     from_scratch: bool = False
-    # What has been read for it, so that nothing is read twice.
-    memory: dict[object, Any] = field(default_factory=dict, compare=False, repr=False)
+    one_of_several: bool = False
+    _memory: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def remembered(self, key: str, read: Callable[[], Value]) -> Value:
+        """So that nothing is read twice for it."""
+        if key not in self._memory:
+            self._memory[key] = read()
+        value: Value = self._memory[key]
+        return value
 
 
 def select(cli_ctx: Any, group: str | None, flags: Mapping[str, Any]) -> list[Selected]:
@@ -86,7 +95,7 @@ def _live(cli_ctx: Any, addresses: list[Address]) -> list[Selected]:
 
     def fetch(address: Address) -> Selected:
         arm = arms[address.subscription]
-        return Selected(fetch_resource(arm, address), arm)
+        return Selected(fetch_resource(arm, address), arm, one_of_several=len(addresses) > 1)
 
     # Results keep the order of the IDs, and one failure fails the command.
     with ThreadPoolExecutor(8) as pool:

@@ -20,7 +20,7 @@ _NOTE = (
 
 def with_response_times(recorded: Recorded, reply: Any, hints: Hints) -> Recorded:
     """As it is, unless the reply has one series of average response times for these requests."""
-    wanted = not hints.processing_time and str(hints.processing_column).lower() != "none"
+    wanted = not hints.processing_time and (hints.processing_column or "").lower() != "none"
     if not wanted or str(recorded.column).lower() != "requests":
         return recorded
     try:

@@ -4,15 +4,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..definition.environment import Surroundings
 from ..definition.errors import InputError, NotFoundError, PlanError
 from ..definition.inventory import Inventory, Unread
+from ..definition.reader import read_definition
 from ..definition.resource import Address, Resource
 from .client import Arm
 from .resources import fetch_resource, listed_resource, only_one
-from .surroundings import fetch_surroundings
+from .surroundings import fetch_quota
+
+if TYPE_CHECKING:
+    from ..definition.observed import Observation
+    from ..definition.places import Namespaces
 
 # Past this many, listing takes fewer of the 250 requests that ARM allows at once.
 _MOST_FETCHED_SINGLY = 25
@@ -96,20 +101,27 @@ class Estate:
         return _each(one, addresses)
 
     def quotas(self, resources: Sequence[Resource]) -> list[Surroundings]:
-        """For each, with one read for all that share an environment and a workload profile."""
+        """For each. An environment is read once."""
+        arms = [self._arm(item.address.subscription).optional for item in resources]
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            return list(pool.map(fetch_quota, arms, resources))
 
-        def pool(resource: Resource) -> tuple[str, str]:
-            return str(resource.environment_id).lower(), str(resource.workload_profile).lower()
+    def observations(
+        self, resources: Sequence[Resource], namespaces: "Namespaces"
+    ) -> "list[Observation | None]":
+        """For each; None for a job that is not event-driven."""
+        from .observation import observe, present_moment
 
-        def read(resource: Resource) -> Surroundings:
-            # As a job, so that no revisions are listed.
-            stand_in = replace(resource, address=replace(resource.address, is_job=True))
-            return fetch_surroundings(self._arm(resource.address.subscription), stand_in, True)[1]
+        now = present_moment()
 
-        examples = {pool(resource): resource for resource in resources}
-        with ThreadPoolExecutor(_AT_ONCE) as threads:
-            found = dict(zip(examples, threads.map(read, examples.values()), strict=True))
-        return [found[pool(resource)] for resource in resources]
+        def one(arm: Arm, resource: Resource) -> "Observation | None":
+            if resource.other_trigger:
+                return None
+            return observe(arm, read_definition(resource), namespaces, now)
+
+        arms = [self._arm(item.address.subscription).optional for item in resources]
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            return list(pool.map(one, arms, resources))
 
 
 def _scope(address: Address) -> Address:

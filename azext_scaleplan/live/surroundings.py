@@ -9,7 +9,7 @@ from ..definition.environment import Allowance, Surroundings
 from ..definition.errors import InputError, PlanError
 from ..definition.profiles import Profile
 from ..definition.resource import Resource, with_siblings
-from .client import Arm
+from .client import Arm, cause_of
 from .resources import fetch_revisions
 
 # Workload profile types, and the entry of the environment's usages that each draws on.
@@ -29,7 +29,7 @@ def fetch_profile(arm: Arm, resource: Resource) -> Surroundings:
     try:
         profiles = dig(arm.get(_environment(resource)), "properties", "workloadProfiles")
     except PlanError as error:
-        return Surroundings(profile_problem=_cause(error))
+        return Surroundings(profile_problem=cause_of(error))
     for entry in profiles if isinstance(profiles, list) else ():
         if str(dig(entry, "name")).lower() == str(resource.workload_profile).lower():
             if profile := Profile.of_type(dig(entry, "workloadProfileType")):
@@ -39,39 +39,34 @@ def fetch_profile(arm: Arm, resource: Resource) -> Surroundings:
     return Surroundings(profile_problem="the environment does not list it with a known type")
 
 
+def fetch_quota(arm: Arm, resource: Resource) -> Surroundings:
+    """The profile, and the quota that it draws on."""
+    found = fetch_profile(arm, resource)
+    try:
+        return replace(found, allowance=_allowance(arm, resource, found))
+    except PlanError as error:
+        return replace(found, allowance_problem=cause_of(error))
+
+
 def fetch_surroundings(
     arm: Arm, resource: Resource, with_quota: bool
 ) -> tuple[Resource, Surroundings]:
     """A read that fails costs only its own fact."""
-    allowance = allowance_problem = revisions_problem = None
+    arm, revisions_problem = arm.optional, None
     with_revisions = not resource.is_job and (with_quota or resource.multiple_revisions)
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(1) as pool:
         revisions = pool.submit(fetch_revisions, arm, resource) if with_revisions else None
-        found = fetch_profile(arm, resource)
-        quota = pool.submit(_allowance, arm, resource, found) if with_quota else None
-    try:
-        allowance = quota.result() if quota else None
-    except PlanError as error:
-        allowance_problem = _cause(error)
+        found = (fetch_quota if with_quota else fetch_profile)(arm, resource)
     try:
         listed = revisions.result() if revisions else []
         resource = with_siblings(resource, listed) if revisions else resource
     except PlanError as error:
-        listed, revisions_problem = [], _cause(error)
-    if allowance:
+        listed, revisions_problem = [], cause_of(error)
+    if allowance := found.allowance:
         sizes = ((item, 1 if allowance.unit == "GPUs" else item.cores or 0) for item in listed)
         running = sum(item.running_replicas * size for item, size in sizes if item.active)
         allowance = replace(allowance, own=max(allowance.own, running))
-    return resource, replace(
-        found,
-        allowance=allowance,
-        allowance_problem=allowance_problem,
-        revisions_problem=revisions_problem,
-    )
-
-
-def _cause(error: PlanError) -> str:
-    return str(error).partition(": ")[0].rstrip(".")
+    return resource, replace(found, allowance=allowance, revisions_problem=revisions_problem)
 
 
 def _environment(resource: Resource) -> str:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..checks import finding_json, findings_of, worst_first
+from ..checks import findings_of, worst_first
 from ..checks.drift import completed, drift
 from ..checks.quota import above_quota
 from ..definition import prose
@@ -16,7 +16,11 @@ from ..definition.findings import WORST_FIRST, Finding
 from ..definition.inventory import Unread
 from ..definition.reader import read_definition
 from ..definition.resource import Resource
+from .remarks import remark_json
 from .result import Assumptions, definition_json
+
+if TYPE_CHECKING:
+    from .diagnosis.diagnosis import Diagnosis
 
 _NOUNS = {"error": "errors", "warning": "warnings", "info": "notes"}
 _UNCHECKED = ("value-unknown", "metadata-redacted", "template-not-read")
@@ -55,13 +59,17 @@ class Subject:
     # Whether it was looked for in Azure, and what was found there.
     compared: bool = False
     live: Resource | None = None
+    diagnosis: "Diagnosis | None" = None
 
 
 def check(
     subjects: Sequence[Subject], gaps: Sequence[Resource], unread: Sequence[Unread], gate: Gate
 ) -> Json:
     assumptions = Assumptions()
-    assumptions.add("Sources exist, secrets hold the right values and identities have their roles.")
+    if not any(subject.diagnosis for subject in subjects):
+        assumptions.add(
+            "Sources exist, secrets hold the right values and identities have their roles."
+        )
     resources, found = [], []
     for subject in subjects:
         described, findings = _examined(subject, assumptions)
@@ -72,7 +80,7 @@ def check(
     ignored: list[Json] = []
     for finding, resource in found:
         is_ignored = any(ignore.covers(finding, resource) for ignore in gate.ignores)
-        (ignored if is_ignored else kept).append(finding_json(finding, resource))
+        (ignored if is_ignored else kept).append(remark_json(finding, resource))
     kept.sort(key=lambda finding: WORST_FIRST.index(finding["severity"]))
     failing = () if gate.fail_on == "never" else WORST_FIRST[: _rank(gate.fail_on) + 1]
     passed = not unread and not any(finding["severity"] in failing for finding in kept)
@@ -114,10 +122,19 @@ def _examined(subject: Subject, assumptions: Assumptions) -> tuple[Json, list[Fi
         findings.append(_NOT_DEPLOYED)
     if allowance := subject.surroundings.allowance:
         findings += above_quota(definition, allowance)
-    elif problem := subject.surroundings.allowance_problem:
+    elif (problem := subject.surroundings.allowance_problem) and not subject.diagnosis:
         assumptions.add(f"There is enough quota; it could not be read: {problem}.", "--core-quota")
-    trigger = {"trigger": "Event"} if resource.is_job else {}
-    return {**definition_json(definition), **trigger, **where}, worst_first(findings)
+    more: Json = {"trigger": "Event"} if resource.is_job else {}
+    if diagnosis := subject.diagnosis:
+        from .diagnosis.report import live_json
+
+        findings += diagnosis.findings
+        more["live"] = live_json(diagnosis)
+        for gap in diagnosis.gaps:
+            assumptions.add(f"Not checked for {resource.mention}: {gap.text}")
+        for item in diagnosis.assumptions.to_json():
+            assumptions.add(item["message"], item["flag"])
+    return {**definition_json(definition), **more, **where}, worst_first(findings)
 
 
 def _without_events(job: Resource, was_event_driven: bool) -> Iterator[Finding]:
@@ -153,6 +170,8 @@ def _summary(
     )
     if unread:
         return f"{text} {prose.counted(unread, 'inputs')} could not be read."
+    if gaps := sum(len(item["live"]["notChecked"]) for item in resources if "live" in item):
+        return f"{text} Not checked: {prose.counted(gaps, 'live facts')}."
     if any(finding["code"] in _UNCHECKED for finding in findings):
         return f"{text} What is not known was not checked."
     return text

@@ -16,6 +16,8 @@ class Remarks:
     findings: Sequence[Finding] = ()
     # Each with the flag that changes it.
     assumptions: Sequence[tuple[str, str | None]] = ()
+    # How an assumption of the result begins that no longer has to be made.
+    retracted: tuple[str, ...] = ()
 
     def added_to(self, result: Json, resource: Resource) -> Json:
         """What the result says already is not said again."""
@@ -27,11 +29,14 @@ class Remarks:
             findings.sort(key=lambda finding: WORST_FIRST.index(finding["severity"]))
         notes = [{"message": message, "flag": flag} for message, flag in self.assumptions]
         sentences = [text for text in self.sentences if text not in result["summary"]]
+        kept = (
+            item for item in result["assumptions"] if not item["message"].startswith(self.retracted)
+        )
         return {
             **result,
             "summary": " ".join([result["summary"], *sentences]),
             "findings": findings,
-            "assumptions": notes + [item for item in result["assumptions"] if item not in notes],
+            "assumptions": notes + [item for item in kept if item not in notes],
         }
 
 

@@ -15,7 +15,8 @@ def with_track_record(
 ) -> Json:
     """Adds `accuracy`. `measured` has the settings that the app ran with."""
     recorded, accuracy = question.load.recorded, None
-    sentences, findings, notes = [], [], []
+    sentences, findings = [], []
+    notes: list[tuple[str, str | None]] = []
     if recorded and recorded.incomplete:
         fix = "Choose a --history that Azure has all of, or give your own --load."
         findings.append(Finding("history-incomplete", recorded.incomplete, fix))

@@ -22,7 +22,9 @@ def add_accuracy(page: Page, result: Json) -> None:
         for parting in accuracy["partings"]
     ]
     if rows:
-        page.grid("", [["they part at (UTC)", "for", "measured", "predicted"], *rows], "<>>>")
+        page.grid(
+            "", [["they part at (UTC)", "for", "measured", "predicted"], *rows], "<>>>", headed=True
+        )
     for note in accuracy["notes"]:
         page.say("", note)
     page.gap()

@@ -7,6 +7,10 @@ from .page import MARGIN, WIDTH, Page, cell
 
 
 def explain_page(result: Json) -> Page:
+    if result["live"]:
+        from .live import live_page
+
+        return live_page(result)
     page, words, definition = Page(result["summary"]), result["behavior"], result["definition"]
     unit = "executions" if definition["kind"] == "job" else "replicas"
     page.say("Limits", words["limits"])

@@ -1,9 +1,84 @@
 """The flags that read what an app is doing, or has done."""
 
-from .flag import LOADED, Flag
+from typing import TYPE_CHECKING
+
+from ...definition.errors import UsageError
+from ...definition.units import parse_duration
+from ..values import within
+from .flag import DAY, EVERY, LOADED, Flag
+
+if TYPE_CHECKING:
+    from ...definition.places import Holder
+
+_SHORTEST_HISTORY_SECONDS = 300
+_RETENTION_DAYS = 93  # Azure Monitor, platform metrics
+
+
+def _history(text: str) -> float:
+    seconds = parse_duration(text)
+    if not _SHORTEST_HISTORY_SECONDS <= seconds <= _RETENTION_DAYS * DAY:
+        raise UsageError(
+            f"'{text}' is not from 5m to {_RETENTION_DAYS}d, which is all that Azure Monitor keeps."
+        )
+    return seconds
+
+
+def _holders(texts: list[str]) -> "dict[str | None, Holder]":
+    """Values are not echoed, since people may paste the connection string."""
+    from ...definition.places import Holder
+
+    found: dict[str | None, Holder] = {}
+    for text in texts:
+        rule, _, name = text.rpartition("=")
+        if not (holder := Holder.of(name.strip())) or "=" in rule or ";" in rule:
+            raise UsageError("give a name or a resource ID, as NAME or RULE=NAME.")
+        if (rule or None) in found:
+            raise UsageError("give one for all rules, or one for each as RULE=NAME.")
+        found[rule or None] = holder
+    return found
+
 
 FLAGS = {
     "Live": [
+        Flag(
+            "--live",
+            "Read what the app and its queues are doing now. what-if then starts from there.",
+            form="switch",
+            commands="explain what-if check",
+        ),
+        Flag(
+            "--namespace",
+            "The namespace or storage account behind a rule's connection string, as NAME or "
+            "RULE=NAME. For one in another subscription, give its resource ID.",
+            _holders,
+            "many",
+            EVERY,
+        ),
+        Flag(
+            "--processing-time",
+            "With --live, the time that one message takes, to compare with its lock.",
+            within(parse_duration, 0.001),
+            commands="explain check",
+        ),
+        Flag(
+            "--shell",
+            "With --live, the shell to quote commands for. Default: PowerShell on Windows, else "
+            "bash.",
+            form="bash powershell",
+            commands="explain check",
+        ),
+        Flag(
+            "--history",
+            "Take the arrivals of this long, such as 7d, from Azure Monitor, and compare the model "
+            "with the replicas that ran.",
+            _history,
+            commands=LOADED,
+        ),
+        Flag(
+            "--save-load",
+            "Write what --history read to this file, which --load reads with no login.",
+            commands=LOADED,
+        ),
         Flag(
             "--measured",
             "The Replicas metric as `az monitor metrics list` saved it, to compare the model with "

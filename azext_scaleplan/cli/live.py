@@ -1,0 +1,99 @@
+"""Reads from Azure what --live and --history ask for."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..definition.errors import UsageError
+from ..definition.model import Definition
+from ..definition.observed import Observation
+from ..definition.places import Namespaces
+from ..definition.recorded import Recorded
+from ..definition.resource import Resource
+from ..live.client import Arm
+from ..live.observation import observe, present_moment
+from ..planning.diagnosis.diagnosis import Diagnosis
+from ..simulation import progress
+from . import inputs
+from .inputs import Flags
+from .selection import Selected
+
+if TYPE_CHECKING:
+    from ..live.inventory import Estate
+    from ..planning.check import Subject
+
+
+def diagnosis_of(flags: Flags, definition: Definition, selected: Selected | None) -> Diagnosis:
+    selected, arm = _running(selected, "--live")
+    progress.announce("Reading from Azure")
+    now = selected.remembered("now", present_moment)
+    return _diagnosis(
+        observe(arm, definition, _namespaces(flags, definition, selected), now), flags
+    )
+
+
+def diagnosed_subjects(
+    estate: "Estate", resources: Sequence[Resource], flags: Flags
+) -> "list[Subject]":
+    from ..definition.reader import read_definition
+    from ..planning.check import Subject
+
+    namespaces = Namespaces(flags.get("namespace", {}), shared=len(resources) > 1)
+    if len(resources) == 1 and not resources[0].other_trigger:
+        namespaces.require_used(read_definition(resources[0]))
+    observations = estate.observations(resources, namespaces)
+    return [
+        Subject(resource, seen.surroundings, diagnosis=_diagnosis(seen, flags))
+        if seen
+        else Subject(resource)
+        for resource, seen in zip(resources, observations, strict=True)
+    ]
+
+
+def history_of(flags: Flags, definition: Definition, selected: Selected | None) -> Recorded:
+    from ..files.hints import Hints
+    from ..files.monitor import read_metrics_reply
+    from ..files.saved_load import SOURCE, require_replaceable, save_load
+    from ..live.history import fetch_history
+    from ..planning.routing import rule_for
+
+    selected, arm = _running(selected, "--history")
+    try:
+        rule = rule_for(definition, "--load", flags.get("scale_rule_name"))
+    except UsageError as error:
+        raise UsageError(str(error).replace("--load", "--history", 1)) from None
+    if "save_load" in flags:
+        require_replaceable(flags["save_load"])
+    progress.announce("Reading Azure Monitor")
+    document = fetch_history(
+        arm,
+        selected.resource,
+        definition,
+        rule,
+        _namespaces(flags, definition, selected),
+        (selected.remembered("now", present_moment), flags["history"]),
+        flags.get("load_gaps"),
+    )
+    # Through the reader of --load, so that a saved load gives the same result.
+    hints = Hints(**{k: flags[k] for k in ("processing_time", "processing_column") if k in flags})
+    recorded = read_metrics_reply(document, SOURCE, hints)
+    if "save_load" in flags:
+        save_load(flags["save_load"], document)
+    return recorded
+
+
+def _running(selected: Selected | None, option: str) -> tuple[Selected, Arm]:
+    if selected is None or selected.arm is None:
+        raise UsageError(f"{option} reads a running app. Name one with -n and -g, or --ids.")
+    return selected, selected.arm.optional
+
+
+def _namespaces(flags: Flags, definition: Definition, selected: Selected) -> Namespaces:
+    namespaces = Namespaces(flags.get("namespace", {}), shared=selected.one_of_several)
+    if not namespaces.shared:
+        namespaces.require_used(definition)
+    return namespaces
+
+
+def _diagnosis(observation: Observation, flags: Flags) -> Diagnosis:
+    shell, seconds = inputs.shell_of(flags), flags.get("processing_time")
+    return Diagnosis.of(observation, shell, seconds, flags.get("partitions"))

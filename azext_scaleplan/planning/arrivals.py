@@ -1,0 +1,34 @@
+"""What it takes for a source's IncomingMessages to be the arrivals that a rule sees."""
+
+from ..definition.errors import UsageError
+from ..definition.model import Rule
+from ..definition.places import SERVICE_BUS, Place
+
+
+def require_summed(rule: Rule, place: Place, matches: int) -> None:
+    """The simulation has one queue, and the rule reads all of it."""
+    if matches > 1 and (place.topic or rule.metadata.get("operation", "sum") != "sum"):
+        raise UsageError(
+            f"{rule.subject} reads {matches:,} {place.kind}s in a way that cannot be simulated "
+            "from Azure's metrics. Describe the load with --queue-depth, --arrival-rate or --load."
+        )
+
+
+def arrival_notes(rule: Rule, place: Place) -> list[tuple[str, str | None]]:
+    notes: list[tuple[str, str | None]] = [*place_notes(rule, place)]
+    if place.topic:
+        sentence = f"Every message of topic '{place.topic}' passes the subscription's filters."
+        notes.append((sentence, "--arrival-rate, --load"))
+    if place.service is SERVICE_BUS:
+        sentence = (
+            "No message is auto-forwarded to the source or scheduled for later: IncomingMessages "
+            "leaves out the first and counts the second when it is sent."
+        )
+        notes.append((sentence, "--arrival-rate, --load"))
+    return notes
+
+
+def place_notes(rule: Rule, place: Place) -> list[tuple[str, str | None]]:
+    if place.certain or not place.holder:
+        return []
+    return [(f"The connection string of {rule.label} is for {place.holder_label}.", "--namespace")]

@@ -1,0 +1,1 @@
+"""Why is a running app at this count now?"""

@@ -1,0 +1,147 @@
+"""Starts a question from what the app is doing now. What the flags say wins."""
+
+from dataclasses import replace
+
+from ..definition import prose
+from ..definition.changes import find_rule
+from ..definition.errors import InputError, UsageError
+from ..definition.model import Definition, Rule
+from ..definition.observed import Seen
+from ..definition.units import round_down
+from ..simulation.inputs import Load, Quotas
+from .arrivals import arrival_notes, require_summed
+from .diagnosis.diagnosis import Diagnosis
+from .diagnosis.report import remarks_of
+from .diagnosis.standing import Standing, is_failing
+from .question import Question
+from .routing import STREAM_FLAGS, load_flags, reading_flag, rule_for
+from .schedule import cron_rules
+from .workload import knows_processing_time
+
+# The result itself says where the count goes.
+_OF_THE_COUNT = ("count-unexplained", "at-maximum")
+_Notes = list[tuple[str, str | None]]
+
+
+def from_present(definition: Definition, question: Question, diagnosis: Diagnosis) -> Question:
+    standing = diagnosis.main.standing
+    if standing.definition is not definition:
+        raise UsageError(
+            f"The latest revision of {definition.resource.mention} is not active. Give --revision "
+            f"{standing.revision.name}."
+        )
+    start, replicas = question.start, standing.revision.replicas
+    sentences: list[str] = []
+    notes: _Notes = []
+    if start.replicas is None and replicas is not None:
+        start = replace(start, replicas=replicas)
+        running = prose.counted(replicas, definition.unit)
+        notes.append((f"It starts at the {running} of now.", "--current-replicas"))
+    elif start.replicas is None:
+        sentences.append(f"The running {definition.unit} were not checked, so it starts idle.")
+    question = replace(question, start=start, quotas=_quotas(question.quotas, diagnosis, notes))
+    if rule := _worked_rule(definition, question):
+        question = _with_work(question, standing, rule, sentences, notes)
+    question = replace(question, load=_with_readings(question, diagnosis))
+    # The model has an app that works, which this one may not be.
+    warnings = [item for item in diagnosis.findings if item.code == "nothing-completed"]
+    for finding in filter(None, [diagnosis.main.block, *warnings]):
+        if finding.severity != "info":
+            sentences.append(f"But: {finding.message}")
+    base = remarks_of(diagnosis)
+    findings = [item for item in base.findings if item.code not in _OF_THE_COUNT]
+    notes += base.assumptions
+    remarks = replace(base, sentences=sentences, findings=findings, assumptions=notes)
+    return replace(question, remarks=remarks)
+
+
+def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: _Notes) -> Quotas:
+    standing, surroundings = diagnosis.main.standing, diagnosis.case.observation.surroundings
+    quotas = replace(quotas, partitions=standing.partitions)
+    allowance, cores = surroundings.allowance, standing.definition.resource.cores
+    on_nodes = surroundings.profile is not None and surroundings.profile.node is not None
+    own = standing.revision.cores_in_use
+    if quotas.cores or not allowance or allowance.unit != "cores" or on_nodes or own is None:
+        return quotas
+    available = max(allowance.limit - allowance.used, 0) + own
+    if not cores or round_down(available / cores) < standing.definition.parallelism:
+        return quotas
+    room = prose.counted(available, "cores")
+    notes.append((f"The environment keeps room for {room} of this app.", "--core-quota"))
+    return replace(quotas, cores=available)
+
+
+def _worked_rule(definition: Definition, question: Question) -> Rule | None:
+    """The rule whose work is simulated; None if the readings are held."""
+    load, named = question.load, question.rule_name
+    flags = load_flags(load)
+    asked = question.target_flags or load.duration is not None or set(flags) & set(STREAM_FLAGS)
+    if not asked and not knows_processing_time(load, question.worker):
+        return None
+    return rule_for(definition, flags[0] if flags else "--load", named)
+
+
+def _with_work(
+    question: Question, standing: Standing, rule: Rule, sentences: list[str], notes: _Notes
+) -> Question:
+    load, worker, seen = question.load, question.worker, standing.revision.seen[rule.key]
+    if is_failing(seen):
+        raise InputError(
+            f"{rule.subject} cannot read its source, so its work cannot be simulated from now. "
+            "See `explain --live`, or leave out --live."
+        )
+    if rule.scaler.kind == "backlog" and not load.queue_depths:
+        if seen.depths is None:
+            raise _unknown(f"The backlog of {rule.label}", seen, "--queue-depth")
+        if seen.place:
+            require_summed(rule, seen.place, len(seen.depths))
+        load = replace(load, queue_depths=[sum(seen.depths)])
+    if not set(load_flags(load)) - {"--queue-depth", "--burst"}:
+        flag = "--request-rate" if rule.scaler.kind == "http" else "--arrival-rate"
+        if seen.arrival_rate is not None:
+            rate, is_web = seen.arrival_rate, rule.scaler.kind == "http"
+            load = replace(load, request_rate=rate) if is_web else replace(load, arrival_rate=rate)
+            notes.append(("The recent arrivals go on at the same rate.", flag))
+            notes += arrival_notes(rule, seen.place) if seen.place else []
+        elif question.target_flags or not load.queue_depths:
+            raise _unknown(f"The arrival rate of {rule.label}", seen, flag)
+        else:
+            sentences.append("Arrivals were not checked, so this is the backlog alone.")
+    if seen.response_seconds and not knows_processing_time(load, worker):
+        worker = replace(worker, processing_seconds=max(0.001, round(seen.response_seconds, 3)))
+        notes.append(("A request takes the recent mean response time.", "--processing-time"))
+    return replace(question, load=load, worker=worker, rule_name=rule.key)
+
+
+def _unknown(subject: str, seen: Seen, flag: str) -> InputError:
+    why = "".join(f" {gap.remark}" for gap in seen.gaps[:2])
+    return InputError(f"{subject} is not known. Give it with {flag}.{why}")
+
+
+def _with_readings(question: Question, diagnosis: Diagnosis) -> Load:
+    """The rules that no flag speaks for keep reading what they read now."""
+    standing, load = diagnosis.main.standing, question.load
+    definition = standing.definition
+    spoken = [rule_for(definition, flag, question.rule_name) for flag in load_flags(load)]
+    spoken += [find_rule(definition, name) for name in load.metrics]
+    metrics = dict(load.metrics)
+    for rule in definition.rules:
+        reading = standing.readings.get(rule.key)
+        if reading and rule not in spoken and rule.scaler.kind != "schedule":
+            metrics[rule.key] = _typed(rule, reading.value, question, standing)
+    if cron_rules(definition) and not load.at:
+        load = replace(load, at=diagnosis.case.observation.at.isoformat())
+    if not (spoken or metrics or load.at) and definition.rules:
+        rule = definition.rules[0]
+        seen = standing.revision.seen[rule.key]
+        raise _unknown(f"The reading of {rule.label}", seen, reading_flag(rule))
+    return replace(load, metrics=metrics)
+
+
+def _typed(rule: Rule, value: float | None, question: Question, standing: Standing) -> str:
+    """As --metric takes it."""
+    if value is None:
+        return "error"
+    if rule.scaler.per_replica:  # The same total use, over the count that the run starts at.
+        value *= (standing.revision.replicas or 0) / max(1, question.start.replicas or 0)
+    return f"{value:.3f}" + "%" * (rule.scaler.unit == "percent")

@@ -1,0 +1,157 @@
+"""The page and the table of `explain --live`."""
+
+from ..definition import prose
+from ..definition.arm import Json
+from ..definition.prose import printable
+from .page import Page, cell
+
+_LIMITS = {
+    "rule": "its rules",
+    "minReplicas": "the minimum",
+    "maxReplicas": "the maximum",
+    "activation": "the activation threshold",
+    "tolerance": "the 10% tolerance",
+    "partitions": "the partitions",
+    "cores": "the quota",
+    "failedRead": "a failing rule",
+    "stopped": "being stopped",
+    "health": "its health",
+    "definition": "a fault in its settings",
+    None: "not known",
+}
+
+
+def live_page(result: Json) -> Page:
+    live, page = result["live"], Page(result["summary"])
+    is_job, revisions = result["definition"]["kind"] == "job", live["revisions"]
+    rows = [
+        [cell(item["name"]), _actual(item), _expected(item), _LIMITS[item["limitedBy"]]]
+        for item in revisions
+    ]
+    heading = ["job" if is_job else "revision", "running", "expected", "limited by"]
+    page.grid("Count" if is_job else "Replicas", [heading, *rows], "<>>", headed=True)
+    page.gap()
+    shown: list[list[list[str]]] = []
+    for revision in revisions:
+        rows = [
+            [cell(r["name"] or "default"), *_figures(r), _reading(r)] for r in revision["rules"]
+        ]
+        if rows and rows not in shown:
+            if shown:
+                page.say("", f"In {revision['name']}:")
+            heading = ["rule", "target", "asks for", "reading"]
+            page.grid("" if shown else "Rules", [heading, *rows], "<>>", headed=True)
+            shown.append(rows)
+    _add_findings(page, result)
+    page.gap()
+    for index, gap in enumerate(live["notChecked"]):
+        if not index:
+            page.say("Unknown", "These were not checked:")
+        page.say("", f"- {gap['message']}", hang=2)
+    page.assumptions(live)
+    _add_next(page, result)
+    return page
+
+
+def _cause(result: Json) -> Json | None:
+    code, summary = result["live"]["cause"], result["summary"]
+    found = (f for f in result["findings"] if f["code"] == code and f["message"] in summary)
+    return next(found, None)
+
+
+def _add_findings(page: Page, result: Json) -> None:
+    """The cause is in the summary, and its fix at the foot."""
+    cause = _cause(result)
+    for finding in result["findings"]:
+        is_advice = finding["severity"] == "info" and finding["code"] not in result["live"]["codes"]
+        if finding is cause or is_advice or finding["message"] == result["summary"]:
+            continue
+        page.gap()
+        label = "Note" if finding["severity"] == "info" else finding["severity"].capitalize()
+        page.say(label, f"[{finding['code']}] {finding['message']} {_fix(finding)}")
+        if finding.get("command"):
+            page.verbatim(finding["command"])
+
+
+def _add_next(page: Page, result: Json) -> None:
+    cause, command = _cause(result), result["live"]["nextCommand"]
+    page.gap()
+    if cause:
+        page.say("Fix", f"[{cause['code']}] {_fix(cause)}")
+    if command and not (cause and cause.get("command")):
+        page.say("Next", "The system log has the scaler's errors and each change of the count:")
+    if command:
+        page.verbatim(command)
+
+
+def _fix(finding: Json) -> str:
+    return str(finding["fix"].removesuffix(finding.get("command", "")).rstrip())
+
+
+def _actual(revision: Json) -> str:
+    return "?" if revision["replicas"] is None else cell(revision["replicas"])
+
+
+def _expected(revision: Json) -> str:
+    if revision["expectedReplicas"] is not None:
+        return "~" * bool(revision["estimated"]) + cell(revision["expectedReplicas"])
+    return f"{cell(revision['expectedAtLeast'])}+" if revision["expectedAtLeast"] else "?"
+
+
+def _figures(rule: Json) -> list[str]:
+    target = "-" if rule["type"] == "cron" else _amount(rule["target"], rule["unit"])
+    return [target, "?" if rule["state"] == "notChecked" else cell(rule["desiredReplicas"])]
+
+
+def _amount(value: float | None, unit: str) -> str:
+    if value is not None and unit == "bytes":
+        return f"{round(value / 2**20):,} MiB"
+    return cell(value) + "%" * (value is not None and unit == "percent")
+
+
+def _reading(rule: Json) -> str:
+    source, rate = rule["source"], rule["arrivalRate"]
+    parts = [{"notChecked": "not checked", "failing": "fails"}.get(rule["state"], "")]
+    if source:
+        parts += _counts(rule)
+    elif rule["type"] == "cron" and rule["state"] == "read":
+        parts.append(f"{'inside' if rule['reading'] else 'outside'} its window")
+    elif rate is not None:
+        seconds = rule["responseSeconds"]
+        each = f", {prose.duration(seconds)} each" if seconds else ""
+        parts.append(f"{prose.rate(rate, 'requests')}{each}" if rate else "no requests")
+        parts += [f"{cell(rule['reading'])} in progress"] * (rule["reading"] > rate)
+    elif rule["state"] == "read":
+        parts.append(_amount(rule["reading"], rule["unit"]) + " cores" * (rule["unit"] == "cores"))
+    return "; ".join(filter(None, parts))
+
+
+def _counts(rule: Json) -> list[str]:
+    source, rate, parts = rule["source"], rule["arrivalRate"], []
+    if source["operation"] and rule["state"] == "read":
+        matches = prose.counted(len(source["entities"]), "entities")
+        parts.append(f"{cell(rule['reading'])}, the {source['operation']} of {matches}")
+    words = {"active": "active", "deadLettered": "dead-lettered", "scheduled": "scheduled"}
+    counts = ((source[f"{key}Messages"], word) for key, word in words.items())
+    parts.append(", ".join(f"{count:,} {word}" for count, word in counts if count is not None))
+    if rate is not None:
+        parts.append(f"{prose.rate(round(rate, 2) or rate, 'arrivals')}" if rate else "no arrivals")
+    if source["partitions"]:
+        parts.append(prose.counted(source["partitions"], "partitions"))
+    return parts
+
+
+def live_rows(result: Json) -> list[Json]:
+    """A row for each rule of each active revision."""
+    return [
+        {
+            "Revision": cell(revision["name"]),
+            "Running": _actual(revision),
+            "Expected": _expected(revision),
+            "LimitedBy": _LIMITS[revision["limitedBy"]],
+            "Rule": cell(rule["name"] or "default") if rule else "",
+            "Reading": printable(_reading(rule)) if rule else "",
+        }
+        for revision in result["live"]["revisions"]
+        for rule in revision["rules"] or [None]
+    ]

@@ -1,0 +1,143 @@
+"""--namespace, `what-if --live`, and the ways in which the server can be slow or misleading."""
+
+import json
+import threading
+import time
+
+import pytest
+
+from dev.fake_arm import SUBSCRIPTION, FakeArm
+from dev.running import (
+    METRICS,
+    ROLES,
+    USAGES,
+    deployed,
+    failing,
+    holder,
+    holder_id,
+    listing,
+    metrics,
+    queue,
+    working,
+)
+from dev.samples import APPS, app, bus, cpu, http, usages
+
+NAMED = ("-n", "worker", "-g", "shop", "--live")
+BUS = holder_id()
+QUEUE = f"{BUS}/queues/orders"
+WORK = ("--processing-time", "10s", "--concurrency", "4")
+
+
+def serve(azure, routes, **more):
+    azure.env.reset({**routes, **more})
+
+
+def reasons(result):
+    return {gap["subject"]: gap["reason"] for gap in result["live"]["notChecked"]}
+
+
+def test_namespace_names_the_source_of_a_connection_string(azure):
+    pages = {"value": [holder("other")], "nextLink": f"{azure.env.url}/page2"}
+    second = {"value": [holder(disableLocalAuth=True)]}
+    serve(azure, working(app(bus()), replicas=2), **{listing(): pages, "/page2": second})
+    done = azure.run("check", *NAMED, "--namespace", "Shop-Bus.servicebus.windows.net")
+    worst = json.loads(done.stdout)["findings"][0]
+    assert (done.returncode, worst["severity"], worst["code"]) == (
+        4,
+        "error",
+        "local-auth-disabled",
+    )
+
+
+def test_a_namespace_in_another_subscription_is_given_by_its_id(azure):
+    far = BUS.replace(SUBSCRIPTION, "00000000-0000-0000-0000-000000000009")
+    serve(azure, working(app(bus())), **{far: holder(), f"{far}/queues/orders": queue(100)})
+    result = azure.result("explain", *NAMED, "--namespace", f"orders={far}")
+    assert result["live"]["expectedReplicas"] == 5
+    assert listing() not in {request.path for request in azure.env.requests}
+
+
+def test_a_next_page_on_another_host_is_not_read(azure):
+    with FakeArm({}, login=False) as other:
+        serve(azure, working(), **{listing(): {"value": [], "nextLink": f"{other.url}/page2"}})
+        result = azure.result("explain", *NAMED)
+        assert other.requests == []
+    assert "another host" in reasons(result)["the queue of rule 'orders'"]
+    assert (result["live"]["cause"], result["live"]["replicas"]) == (None, 30)
+
+
+def test_a_time_out_costs_one_fact_and_retry_after_is_waited_for(azure):
+    released, asked = threading.Event(), []
+
+    def throttled(request):
+        asked.append(time.monotonic())
+        return (
+            failing(429, **{"Retry-After": "1"})(request) if len(asked) == 1 else (200, queue(600))
+        )
+
+    serve(azure, working(), **{QUEUE: throttled, BUS + ROLES: lambda _: (released.wait(), {})})
+    azure.env["AZURE_SCALEPLAN_TIMEOUT"] = "1s"
+    try:
+        result = azure.result("explain", *NAMED)
+    finally:
+        released.set()
+    assert reasons(result) == {"the role of rule 'orders'": "The request to Azure timed out"}
+    assert (result["live"]["expectedReplicas"], result["findings"]) == (30, [])
+    assert asked[1] - asked[0] >= 1
+
+
+def test_independent_reads_are_in_flight_together(azure):
+    """Each of the three queues answers only once all have been asked for."""
+    names, together = ("a", "b", "c"), threading.Barrier(3, timeout=10)
+
+    def answer(_request):
+        together.wait()
+        return 200, queue(600)
+
+    document = app(*(bus(name=name, identity="system") for name in names))
+    serve(azure, working(document), **{f"{BUS}/queues/{name}": answer for name in names})
+    assert azure.result("explain", *NAMED)["live"]["notChecked"] == []
+
+
+def test_what_if_starts_from_the_backlog_the_replicas_and_the_arrivals(azure):
+    serve(azure, working(replicas=7))
+    live = azure.result("what-if", *NAMED, *WORK)
+    typed = ("--queue-depth", "600", "--current-replicas", "7", "--arrival-rate", "2")
+    by_flags = azure.result("what-if", *NAMED[:-1], *WORK, *typed)
+    assert live["timeline"][0]["replicas"] == 7
+    for key in ("timeline", "waitSeconds", "drainSeconds", "messages", "summary"):
+        assert live[key] == by_flags[key]
+
+
+def test_what_if_holds_each_rules_reading_and_stops_at_the_free_cores(azure):
+    document = app(bus(identity="system"), http(), cpu(50), minReplicas=1)
+    own = {document["id"] + METRICS: metrics(Requests=6000, ResponseTime=80, CpuPercentage=75)}
+    serve(azure, working(document, replicas=4), **own, **{USAGES: usages(100, 95)})
+    result = azure.result("what-if", *NAMED, "--queue-depth", "400")
+    assert [rule["desiredReplicas"] for rule in result["rules"]] == [20, 2, 6]
+    assert (result["desiredReplicas"], result["limitedBy"]) == (14, "cores")
+
+
+def test_what_if_on_an_http_app_takes_the_response_time(azure):
+    document = app(http(), minReplicas=1)
+    own = {document["id"] + METRICS: metrics(Requests=600, ResponseTime=250)}
+    serve(azure, deployed(document, 2), **own)
+    result = azure.result("what-if", *NAMED, "--duration", "5m")
+    assert result["load"]["processingSeconds"] == 0.25
+    assert result["messages"] == pytest.approx(3000, rel=0.1)
+
+
+def test_what_if_does_not_take_what_it_could_not_read_for_zero(azure):
+    serve(azure, working(), **{QUEUE: failing(403)})
+    code, line = azure.error("what-if", *NAMED, *WORK)
+    assert (code, "--queue-depth" in line, "namespaces/queues/read" in line) == (1, True, True)
+    serve(azure, working(), **{BUS + METRICS: failing(403)})
+    code, line = azure.error("what-if", *NAMED, *WORK, "--drain-within", "10m")
+    assert (code, "--arrival-rate" in line) == (1, True)
+    assert "the backlog alone" in azure.result("what-if", *NAMED, *WORK)["summary"]
+
+
+def test_what_if_says_when_the_app_is_not_as_the_model_has_it(azure):
+    serve(azure, working(replicas=0), **{BUS + ROLES: {"value": []}})
+    result = azure.result("what-if", "--ids", f"{APPS}/worker", "--live", *WORK)
+    assert "But: No role to read queue 'orders' was found" in result["summary"]
