@@ -42,6 +42,8 @@ def from_present(definition: Definition, question: Question, diagnosis: Diagnosi
     question = replace(question, start=start, quotas=_quotas(question.quotas, diagnosis, notes))
     if rule := _worked_rule(definition, question):
         question = _with_work(question, standing, rule, sentences, notes)
+    elif not load_flags(question.load):
+        question = replace(question, load=_with_traffic(question.load, standing))
     question = replace(question, load=_with_readings(question, diagnosis))
     # The model has an app that works, which this one may not be.
     warnings = [item for item in diagnosis.findings if item.code == "nothing-completed"]
@@ -78,7 +80,14 @@ def _worked_rule(definition: Definition, question: Question) -> Rule | None:
     asked = question.target_flags or load.duration is not None or set(flags) & set(STREAM_FLAGS)
     if not asked and not knows_processing_time(load, question.worker):
         return None
-    return rule_for(definition, flags[0] if flags else "--load", named)
+    if flags and all(rule.scaler.kind == "schedule" for rule in definition.rules):
+        return None  # The flags describe the work, and no rule reads it.
+    try:
+        return rule_for(definition, flags[0] if flags else "--load", named)
+    except UsageError as error:
+        if flags:
+            raise
+        raise UsageError(str(error).replace("--load", "The work to simulate", 1)) from None
 
 
 def _with_work(
@@ -90,13 +99,14 @@ def _with_work(
             f"{rule.subject} cannot read its source, so its work cannot be simulated from now. "
             "See `explain --live`, or leave out --live."
         )
+    has_stream = bool(set(load_flags(load)) - {"--queue-depth", "--burst"})
+    if seen.place and not (has_stream and load.queue_depths):
+        require_summed(rule, seen.place, len(seen.entities or ()))
     if rule.scaler.kind == "backlog" and not load.queue_depths:
         if seen.depths is None:
             raise _unknown(f"The backlog of {rule.label}", seen, "--queue-depth")
-        if seen.place:
-            require_summed(rule, seen.place, len(seen.depths))
         load = replace(load, queue_depths=[sum(seen.depths)])
-    if not set(load_flags(load)) - {"--queue-depth", "--burst"}:
+    if not has_stream:
         flag = "--request-rate" if rule.scaler.kind == "http" else "--arrival-rate"
         if seen.arrival_rate is not None:
             rate, is_web = seen.arrival_rate, rule.scaler.kind == "http"
@@ -113,6 +123,17 @@ def _with_work(
     return replace(question, load=load, worker=worker, rule_name=rule.key)
 
 
+def _with_traffic(load: Load, standing: Standing) -> Load:
+    """As its own flags would give it, so that the result tells the rate from those in progress."""
+    webs = [rule for rule in standing.definition.rules if rule.scaler.kind == "http"]
+    seen = standing.revision.seen[webs[0].key] if len(webs) == 1 and not load.metrics else Seen()
+    if seen.arrival_rate is None:
+        return load
+    rate, seconds = round(seen.arrival_rate, 3), seen.response_seconds
+    in_progress = round(rate * seconds, 3) if seconds else None
+    return replace(load, request_rate=rate, concurrent_requests=in_progress)
+
+
 def _unknown(subject: str, seen: Seen, flag: str) -> InputError:
     why = "".join(f" {gap.remark}" for gap in seen.gaps[:2])
     return InputError(f"{subject} is not known. Give it with {flag}.{why}")
@@ -122,7 +143,9 @@ def _with_readings(question: Question, diagnosis: Diagnosis) -> Load:
     """The rules that no flag speaks for keep reading what they read now."""
     standing, load = diagnosis.main.standing, question.load
     definition = standing.definition
-    spoken = [rule_for(definition, flag, question.rule_name) for flag in load_flags(load)]
+    blind = all(rule.scaler.kind == "schedule" for rule in definition.rules)
+    flags = [] if blind else load_flags(load)
+    spoken = [rule_for(definition, flag, question.rule_name) for flag in flags]
     spoken += [find_rule(definition, name) for name in load.metrics]
     metrics = dict(load.metrics)
     for rule in definition.rules:

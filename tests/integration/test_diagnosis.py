@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from azext_scaleplan.views import page_of
+from azext_scaleplan.views.live import live_rows
 from dev.running import (
     BUS_TYPE,
     HUB_TYPE,
@@ -93,9 +94,9 @@ def topic(name, **metadata):
     return custom("azure-servicebus", "audit", None, "system", namespace=name, **metadata)
 
 
-def hub(name):
+def hub(name, store="checkpoints"):
     metadata = {"eventHubName": "clicks", "checkpointStrategy": "blobMetadata"}
-    stores = {"storageAccountName": "checkpoints", "blobContainer": "clicks"}
+    stores = {"storageAccountName": store, "blobContainer": "clicks"}
     return custom(
         "azure-eventhub", "clicks", None, "system", eventHubNamespace=name, **metadata, **stores
     )
@@ -295,6 +296,38 @@ scene(
     custom("azure-queue", "jobs", None, "system", accountName="storage", queueName="jobs"),
     kind=STORAGE_TYPE,
     routes={"/queueServices/default/queues/jobs": {"properties": {}}},
+)
+scene(
+    "no-blob-role",
+    (["warning role-not-found", "info partition-cap"], 0, None, None),
+    hub("no-blob-role", store="locked"),
+    kind=HUB_TYPE,
+    roles=assignments(GROUP_ID, role=HUB_RECEIVER),
+    routes={"/eventhubs/clicks": {"properties": {"partitionCount": 4}}},
+)
+ROUTES[listing(STORAGE_TYPE)]["value"].append(holder("locked", STORAGE_TYPE))
+ROUTES[holder_id("locked", STORAGE_TYPE) + ROLES] = assignments(GROUP_ID, role=HUB_RECEIVER)
+scene(
+    "no-shared-key",
+    (["warning local-auth-disabled"], 0, None, None),
+    custom("azure-queue", "jobs", AUTH, accountName="no-shared-key", queueName="jobs"),
+    kind=STORAGE_TYPE,
+    namespace={"allowSharedKeyAccess": False},
+    routes={"/queueServices/default/queues/jobs": {"properties": {}}},
+)
+scene(
+    "no-nodes",
+    (["warning quota-exhausted"], 12, 30, "cores"),
+    edits={"workloadProfileName": "big"},
+    usages=usages(20, 18, "ManagedEnvironmentGeneralPurposeCores"),
+)
+ROUTES[f"{ENVIRONMENT}-no-nodes"] = {
+    "properties": {"workloadProfiles": [{"name": "big", "workloadProfileType": "D4"}]}
+}
+scene(
+    "no-credential",
+    ([], 0, 30, "definition"),
+    custom("azure-servicebus", queueName="orders", messageCount=20, namespace="no-credential"),
 )
 scene("web", ([], 4, 4, "rule"), http(), metrics=metrics(Requests=12000, ResponseTime=90))
 scene("slow-web", ([], 8, 8, "rule"), http(), metrics=metrics(Requests=12000, ResponseTime=2000))
@@ -526,6 +559,24 @@ def test_each_revision_has_its_own_rules_and_readings(explained):
     )
 
 
+def test_one_revision_can_be_asked_about(azure):
+    old = ROUTES[f"{APPS}/split/revisions"]["value"][0]
+    azure.env.reset({**ROUTES, old["id"]: old})
+    (only,) = azure.result("explain", "--ids", old["id"], "--live")["live"]["revisions"]
+    assert (only["name"], only["replicas"], only["rules"][0]["reading"]) == ("split--old", 6, 60)
+
+
+def test_the_table_has_a_row_for_each_rule_of_each_revision(explained):
+    rows = [
+        (row["Revision"], row["Rule"], row["Expected"]) for row in live_rows(explained["split"])
+    ]
+    assert rows == [
+        ("split--new", "web", "~1"),
+        ("split--new", "cpu", "~1"),
+        ("split--old", "web", "~6"),
+    ]
+
+
 def test_the_role_command_is_for_the_rules_identity_and_the_narrowest_scope(explained):
     words = shlex.split(explained["no-role"]["live"]["nextCommand"])
     assert words[:4] == ["az", "role", "assignment", "create"]
@@ -536,6 +587,10 @@ def test_the_role_command_is_for_the_rules_identity_and_the_narrowest_scope(expl
         "--scope": f"{holder_id('no-role')}/queues/orders",
     }
     assert "--assignee-object-id u-1 " in explained["user-identity"]["live"]["nextCommand"]
+    assert (
+        "locked/blobServices/default/containers/clicks "
+        in explained["no-blob-role"]["live"]["nextCommand"]
+    )
     assert "Storage Queue Data Reader" in explained["storage"]["live"]["nextCommand"]
 
 

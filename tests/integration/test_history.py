@@ -81,7 +81,8 @@ def test_the_model_is_tested_on_the_settings_that_ran(azure):
 
 def test_propose_warns_of_a_poor_fit_and_reads_azure_once(azure):
     azure.env.reset(web(Replicas={"worker--new": 20}))
-    result = azure.result("propose", *NAMED, "--history", "20m", "--concurrency", "10")
+    goal = ("--concurrency", "10", "--max-wait", "5s")
+    result = azure.result("propose", *NAMED, "--history", "20m", *goal)
     assert "fits this app's past poorly" in result["summary"]
     assert "model-fit-poor" in [finding["code"] for finding in result["findings"]]
     asked = [(request.path, str(request.query)) for request in azure.env.requests]

@@ -115,6 +115,7 @@ def test_what_if_holds_each_rules_reading_and_stops_at_the_free_cores(azure):
     serve(azure, working(document, replicas=4), **own, **{USAGES: usages(100, 95)})
     result = azure.result("what-if", *NAMED, "--queue-depth", "400")
     assert [rule["desiredReplicas"] for rule in result["rules"]] == [20, 2, 6]
+    assert azure.result("what-if", *NAMED)["rules"][1]["reading"] == 100
     assert (result["desiredReplicas"], result["limitedBy"]) == (14, "cores")
 
 
@@ -141,3 +142,10 @@ def test_what_if_says_when_the_app_is_not_as_the_model_has_it(azure):
     serve(azure, working(replicas=0), **{BUS + ROLES: {"value": []}})
     result = azure.result("what-if", "--ids", f"{APPS}/worker", "--live", *WORK)
     assert "But: No role to read queue 'orders' was found" in result["summary"]
+
+
+def test_what_if_asks_which_rule_the_work_is_for(azure):
+    serve(azure, working(app(bus(identity="system"), http())))
+    code, line = azure.error("what-if", *NAMED, *WORK)
+    assert (code, "fits several rules (orders, web). Pick one" in line) == (2, True)
+    assert "--load" not in line
