@@ -10,7 +10,8 @@ def require_summed(rule: Rule, place: Place, matches: int) -> None:
     if matches > 1 and (place.topic or rule.metadata.get("operation", "sum") != "sum"):
         raise UsageError(
             f"{rule.subject} reads {matches:,} {place.kind}s in a way that cannot be simulated "
-            "from Azure's metrics. Describe the load with --queue-depth and --arrival-rate, or --load."
+            "from Azure's metrics. Describe the load with --queue-depth and --arrival-rate, or "
+            "--load."
         )
 
 
