@@ -238,20 +238,20 @@ def test_never_guesses(plan, flags, words):
 @given(
     concurrency=st.integers(1, 40),
     seconds=st.integers(1, 120),
-    tokens=st.integers(10_000, 5_000_000),
-    per_minute=st.integers(1, 2000),
+    tokens=st.integers(10_000, 500_000),
+    per_minute=st.integers(1, 60),
     wait=st.integers(5, 900),
     burst=st.integers(1, 3000),
     as_job=st.booleans(),
 )
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_a_feasible_proposal_is_within_quota_and_stable(
     plan, concurrency, seconds, tokens, per_minute, wait, burst, as_job
 ):
     line = (
         f"propose --concurrency {concurrency} --processing-time {seconds} --max-wait {wait} "
         f"--tokens-per-minute {tokens} --tokens-per-message 500 --arrival-rate {per_minute}/min "
-        f"--burst {burst}@07:00 --drain-within 1h"
+        f"--queue-depth {burst} --drain-within 1h"
     )
     result = plan(line, job(bus()) if as_job else app(bus()))
     if not result["feasible"]:

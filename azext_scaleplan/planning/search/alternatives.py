@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...definition.arm import Json
@@ -11,10 +11,12 @@ from ..result import finite
 from .choice import over_budget
 from .judge import Judge
 from .margins import NO_MARGIN
+from .pieces import effort_of
 from .space import Settings, Space
 from .trials import Trials
 
 _PACES = (0.25, 0.5, 2, 4)
+_MOST_EFFORT = 1_000_000
 # Points that differ by less than this share are the same to a reader.
 _NOTICEABLE = 0.02
 
@@ -38,15 +40,15 @@ def point_of(trials: Trials, settings: Settings) -> Point:
         for name in ("maxWait", "drainWithin")
     )
     delay = max(miss.delay for miss in misses)
-    costs = [miss.score.cost for miss in misses]
-    cost = None if None in costs else sum(filter(None, costs))
     passed = all(miss.strain <= 1 for miss in misses) and not over_budget(trials, settings)
-    return Point(settings, wait, drain, cost, delay, passed)
+    return Point(settings, wait, drain, trials.bill(settings), delay, passed)
 
 
 def alternatives_to(proposed: Settings, trials: Trials) -> list[Json]:
     space = trials.space
-    others = dict.fromkeys(_neighbours(proposed, space))
+    effort = sum(effort_of(case.experiment) for case in trials.cases)
+    paces = _PACES[1:-1] if trials.is_spent or effort > _MOST_EFFORT else _PACES
+    others = dict.fromkeys(_neighbours(proposed, space, paces))
     points = [point_of(trials, proposed)]
     for point in (point_of(trials, other) for other in others if other != proposed):
         if point.delay < math.inf and not any(_as_good(trials, kept, point) for kept in points):
@@ -70,9 +72,9 @@ def _as_good(trials: Trials, one: Point, other: Point) -> bool:
     return one.delay <= other.delay + _NOTICEABLE and costs[0] <= costs[1] * (1 + _NOTICEABLE / 2)
 
 
-def _neighbours(proposed: Settings, space: Space) -> Iterator[Settings]:
+def _neighbours(proposed: Settings, space: Space, paces: Sequence[float]) -> Iterator[Settings]:
     """Keener and lazier in every way at once, and with a warm replica."""
-    for pace in _PACES:
+    for pace in paces:
         values: dict[str, float] = {}
         if space.is_free("target"):
             target = max(1, round(proposed.target * pace))

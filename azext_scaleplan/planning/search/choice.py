@@ -34,7 +34,9 @@ def choose(trials: Trials, has_stated_ceiling: bool) -> Choice:
         affordable = not over_budget(trials, choice.settings)
         # A margin is dear only if it keeps replicas warm, or needs all that the quota allows.
         warm = choice.settings.minReplicas > max(1, space.lowest("minReplicas"))
-        if affordable and not warm and not _is_pressed(choice.judge, choice.settings):
+        if affordable and (
+            trials.is_spent or not (warm or _is_pressed(choice.judge, choice.settings))
+        ):
             break
         narrower = next(choices)
         cheaper = trials.cost(narrower.settings or choice.settings) / trials.cost(choice.settings)
@@ -57,12 +59,13 @@ def _is_pressed(judge: Judge, settings: Settings) -> bool:
     return judge.peak(settings) == keenest.maxReplicas and least > _NEARLY_ALL
 
 
-def over_budget(trials: Trials, settings: Settings) -> bool:
-    return any(
-        (limit := case.experiment.question.goals.max_monthly_cost) is not None
-        and (trials.score(case.whole, settings).cost or 0) > limit
-        for case in trials.cases
-    )
+def over_budget(trials: Trials, settings: Settings) -> list[tuple[float, float]]:
+    """The cost and the limit of each load that is over it."""
+    limits = [case.experiment.question.goals.max_monthly_cost for case in trials.cases]
+    if all(limit is None for limit in limits):
+        return []
+    pairs = zip(trials.bills(settings), limits, strict=True)
+    return [(cost, limit) for cost, limit in pairs if cost and limit is not None and cost > limit]
 
 
 def _by_margin(trials: Trials) -> Iterator[Choice]:

@@ -103,6 +103,8 @@ class Descent:
             self._try(keen.but(target=target, cooldownPeriod=space.present.cooldownPeriod))
             if not self._best:
                 self._try(keen)
+            if self._best and self._judge.trials.is_spent:
+                return
             if self._best and minimum > self._best.minReplicas:
                 warmer = space.settled(self._best.but(minReplicas=minimum, maxReplicas=self.top))
                 if self._cost(warmer) > 1.1 * self._cost(self._best):
@@ -124,7 +126,7 @@ class Descent:
 
     def _improve(self, only_asleep: bool = False) -> None:
         for _ in range(_MOST_SWEEPS):
-            if not (before := self._best):
+            if not (before := self._best) or self._judge.trials.is_spent:
                 return
             names = [*_OF_A_SLEEPER] if self._space.sleeps(before) else []
             names += ["maxReplicas"] * (not self._keeps_top) + ["minReplicas"] * (not only_asleep)
@@ -202,6 +204,8 @@ class Descent:
             return False
         limit = math.inf
         if self._best:
+            if judge.trials.is_spent:
+                return False
             # A lower maximum is less room, which a saving within the noise does not pay for.
             trims = settings.maxReplicas < self._best.maxReplicas
             limit = self._cost(self._best) * (1 - (_WORTH_A_CHANGE if trims else _WORTH_A_MOVE))

@@ -19,6 +19,7 @@ _SCREEN_FROM = 60_000
 _SCREEN_FROM_RATE = 2
 # A small load is tried on as many seeds as this many messages' worth of time allows.
 _EFFORT_FOR_SEEDS = 400_000
+_JOB_EFFORT = 3
 _MOST_SEEDS = 8
 _MOST_COST_DAYS = 3
 _SHORTEST_HALVED = 1200
@@ -135,7 +136,7 @@ class Case:
     def pieces(self, growth: float) -> list[Piece]:
         """All that settings must pass, the likely hardest first."""
         demand, days = self.experiment.demand, self.days
-        effort = sum(_effort(day.experiment) for day in days)
+        effort = sum(effort_of(day.in_full.experiment) for day in days)
         seeds = max(1, min(_MOST_SEEDS, int(_EFFORT_FOR_SEEDS / effort)))
         # A quiet day has more cold starts for each message, and fills a threshold more slowly.
         quiet = days[-max(1, len(days) // 4) :] if demand.rate or demand.recorded else []
@@ -148,8 +149,9 @@ class Case:
             for seed in range(seeds)
             for day in chosen
         ]
-        typical = self._typical
-        if typical and demand.rate and typical.experiment.demand.span_seconds > demand.span_seconds:
+        # A stream that is cut short may not have settled yet.
+        typical = self._typical if growth > 1 and demand.rate and not demand.bursts else None
+        if typical and typical.experiment.demand.span_seconds > demand.span_seconds:
             pieces.append(self.variant(typical, growth, 1))
         return pieces
 
@@ -170,8 +172,12 @@ def _screened(experiment: Experiment) -> Experiment:
     return replace(experiment, most_exact=min(most, MOST_EXACT))
 
 
-def _effort(experiment: Experiment) -> float:
+def effort_of(experiment: Experiment) -> float:
     """In messages. An autoscaler pass takes about as long as ten, and quiet time is skipped."""
     demand = experiment.demand
     messages = max(1, demand.expected_messages)
-    return messages + 10 * min(demand.span_seconds / SYNC_SECONDS, 10 * messages)
+    # A job starts and ends an execution for every few messages.
+    each = _JOB_EFFORT if experiment.definition.is_job else 1
+    return messages * each / experiment.weight + 10 * min(
+        demand.span_seconds / SYNC_SECONDS, 10 * messages
+    )

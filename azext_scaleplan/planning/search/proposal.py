@@ -9,7 +9,7 @@ from ..ceilings import Ceilings
 from ..draft import Draft
 from ..experiment import Experiment
 from ..result import Assumptions
-from .alternatives import alternatives_to, point_of
+from .alternatives import alternatives_to
 from .choice import Choice, choose, over_budget
 from .descent import safe_maximum
 from .headroom import headroom_of
@@ -58,8 +58,8 @@ def search(
     _note_short_stream(settings, space, assumptions)
     for caveat in caveats:
         assumptions.add(caveat, "--load, --history")
-    if over_budget(trials, settings):
-        draft.block(_too_dear(trials, settings))
+    for cost, limit in over_budget(trials, settings)[:1]:
+        draft.block(_too_dear(cost, limit, experiments[0].tariff.prices.currency))
     keys: Json = {
         "headroom": headroom_of(settings, choice.judge),
         "leftWaiting": left_waiting(settings, space),
@@ -93,6 +93,12 @@ def _note_margin(choice: Choice, assumptions: Assumptions) -> None:
     growth = choice.judge.margin.growth
     more = f", and with {growth - 1:.0%} more load" * (growth > 1)
     assumptions.add(f"The settings must pass every day of the load, on several seeds{more}.")
+    if choice.judge.trials.is_spent:
+        assumptions.add(
+            "The load is large, so the search was cut short: the settings pass, but others may "
+            "cost less.",
+            "--duration, --load",
+        )
 
 
 def _note_short_stream(settings: Settings, space: Space, assumptions: Assumptions) -> None:
@@ -123,16 +129,7 @@ def _fragile(judge: Judge) -> list[str]:
     return [f"The present settings pass this run as a whole, but {failing(miss)}{seed}."]
 
 
-def _too_dear(trials: Trials, settings: Settings) -> str:
-    currency = trials.cases[0].experiment.tariff.prices.currency
-    cost, limit = max(
-        (
-            (trials.score(case.whole, settings).cost or 0, limit)
-            for case in trials.cases
-            if (limit := case.experiment.question.goals.max_monthly_cost) is not None
-        ),
-        key=lambda pair: pair[0] - pair[1],
-    )
+def _too_dear(cost: float, limit: float, currency: str) -> str:
     return (
         f"the cheapest settings that meet the other targets cost {prose.money(cost, currency)} a "
         f"month, but --max-monthly-cost is {prose.money(limit, currency)}"
@@ -142,7 +139,7 @@ def _too_dear(trials: Trials, settings: Settings) -> str:
 def _no_change(saving: float, trials: Trials) -> str:
     present = trials.space.present
     share = saving / (trials.cost(present) or 1)
-    cost = point_of(trials, present).cost
+    cost = trials.bill(present)
     if share < 0.005:
         return "Other safe settings would save next to nothing."
     currency = trials.cases[0].experiment.tariff.prices.currency

@@ -110,13 +110,12 @@ def _dearer(before: Settings, settings: Settings, judge: Judge) -> str | None:
     trials = judge.trials
     extra = trials.cost(before) / (trials.cost(settings) or math.inf) - 1
     recurs = any(case.experiment.demand.recurs for case in trials.cases)
-    costs = [trials.score(case.whole, settings).cost for case in trials.cases]
     if extra < 0.01:
         return None
-    if None in costs or not recurs:
+    if not recurs or (bill := trials.bill(settings)) is None:
         return f"about {extra:.0%} more"
     experiment = trials.cases[0].experiment
-    amount = prose.money(extra * sum(filter(None, costs)), experiment.tariff.prices.currency)
+    amount = prose.money(extra * bill, experiment.tariff.prices.currency)
     return f"about {amount} more a month"
 
 

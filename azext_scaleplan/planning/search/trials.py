@@ -16,7 +16,7 @@ from ..experiment import Experiment
 from ..result import Assumptions
 from ..verdict import Verdict
 from .margins import Margin
-from .pieces import Case, Piece
+from .pieces import Case, Piece, effort_of
 from .space import QUIET_WINDOW_SECONDS, Settings, Space
 
 QUOTAS = ("tokensPerMinute", "requestsPerMinute", "maxInFlight")
@@ -25,6 +25,7 @@ _STRAGGLER_SHARE = 0.001
 _STRAGGLER_SECONDS = 180
 _QUIET_HOURS = 3
 _MOST_DRAWN = 64
+_MOST_EFFORT = 100_000_000
 # Node prices come in steps. This much of a price for each replica tells a step's settings apart.
 _TIE_BREAK = 0.01
 
@@ -36,8 +37,6 @@ class Score:
     values: dict[str, float]
     late_share: float
     peak: int
-    # Only of the run that what-if makes: for a month, or for the run if the load does not recur.
-    cost: float | None = None
 
     def strains(self, margin: Margin, guards_tail: bool) -> dict[str, float]:
         """Over 1 is a miss."""
@@ -54,6 +53,9 @@ class Trials:
         self.cases = [Case(experiment) for experiment in space.experiments]
         self._scores: dict[tuple[Piece, Settings], Score] = {}
         self._costs: dict[Settings, float] = {}
+        self._bills: dict[Settings, list[float | None]] = {}
+        self._last_whole: dict[Piece, tuple[Settings, Verdict]] = {}
+        self._effort = 0.0
         self._definition = lru_cache(None)(space.definition_of)
         self._messages = lru_cache(_MOST_DRAWN)(lambda piece: piece.experiment.messages())
         # Those that are simulated in full can be large.
@@ -72,6 +74,28 @@ class Trials:
             )
         return self._costs[settings]
 
+    def bills(self, settings: Settings) -> list[float | None]:
+        """What what-if says that each load costs: a month, or the run if it does not recur."""
+        if settings not in self._bills:
+            self._bills[settings] = [self._bill(case.whole, settings) for case in self.cases]
+        return self._bills[settings]
+
+    def bill(self, settings: Settings) -> float | None:
+        bills = self.bills(settings)
+        return None if None in bills else sum(filter(None, bills))
+
+    def _bill(self, whole: Piece, settings: Settings) -> float | None:
+        if self._last_whole.get(whole, (None,))[0] != settings:
+            self._scores[whole, settings] = self._scored(whole, settings)
+        verdict = self._last_whole[whole][1]
+        usage = verdict.monthly_usage or verdict.experiment.usage(verdict.outcome.run)
+        return verdict.experiment.tariff.total(usage)
+
+    @property
+    def is_spent(self) -> bool:
+        """Counted in messages, not in seconds, so that the same input gives the same result."""
+        return self._effort > _MOST_EFFORT
+
     def _run(self, piece: Piece, settings: Settings) -> tuple[Experiment, Run]:
         tried = self._definition.cache_info().currsize
         progress.announce(f"Searching, with {tried:,} settings tried")
@@ -81,6 +105,7 @@ class Trials:
             experiment = Experiment.of(definition, experiment.question, Assumptions())
         else:
             experiment = experiment.on(definition)
+        self._effort += effort_of(experiment)
         many = experiment.demand.expected_messages / experiment.weight > 200_000
         messages = (self._many_messages if many else self._messages)(piece)
         return experiment, simulate(experiment.rig(), messages)
@@ -118,10 +143,9 @@ class Trials:
                 used["quietHours"] = _late_share(_quiet_hours(verdict), wait) / allowed
         values = {target.name: target.value for target in verdict.targets}
         peak = max(step.replicas for step in outcome.run.steps)
-        if not piece.is_whole:
-            return Score(used, values, late, peak)
-        cost = experiment.tariff.total(verdict.monthly_usage or experiment.usage(outcome.run))
-        return Score(used, values, late, peak, cost)
+        if piece.is_whole:
+            self._last_whole[piece] = settings, verdict
+        return Score(used, values, late, peak)
 
 
 def _price(experiment: Experiment, usage: Usage) -> float:
