@@ -18,7 +18,7 @@ MARGIN = 10
 # Near the start of every report, so that no other file is taken for one and overwritten.
 REPORT_MARK = "<!-- az containerapp scale-plan report -->"
 TONES = {
-    **dict.fromkeys(("Met", "Passed"), "good"),
+    **dict.fromkeys(("Met", "Passed", "Feasible"), "good"),
     **dict.fromkeys(("Problem", "Warning"), "warn"),
     **dict.fromkeys(("Missed", "Error", "Failed", "Infeasible", "Also", "Unread"), "bad"),
 }

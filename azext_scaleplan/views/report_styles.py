@@ -48,7 +48,7 @@ figcaption b { color: var(--ink); font-size: .95rem }
 .tall .plot { height: 14rem; margin-top: 1.5rem }
 svg { display: block; width: 100%; height: 100%; overflow: visible }
 path { fill: none; stroke-width: 1.75; stroke-linejoin: round; vector-effect: non-scaling-stroke }
-.main, .proposed { --line: var(--main) } .other, .current { --line: var(--other) }
+.main, .proposed, .closest { --line: var(--main) } .other, .current { --line: var(--other) }
 .limit, .frontier { --line: var(--dim) }
 path.main, path.other, path.limit, path.frontier { stroke: var(--line) }
 path.limit { stroke-width: 1.25; stroke-dasharray: 5 4 }
@@ -69,7 +69,7 @@ path.lost { fill: var(--lost); stroke: none }
   border-radius: 50%; background: var(--line, var(--dim)) }
 .dot.missed { background: var(--card) }
 .plot .dot { position: absolute; transform: translate(-50%, 50%) }
-.dot.proposed, .dot.current { width: 15px; height: 15px }
+.dot.proposed, .dot.closest, .dot.current { width: 15px; height: 15px }
 .dot span { position: absolute; bottom: 100%; left: 50%; transform: translate(-50%, -3px);
   color: var(--line); font-size: .8rem; font-style: normal; font-weight: 600; white-space: nowrap }
 .dot.current span { bottom: auto; top: 100%; transform: translate(-50%, 2px) }

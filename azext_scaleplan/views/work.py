@@ -7,8 +7,16 @@ from .costs import add_bill, money
 from .page import Figures, Page
 from .pictures import measured_chart, work_charts
 
+LOSSES = {
+    "strandedMessages": "stranded",
+    "deadLetteredMessages": "lost",
+    "timedOutRequests": "timed out",
+    "interruptedMessages": "interrupted",
+    "throttledCalls": "calls throttled",
+}
 
-def add_work(page: Page, result: Json, unit: str, said: str) -> None:
+
+def add_load(page: Page, result: Json, said: str) -> None:
     """What `said` holds already is not said again."""
     load = result["load"]
     page.say("Load", f"{load['name']}: " * bool(load["name"]) + load["description"])
@@ -18,7 +26,11 @@ def add_work(page: Page, result: Json, unit: str, said: str) -> None:
     for problem in result["problems"]:
         if problem["message"] not in said:
             page.say("Problem", problem["message"])
-    page.add(Figures(main_figures(result, unit)))
+
+
+def add_work(page: Page, result: Json, unit: str, said: str) -> None:
+    add_load(page, result, said)
+    page.add(Figures(_main_figures(result, unit)))
     page.add(work_charts({"": result}, unit))
     waits = result["waitSeconds"]
     page.say("Waits", ", ".join(f"{key} {wait(seconds)}" for key, seconds in waits.items()) + ".")
@@ -33,16 +45,25 @@ def add_work(page: Page, result: Json, unit: str, said: str) -> None:
     page.say("Work", _counts(result))
 
 
-def main_figures(result: Json, unit: str) -> dict[str, str]:
-    waits, cost = result["waitSeconds"], result["cost"]
-    name, bill = ("A month", cost["monthly"]) if cost["monthly"] else ("This run", cost["run"])
+def _main_figures(result: Json, unit: str) -> dict[str, str]:
+    waits, (period, total) = result["waitSeconds"], bill_of(result)
     return {
         "Arrivals": prose.number(result["messages"]),
         f"Peak {unit}": prose.number(result["peakReplicas"]),
         "p95 wait": wait(waits["p95"]),
         "Longest wait": wait(waits["max"]),
-        name: money(bill["total"], cost["currency"]),
+        f"Cost of {period}": money(total, result["cost"]["currency"]),
     }
+
+
+def bill_of(result: Json) -> tuple[str, float | None]:
+    """What the main cost is for, and its amount."""
+    cost = result["cost"]
+    return (
+        ("a month", cost["monthly"]["total"])
+        if cost["monthly"]
+        else ("the run", cost["run"]["total"])
+    )
 
 
 def add_measured(page: Page, result: Json, unit: str) -> None:
@@ -66,14 +87,6 @@ def wait(seconds: float | None) -> str:
 
 def _counts(result: Json) -> str:
     parts = [f"{result['completedMessages']:,} of {result['messages']:,} done"]
-    for key, words in (
-        ("strandedMessages", "stranded"),
-        ("deadLetteredMessages", "lost"),
-        ("timedOutRequests", "timed out"),
-        ("interruptedMessages", "interrupted"),
-        ("throttledCalls", "calls throttled"),
-    ):
-        if result[key]:
-            parts.append(f"{result[key]:,} {words}")
+    parts += [f"{result[key]:,} {words}" for key, words in LOSSES.items() if result[key]]
     starts = prose.counted(result["coldStarts"], "cold starts")
     return f"{', '.join(parts)}; {starts}; {round(result['replicaSeconds']):,} replica-seconds."

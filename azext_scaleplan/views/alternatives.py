@@ -1,0 +1,103 @@
+"""What other settings would cost, and how long their messages would take."""
+
+from typing import Any
+
+from ..definition import prose
+from ..definition.arm import Json
+from .charts import Curve, Point
+from .costs import money
+from .outcomes import sides_of
+from .page import Page, cell
+from .work import bill_of, wait
+
+_SHORT_NAMES = {
+    "minReplicas": "min",
+    "maxReplicas": "max",
+    "cooldownPeriod": "cooldown",
+    "pollingInterval": "poll",
+    "sweepSeconds": "sweep",
+}
+# The key of an alternative, to its target and its heading.
+_TIMES = {"waitSeconds": ("maxWait", "wait"), "drainSeconds": ("drainWithin", "clears in")}
+
+
+def add_alternatives(page: Page, result: Json) -> None:
+    options = result["alternatives"]
+    if len(options) < 2:
+        return
+    *_, name = sides = sides_of(result)
+    loads = sides[name]["loads"] or [sides[name]]
+    currency = loads[0]["cost"]["currency"]
+    times = [key for key, (target, _) in _TIMES.items() if _targets(loads, target)]
+    first = options[0]["settings"]
+    varied = [key for key in first if any(it["settings"][key] != first[key] for it in options)]
+    page.part("Cost against wait")
+    for key in times:
+        if curve := _curve(options, sides, key):
+            page.add(curve)
+    headings = [_SHORT_NAMES.get(key, key) for key in varied] + [_TIMES[key][1] for key in times]
+    rows = [
+        [
+            *(cell(option["settings"][key]) for key in varied),
+            *(wait(option[key]) for key in times),
+            money(option["cost"], currency),
+            name if option["proposed"] else "passes" if option["passed"] else "misses",
+        ]
+        for option in options
+    ]
+    aligns = ">" * (len(headings) + 1) + "<"
+    page.grid("Options", [[*headings, "cost", ""], *rows], aligns, headed=True)
+    page.say(
+        "",
+        f"The cost is of {_period(loads)}. To pass, settings must meet every target and quota on "
+        "each day, without a long tail of waits. To be proposed, they must do so with room to "
+        "spare.",
+    )
+
+
+def _targets(loads: list[Json], name: str) -> list[Json]:
+    return [target for load in loads for target in load["targets"] if target["name"] == name]
+
+
+def _period(loads: list[Json]) -> str:
+    periods = dict.fromkeys(bill_of(load)[0] for load in loads)
+    return prose.listing(periods, "or") + " of each load, added up" * (len(loads) > 1)
+
+
+def _curve(options: list[Json], sides: dict[str, Json], key: str) -> Curve | None:
+    """None if there are not two points with a price and a time."""
+    target, heading = _TIMES[key]
+    *_, (name, main) = sides.items()
+    loads = main["loads"] or [main]
+    points = [
+        Point(
+            option[key],
+            option["cost"],
+            option["passed"],
+            name * option["proposed"],
+            ", ".join(f"{k} {cell(v)}" for k, v in option["settings"].items() if v is not None),
+        )
+        for option in options
+        if None not in (option[key], option["cost"])
+    ]
+    if len(sides) > 1:
+        points += _current(sides["current"], target)
+    if len(points) < 2:
+        return None
+    limits = {item["limit"] for item in _targets(loads, target)}
+    title = "Wait at the target's percentile" if heading == "wait" else "Time to clear"
+    return Curve(
+        title + ", in the slowest load" * (len(loads) > 1),
+        f"{loads[0]['cost']['currency']} for {_period(loads)}",
+        points,
+        limits.pop() if len(limits) == 1 else None,
+    )
+
+
+def _current(result: Json, target: str) -> list[Point]:
+    loads = result["loads"] or [result]
+    seconds = [item["value"] for item in _targets(loads, target)]
+    costs: list[Any] = [bill_of(load)[1] for load in loads]
+    if None in seconds or None in costs:
+        return []
+    return [Point(max(seconds), sum(costs), result["passed"], "current", "The current settings")]

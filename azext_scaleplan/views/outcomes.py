@@ -1,0 +1,59 @@
+"""What the current and the proposed settings do with the same load, side by side."""
+
+from ..definition.arm import Json
+from .costs import money
+from .page import Page, cell, verdict_of
+from .pictures import work_charts
+from .work import LOSSES, add_load, add_measured, bill_of, wait
+
+
+def add_outcomes(page: Page, result: Json, unit: str) -> None:
+    sides = sides_of(result)
+    for loads in zip(*(side["loads"] or [side] for side in sides.values()), strict=True):
+        results, main = dict(zip(sides, loads, strict=True)), loads[-1]
+        if not all(load["load"] for load in loads):
+            continue
+        page.part(main["load"]["name"] or " beside ".join(sides).capitalize())
+        add_load(page, main, result["summary"])
+        page.gap()
+        page.grid("Outcome", _rows(results, unit), "<" + ">" * len(sides), headed=True)
+        page.add(work_charts(results, unit))
+        add_measured(page, loads[0] if loads[0].get("accuracy") else main, unit)
+
+
+def sides_of(result: Json) -> dict[str, Json]:
+    """By name, with the one that the result is about last."""
+    current, proposed = (result["outcome"][key] for key in ("current", "proposed"))
+    if current == proposed and not result["changes"]:
+        return {"current": current}
+    name = "proposed" if result["feasible"] else "closest"
+    return {"current": current, name: proposed} if current else {name: proposed}
+
+
+def _rows(results: dict[str, Json], unit: str) -> list[list[str]]:
+    columns = [_figures(result, unit) for result in results.values()]
+    for key, words in LOSSES.items():
+        if any(result[key] for result in results.values()):
+            for column, result in zip(columns, results.values(), strict=True):
+                column[words] = cell(result[key])
+    return [["", *results], *([name, *(c[name] for c in columns)] for name in columns[-1])]
+
+
+def _figures(result: Json, unit: str) -> dict[str, str]:
+    targets = {target["name"]: target["value"] for target in result["targets"]}
+    figures = {"targets": verdict.lower()} if (verdict := verdict_of(result)) else {}
+    if "maxWait" in targets and result["days"]:
+        others = " of the others" * ("drainWithin" in targets)
+        figures[f"p{cell(result['days'][0]['percentile'])} wait{others}"] = wait(targets["maxWait"])
+    else:
+        figures["p95 wait"] = wait(result["waitSeconds"]["p95"])
+    figures["longest wait"] = wait(result["waitSeconds"]["max"])
+    if "drainWithin" in targets:
+        figures["time to clear"] = wait(targets["drainWithin"])
+    period, total = bill_of(result)
+    return {
+        **figures,
+        f"peak {unit}": cell(result["peakReplicas"]),
+        "cold starts": cell(result["coldStarts"]),
+        f"cost of {period}": money(total, result["cost"]["currency"]),
+    }
