@@ -49,9 +49,9 @@ def add_alternatives(page: Page, result: Json) -> None:
     page.grid("Options", [[*headings, "cost", ""], *rows], aligns, headed=True)
     page.say(
         "",
-        f"The cost is of {_period(loads)}. To pass, settings must meet every target and quota on "
-        "each day, without a long tail of waits. To be proposed, they must do so with room to "
-        "spare.",
+        f"Other settings stay the same, and the cost is of {_period(loads)}. To pass, settings "
+        "must meet every target and quota on each day, without a long tail of waits. To be "
+        "proposed, they must do so with room to spare.",
     )
 
 

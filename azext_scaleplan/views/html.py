@@ -67,19 +67,28 @@ def _body(part: Part) -> Iterator[str]:
         elif isinstance(block, Command):
             yield _row("", tag("pre", text(block.text)))
         elif isinstance(block, Figures):
-            tiles = (
-                tag("div", tag("dt", text(name)), tag("dd", text(value)))
-                for name, value in block.values.items()
-            )
-            yield tag("dl", *tiles)
+            yield tag("dl", *_tiles(block))
         elif isinstance(block, Charts):
             yield charts_html(block)
         elif isinstance(block, Curve):
             yield curve_html(block)
 
 
+def _tiles(figures: Figures) -> Iterator[str]:
+    *others, (_, main) = figures.results.items()
+    for key, value in main.items():
+        before = (tag("dd", text(f"{name}: {it[key]}"), kind="other") for name, it in others)
+        tone = TONES.get(value.capitalize())
+        yield tag("div", tag("dt", text(key)), tag("dd", text(value), kind=tone), *before)
+
+
 def _row(label: str, content: str) -> str:
-    return tag("div", tag("b", text(label), kind=TONES.get(label)), content, kind="row")
+    return tag(
+        "div",
+        tag("b", text(label), kind=TONES.get(label)),
+        content,
+        kind="row" if label else "row more",
+    )
 
 
 def _table(grid: Grid) -> str:

@@ -58,7 +58,8 @@ def _body(part: Part, brief: bool) -> Iterator[str]:
             yield from [f"**{_inline(block.label)}**"] * bool(block.label)
             yield _table(block.rows, block.aligns, block.headed)
         elif isinstance(block, Figures):
-            rows = [list(block.values), list(block.values.values())]
+            columns = zip(*block.grid.rows, strict=True)
+            rows = [row[not any(block.results) :] for row in columns]
             yield _table(rows, "", headed=True)
         elif isinstance(block, Charts):
             yield _fenced(list(drawn(block, Style("utf-8"))))

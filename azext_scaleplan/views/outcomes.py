@@ -2,9 +2,9 @@
 
 from ..definition.arm import Json
 from .costs import money
-from .page import Page, cell, verdict_of
+from .page import Figures, Page, cell, verdict_of
 from .pictures import work_charts
-from .work import LOSSES, add_load, add_measured, bill_of, wait
+from .work import LOSSES, add_load, add_measured, add_verdicts, bill_of, wait
 
 
 def add_outcomes(page: Page, result: Json, unit: str) -> None:
@@ -14,10 +14,13 @@ def add_outcomes(page: Page, result: Json, unit: str) -> None:
         if not all(load["load"] for load in loads):
             continue
         page.part(main["load"]["name"] or " beside ".join(sides).capitalize())
-        add_load(page, main, result["summary"])
-        page.gap()
-        page.grid("Outcome", _rows(results, unit), "<" + ">" * len(sides), headed=True)
+        add_load(page, main)
+        losses = {key: word for key, word in LOSSES.items() if any(load[key] for load in loads)}
+        page.add(Figures({name: _figures(it, unit, losses) for name, it in results.items()}))
         page.add(work_charts(results, unit))
+        if main["targets"] or main["problems"]:
+            page.say("Then", f"With the {[*sides][-1]} settings:")
+            add_verdicts(page, main, "")
         add_measured(page, loads[0] if loads[0].get("accuracy") else main, unit)
 
 
@@ -30,16 +33,7 @@ def sides_of(result: Json) -> dict[str, Json]:
     return {"current": current, name: proposed} if current else {name: proposed}
 
 
-def _rows(results: dict[str, Json], unit: str) -> list[list[str]]:
-    columns = [_figures(result, unit) for result in results.values()]
-    for key, words in LOSSES.items():
-        if any(result[key] for result in results.values()):
-            for column, result in zip(columns, results.values(), strict=True):
-                column[words] = cell(result[key])
-    return [["", *results], *([name, *(c[name] for c in columns)] for name in columns[-1])]
-
-
-def _figures(result: Json, unit: str) -> dict[str, str]:
+def _figures(result: Json, unit: str, losses: dict[str, str]) -> dict[str, str]:
     targets = {target["name"]: target["value"] for target in result["targets"]}
     figures = {"targets": verdict.lower()} if (verdict := verdict_of(result)) else {}
     if "maxWait" in targets and result["days"]:
@@ -55,5 +49,6 @@ def _figures(result: Json, unit: str) -> dict[str, str]:
         **figures,
         f"peak {unit}": cell(result["peakReplicas"]),
         "cold starts": cell(result["coldStarts"]),
+        **{words: cell(result[key]) for key, words in losses.items()},
         f"cost of {period}": money(total, result["cost"]["currency"]),
     }

@@ -44,9 +44,16 @@ class Command(NamedTuple):
 
 
 class Figures(NamedTuple):
-    """The main figures by name, for a report to set apart. A terminal has them in words."""
+    """The main figures, for each of the results that are compared. The last is the main one."""
 
-    values: dict[str, str]
+    # A lone result may have no name. A terminal leaves that out, having said it in words.
+    results: dict[str, dict[str, str]]
+
+    @property
+    def grid(self) -> Grid:
+        *_, main = columns = self.results.values()
+        rows = [[name, *(column[name] for column in columns)] for name in main]
+        return Grid("Outcome", [["", *self.results], *rows], "<" + ">" * len(columns), True)
 
 
 # None is a gap.

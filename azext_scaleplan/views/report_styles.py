@@ -25,6 +25,7 @@ p { margin: 0 }
 .badge { padding: .1em .55em; margin-right: .2em; border-radius: 5px; background: var(--tone);
   color: var(--card); font-size: .85em }
 .row { display: grid; grid-template-columns: 6rem minmax(0, 1fr); margin-top: .35rem }
+.more:has(p) { margin-top: 0 } .row:has(table) { margin-block: .5rem }
 .row > b { color: var(--tone, var(--dim)); font-weight: 600 }
 .item { display: list-item; margin-left: 1.1em }
 pre { margin: 0; padding: .6rem .75rem; border-radius: 6px; background: var(--page);
@@ -37,9 +38,10 @@ td, th { padding: 0 1.25rem .2rem 0; text-align: left; vertical-align: top }
 tr + tr td { padding-top: .2rem; border-top: 1px solid var(--rule) }
 .number { text-align: right; white-space: nowrap }
 dl { display: flex; flex-wrap: wrap; gap: .5rem; margin: .75rem 0 }
-dl div { flex: 1 1 7.5rem; padding: .5rem .75rem; border-radius: 6px; background: var(--page) }
+dl div { flex: 1 1 auto; padding: .5rem .75rem; border-radius: 6px; background: var(--page) }
 dt { color: var(--dim); font-size: .85rem }
-dd { margin: 0; font-size: 1.2rem; font-weight: 600 }
+dd { margin: 0; color: var(--tone); font-size: 1.2rem; font-weight: 600 }
+dd.other { color: var(--other); font-size: .8rem; font-weight: 400 }
 figure { margin: 1.25rem 0 0; break-inside: avoid }
 figcaption { display: flex; flex-wrap: wrap; gap: 0 1rem; color: var(--dim); font-size: .85rem }
 figcaption > :first-child { flex: auto }

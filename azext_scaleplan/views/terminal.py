@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..definition.prose import printable
 from .charts import Charts
-from .page import MARGIN, TONES, WIDTH, Block, Command, Grid, Page, Text
+from .page import MARGIN, TONES, WIDTH, Block, Command, Figures, Grid, Page, Text
 from .style import Style
 from .text_charts import drawn
 
@@ -23,6 +23,8 @@ def terminal_text(page: Page, style: Style) -> str:
 
 
 def _lines(block: Block, style: Style) -> list[str]:
+    if isinstance(block, Figures) and any(block.results):
+        return ["", *_lines(block.grid, style)]
     if isinstance(block, Text):
         lines = _wrapped(block.text, block.label.ljust(MARGIN), " " * (MARGIN + block.hang))
         return _labelled(lines, block.label, style)

@@ -16,10 +16,13 @@ LOSSES = {
 }
 
 
-def add_load(page: Page, result: Json, said: str) -> None:
-    """What `said` holds already is not said again."""
+def add_load(page: Page, result: Json) -> None:
     load = result["load"]
     page.say("Load", f"{load['name']}: " * bool(load["name"]) + load["description"])
+
+
+def add_verdicts(page: Page, result: Json, said: str) -> None:
+    """What `said` holds already is not said again."""
     for target in result["targets"]:
         if target["message"] not in said:
             page.say("Met" if target["met"] else "Missed", target["message"])
@@ -29,8 +32,9 @@ def add_load(page: Page, result: Json, said: str) -> None:
 
 
 def add_work(page: Page, result: Json, unit: str, said: str) -> None:
-    add_load(page, result, said)
-    page.add(Figures(_main_figures(result, unit)))
+    add_load(page, result)
+    add_verdicts(page, result, said)
+    page.add(Figures({"": _main_figures(result, unit)}))
     page.add(work_charts({"": result}, unit))
     waits = result["waitSeconds"]
     page.say("Waits", ", ".join(f"{key} {wait(seconds)}" for key, seconds in waits.items()) + ".")
@@ -48,11 +52,11 @@ def add_work(page: Page, result: Json, unit: str, said: str) -> None:
 def _main_figures(result: Json, unit: str) -> dict[str, str]:
     waits, (period, total) = result["waitSeconds"], bill_of(result)
     return {
-        "Arrivals": prose.number(result["messages"]),
-        f"Peak {unit}": prose.number(result["peakReplicas"]),
+        "arrivals": prose.number(result["messages"]),
+        f"peak {unit}": prose.number(result["peakReplicas"]),
         "p95 wait": wait(waits["p95"]),
-        "Longest wait": wait(waits["max"]),
-        f"Cost of {period}": money(total, result["cost"]["currency"]),
+        "longest wait": wait(waits["max"]),
+        f"cost of {period}": money(total, result["cost"]["currency"]),
     }
 
 
