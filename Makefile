@@ -5,7 +5,7 @@ AZ := $(BIN)/python -m dev.sandbox $(VENV)/az
 BICEP := $(abspath $(VENV))/bicep
 SOURCES := setup.py $(shell find azext_scaleplan -name '*.py' -o -name '*.json')
 
-.PHONY: demo test lint bench bicep
+.PHONY: demo test lint bench picture bicep
 
 demo: $(VENV)/.extension
 	@$(AZ) containerapp scale-plan what-if --file examples/worker.yaml --queue-depth 600 --pretty
@@ -20,9 +20,12 @@ lint: $(VENV)/.tools
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.tools
-	$(BIN)/python -m benchmarks.commands
-	$(BIN)/python -m benchmarks.simulation
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.check
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.simulation 2
+
+# Needs chromium on the PATH.
+picture: $(VENV)/.az
+	$(BIN)/python -m dev.picture
 
 # The Bicep tests run when a compiler is on the PATH. This puts conda-forge's there, for make.
 bicep: $(BIN)/bicep

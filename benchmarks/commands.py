@@ -1,10 +1,10 @@
-"""Times each command through the real az, beside `az containerapp show` on the same server.
+"""Times every command through the real az, beside `az containerapp show` on the same server.
 
-python -m benchmarks.commands [ROUNDS]
+python -m benchmarks.commands [ROUNDS [WORD...]]     only the cases whose name has one of the words
 """
 
 import json
-import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,32 +12,85 @@ import tempfile
 import time
 from pathlib import Path
 
-import yaml
+from dev.running import METRICS, holder_id, metrics, working
 
 from dev import sandbox
 from dev.fake_arm import FakeArm
-from dev.samples import ENVIRONMENT, app, bus, cpu, cron, http, revision, usages
+from dev.samples import paged
+
+from .check import LISTS, PAGE_SIZE
+from .inputs import APPS, CALLS, DAYS, LOADS, by_the_minute, write_all
 
 PEER = "containerapp show -n worker -g shop"
 PLAN = "containerapp scale-plan"
+LIVE = "-n worker -g shop"
 WORK = "--concurrency 4 --processing-time 10s"
-TOKENS = "--tokens-per-minute 900k --tokens-per-message 1500"
-LARGE = "-n large -g shop"
-MONDAY = "2027-01-04T09:00Z"
-CASES = {
-    "explain": "explain -n worker -g shop",
-    "explain, page": "explain -n worker -g shop --pretty",
-    "explain, 4 rules to 1,000 replicas": f"explain {LARGE}",
-    "explain, file": "explain --file worker.yaml",
-    "what-if": "what-if -n worker -g shop --queue-depth 600",
-    "what-if, 4 rules to 1,000 replicas": f"what-if {LARGE} --queue-depth 1M --at {MONDAY}",
-    "propose": f"propose -n worker -g shop {WORK} {TOKENS}",
-    "propose, burst over a day": f"propose {LARGE} {WORK} --burst 1M@07:00 --drain-within 20h",
-    "one of 1,000 apps, JSON": "explain --file list.json -n app500",
-    "one of 1,000 apps, YAML": "explain --file list.yaml -n app500",
-    "a day of readings, by the minute": "what-if --file worker.yaml --readings day.csv",
-    "30 days of readings, by the minute": "what-if --file worker.yaml --readings month.csv",
-}
+WHAT_IF = f"what-if -f worker.json {WORK}"
+PROPOSE = f"propose -f worker.json {WORK}"
+COUNTS = "--load counts.csv --max-wait 2m"
+TOKENS = "--tokens-per-minute 900k --tokens-per-second 50"
+SCALES = (1, 10)
+# A run that takes this long is not repeated, since noise matters less to it.
+LONG_SECONDS = 2.5
+OF_APPS, OF_DAYS = f"{APPS} apps", f"{DAYS} days by the minute"
+
+# The name, the usual size (or None if it has no other), and the command. {0} is a 0 at ten times.
+CASES = [
+    ("explain", None, f"explain {LIVE}"),
+    ("explain --live", None, f"explain {LIVE} --live"),
+    ("what-if, one reading", None, f"what-if {LIVE} --queue-depth 600"),
+    ("propose, by formula", None, f"propose {LIVE} {WORK} --requests-per-minute 600"),
+    ("check", None, f"check {LIVE}"),
+    ("explain, 4 rules", "100 replicas", "explain -f large.json"),
+    ("explain, one of a JSON list", OF_APPS, "explain -f list.json -n app50"),
+    ("check, JSON", OF_APPS, "check -f list.json"),
+    ("check, YAML", OF_APPS, "check -f list.yaml"),
+    ("check, a YAML file each", OF_APPS, "check -f yaml"),
+    ("check, ARM template", OF_APPS, "check -f template.json"),
+    ("check, Terraform plan", OF_APPS, "check -f terraform.json"),
+    ("check, KEDA manifests", OF_APPS, "check -f keda.yaml"),
+    ("check, Bicep", "1 file", "check -f bicep"),
+    ("check --all", OF_APPS, "check --all"),
+    ("check, page and SARIF", OF_APPS, "check -f list.json --pretty --report check.sarif"),
+    ("what-if, backlog", "12,000 messages", f"{WHAT_IF} --queue-depth 12000{{0}}"),
+    ("what-if, stream", "100,000 messages", f"{WHAT_IF} --arrival-rate 10 --duration 10000{{0}}"),
+    (
+        "what-if, job",
+        "10,000 messages",
+        f"what-if -f job.json {WORK} --arrival-rate 1 --duration 10000{{0}}",
+    ),
+    (
+        "what-if, HTTP, approximated",
+        "35 million requests",
+        "what-if -f api.json --processing-time 100ms --request-rate 405 --duration 1{0}d",
+    ),
+    ("what-if, scenario", f"{LOADS} loads", f"{WHAT_IF} --scenario scenario.json"),
+    ("what-if, readings", OF_DAYS, "what-if -f worker.json --readings readings.csv"),
+    ("what-if, CSV counts", OF_DAYS, f"{WHAT_IF} {COUNTS}"),
+    ("what-if, xlsx", OF_DAYS, f"{WHAT_IF} --load counts.xlsx --max-wait 2m"),
+    ("what-if, Azure Monitor JSON", OF_DAYS, f"{WHAT_IF} --load monitor.json --max-wait 2m"),
+    ("what-if --history", f"{DAYS} days", f"what-if {LIVE} {WORK} --history {DAYS}{{0}}d"),
+    ("what-if, CSV of calls", f"{CALLS:,} rows", f"{WHAT_IF} --load calls.csv {TOKENS}"),
+    ("what-if, JSON lines", f"{CALLS:,} rows", f"{WHAT_IF} --load calls.jsonl {TOKENS}"),
+    *(
+        (f"what-if, CSV counts, {flags}", OF_DAYS, f"{WHAT_IF} {COUNTS} {flags}")
+        for flags in ("-o yaml", "-o table", "-o tsv", "--pretty", "--pretty --report a.html a.md")
+    ),
+    ("propose, burst", "1,200 messages", f"{PROPOSE} --burst 1200{{0}}@07:00 --drain-within 30m"),
+    ("propose, stream", "6 a minute", f"{PROPOSE} --arrival-rate 6{{0}}/min --max-wait 2m"),
+    ("propose, CSV counts", OF_DAYS, f"{PROPOSE} {COUNTS} --pretty --report b.html b.md"),
+    ("propose --emit", None, f"{PROPOSE} --requests-per-minute 600 --emit bicep"),
+]
+
+# A process starts with the peak memory of its parent, so a small one starts az and measures it.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+with open("stdout", "wb") as output:
+    code = subprocess.call(sys.argv[1:], stdout=output)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print([code, time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6])
+"""
 
 # Runs az with a clock around all that it spends on finding and loading this extension.
 LOADER_PROBE = """
@@ -58,17 +111,6 @@ finally:
 """
 
 
-def write_inputs(folder):
-    (folder / "worker.yaml").write_text(yaml.safe_dump(app(bus())))
-    apps = [app(bus(), http(), name=f"app{number}") for number in range(1000)]
-    (folder / "list.json").write_text(json.dumps(apps, indent=2))
-    (folder / "list.yaml").write_text(yaml.safe_dump(json.loads(json.dumps(apps))))
-    draw = random.Random(1).expovariate
-    for name, days in (("day", 1), ("month", 30)):
-        rows = (f"{minute * 60},{int(draw(1 / 200))}\n" for minute in range(days * 1440))
-        (folder / f"{name}.csv").write_text("seconds,orders\n" + "".join(rows))
-
-
 def seconds(env, line, folder):
     start = time.perf_counter()
     done = env.az(*line.split(), cwd=folder)
@@ -86,30 +128,77 @@ def loader_milliseconds(env):
     return float(spent) * 1000
 
 
-def main(rounds):
-    worker = app(bus())
-    large = app(bus(), http(), cpu(), cron(), name="large", maxReplicas=1000)
-    routes = {f"{ENVIRONMENT}/usages": usages(1000, 3)}
-    for document in (worker, large):
-        routes[document["id"]] = document
-        routes[f"{document['id']}/revisions"] = {"value": [revision(document, "new")]}
+def measured(env, line, folder):
+    """Seconds and megabytes. Exit 4 is a missed target, with a whole result."""
+    command = [sys.executable, "-S", "-c", MEASURE, *sandbox.AZ, *line.split()]
+    done = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, check=True)
+    code, *figures = json.loads(done.stdout)
+    if code not in (0, 4) or not (folder / "stdout").stat().st_size:
+        raise SystemExit(f"az {line} failed:\n{done.stderr}")
+    return figures
+
+
+def routes_of(apps, url):
+    path = f"{LISTS}/containerApps"
+    return {
+        **working(),
+        holder_id() + METRICS: metrics(IncomingMessages=by_the_minute, CompleteMessage=120),
+        f"{LISTS}/jobs": {"value": []},
+        path: paged(path, apps, PAGE_SIZE, url),
+    }
+
+
+def run_all(env, root, cases, rounds):
+    """The runs of each case and scale, and those of `show`, which come between them."""
+    runs, peer = {}, []
+    routes = {scale: routes_of(write_all(root / str(scale), scale), env.url) for scale in SCALES}
+    # Taking turns spreads the machine's noise evenly.
+    for turn in range(rounds):
+        print(f"Round {turn + 1} of {rounds}", file=sys.stderr)
+        for scale in SCALES:
+            env.reset(routes[scale])
+            folder = root / str(scale)
+            for number, (name, size, line) in enumerate(cases):
+                if number % 6 == 0:
+                    peer.append(measured(env, PEER, folder))
+                if size or scale == 1:
+                    earlier = runs.setdefault((name, scale), [])
+                    if not earlier or earlier[0][0] < LONG_SECONDS:
+                        flags = line.format("0" * (scale > 1))
+                        earlier.append(measured(env, f"{PLAN} {flags}", folder))
+    return runs, peer
+
+
+def print_table(cases, runs, peer):
+    unit = statistics.median(spent for spent, _ in peer)
+
+    def cells(figures):
+        if not figures:
+            return " | | "
+        spent, megabytes = map(statistics.median, zip(*figures, strict=True))
+        return f"{spent:.2f} | {spent / unit:.2f} | {megabytes:.0f}"
+
+    print("| Command | Usual size | s | Times `show` | MB | At 10x: s | Times `show` | MB |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print(f"| az containerapp show | | {cells(peer)} | {cells(None)} |")
+    for name, size, _ in cases:
+        figures = " | ".join(cells(runs.get((name, scale))) for scale in SCALES)
+        print(f"| {name} | {size or ''} | {figures} |")
+
+
+def main(rounds, words):
+    cases = [case for case in CASES if not words or any(word in case[0] for word in words)]
+    if not shutil.which("bicep"):
+        print("Bicep is left out: its compiler is not on the PATH.", file=sys.stderr)
+        cases = [case for case in cases if "Bicep" not in case[0]]
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        write_inputs(folder)
-        with FakeArm(routes, extension_dir=sandbox.install(folder / "az")) as env:
-            lines = {"az containerapp show": PEER}
-            lines |= {name: f"{PLAN} {line}" for name, line in CASES.items()}
-            # Taking turns spreads the machine's noise evenly. The first round warms caches.
-            times = [
-                [seconds(env, line, folder) for line in lines.values()] for _ in range(rounds + 1)
-            ]
-            loader = statistics.median(loader_milliseconds(env) for _ in range(rounds))
-    medians = [statistics.median(column) for column in zip(*times[1:], strict=True)]
-    print("| Command | Seconds | Times `show` |\n|---|---|---|")
-    for name, median in zip(lines, medians, strict=True):
-        print(f"| {name} | {median:.3f} | {median / medians[0]:.2f} |")
+        root = Path(scratch)
+        with FakeArm(working(), extension_dir=sandbox.install(root / "az")) as env:
+            # This also warms az's caches.
+            loader = statistics.median(loader_milliseconds(env) for _ in range(5))
+            print_table(cases, *run_all(env, root, cases, rounds))
     print(f"\nThe loader adds {loader:.1f} ms to `az containerapp show`.")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 15)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3, sys.argv[2:])
