@@ -91,10 +91,9 @@ def _write_counts(folder, draw, days):
     _write_csv(folder / "counts.csv", "time,messages", rows)
     depths = [(time, int(draw.expovariate(1 / 200))) for time, _ in rows]
     _write_csv(folder / "readings.csv", "time,orders", depths)
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
+    book = openpyxl.Workbook()
     for row in (("time", "messages"), *rows):
-        sheet.append(row)
+        book.active.append(row)
     book.save(folder / "counts.xlsx")
     data = [{"timeStamp": f"{time.isoformat()}Z", "total": count} for time, count in rows]
     metric = {"name": {"value": "IncomingMessages"}, "timeseries": [{"data": data}]}

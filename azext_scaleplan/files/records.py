@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -12,6 +12,7 @@ from .documents import too_deep
 from .rows import Row, lines_of
 
 _SAMPLE_RECORDS = 5000
+_NO_TEXT = {dict, list, type(None)}
 # A comment, a Markdown fence, or a warning of az that was saved with its output.
 _REMARK = re.compile(r"^(//|```|WARNING:).*", re.MULTILINE)
 _JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|[0-9.]+\s*[,\]]))')
@@ -51,17 +52,20 @@ def record_rows(documents: Iterable[Any]) -> Iterator[Row]:
     """A header from the records' keys, then a row for each record, numbered from 1."""
     records = chain.from_iterable(map(_records, documents))
     sample = list(islice(records, _SAMPLE_RECORDS))
-    keys = list(dict.fromkeys(key for one in sample if isinstance(one, Mapping) for key in one))
+    keys = list(dict.fromkeys(key for one in sample if isinstance(one, dict) for key in one))
     if keys:
         yield 0, keys
     for number, record in enumerate(chain(sample, records), 1):
-        if isinstance(record, Mapping):
-            record = [record.get(key) for key in keys]
-        values = record if isinstance(record, list) else [record]
-        yield number, ["" if isinstance(v, dict | list | None) else str(v).strip() for v in values]
+        if isinstance(record, dict):
+            values: Iterable[Any] = map(record.get, keys)
+        else:
+            values = record if isinstance(record, list) else [record]
+        yield number, ["" if type(value) in _NO_TEXT else str(value).strip() for value in values]
 
 
 def _records(document: Any) -> list[Any]:
+    if isinstance(document, dict) and "tables" not in document:  # Matching it would be slower.
+        return [document]
     match document:
         case {"tables": [{"columns": [*columns], "rows": [*rows]}, *_]}:  # A Kusto query's reply.
             return [[c.get("name") if isinstance(c, dict) else c for c in columns], *rows]
