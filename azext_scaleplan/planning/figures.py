@@ -59,6 +59,7 @@ def _series(series: Series) -> Json:
         "arrivals": series.arrivals,
         "backlog": series.backlog,
         "replicas": series.replicas,
+        "meanReplicas": [tidy(round(mean, 2)) for mean in series.mean_replicas],
         "waitSeconds": [tidy(round(seconds, 3)) for seconds in series.wait_seconds],
         "neverDone": series.never_done if any(series.never_done) else None,
     }

@@ -1,10 +1,11 @@
-"""Cuts time into round intervals, and finds the highest value in each."""
+"""Cuts time into round intervals, and finds the highest or the mean value in each."""
 
 import math
 from collections.abc import Iterable
 from itertools import chain, pairwise
 
 from .inputs import DAY_SECONDS
+from .meter import Meter
 
 _SECONDS = (1, 2, 5, 10, 15, 30)
 _ROUND = (
@@ -40,3 +41,13 @@ def peaks(
                 if (peak := found[index]) is None or value > peak:
                     found[index] = value
     return found
+
+
+def means(
+    changes: Iterable[tuple[float, float]], since: float, step: float, count: int
+) -> list[float]:
+    meter = Meter(0)
+    for second, value in changes:
+        meter.set(second, value)
+    edges = (since + step * index for index in range(count + 1))
+    return [meter.area(begin, end) / step for begin, end in pairwise(edges)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from operator import add, countOf, indexOf
 
-from .intervals import peaks, round_interval
+from .intervals import means, peaks, round_interval
 from .run import Run
 
 MOST_STEPS = 200
@@ -23,6 +23,7 @@ class Series:
     # Of the messages that come in each step:
     arrivals: Sequence[int]
     never_done: Sequence[int]
+    mean_replicas: Sequence[float]
     # The highest in each step:
     replicas: Sequence[int]
     backlog: Sequence[int]
@@ -41,15 +42,14 @@ def series_of(run: Run) -> Series:
             backlog[index] = max(backlog[index], waiting)
             waits[index] = max(waits[index], waited)
     weight = run.messages.total / (len(run.waits) or 1)
-    counts = peaks(
-        ((change.ms / 1000, change.replicas) for change in run.steps), since, step, count
-    )
+    counts = [(change.ms / 1000, change.replicas) for change in run.steps]
     return Series(
         since,
         step,
         [round(len(part) * weight) for part in parts],
         [round(never * weight) for _, never in longest],
-        [int(replicas or 0) for replicas in counts],
+        means(counts, since, step, count),
+        [int(replicas or 0) for replicas in peaks(counts, since, step, count)],
         [round(waiting * weight) for waiting in backlog],
         waits,
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..definition import prose
-from ..simulation.intervals import peaks, round_interval, round_number
+from ..simulation.intervals import means, peaks, round_interval, round_number
 
 
 class Line(NamedTuple):
@@ -15,6 +15,8 @@ class Line(NamedTuple):
     changes: Sequence[tuple[float, float | None]]
     # From and until when messages came that are never done.
     losses: Sequence[tuple[float, float]] = ()
+    # Where they matter, as they do for cost. The changes are then the highest values.
+    means: Sequence[tuple[float, float]] = ()
 
     @property
     def peak(self) -> float:
@@ -51,6 +53,9 @@ class Charts(NamedTuple):
 
     def columns(self, line: Line, count: int) -> list[float | None]:
         return peaks(line.changes, self.since, (self.until - self.since) / count, count)
+
+    def mean_columns(self, line: Line, count: int) -> list[float]:
+        return means(line.means, self.since, (self.until - self.since) / count, count)
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """How far along each is, from 0 to 1, and its label."""

@@ -16,7 +16,12 @@ def work_charts(results: Mapping[str, Json], unit: str) -> Charts:
 
     def lines(key: str) -> list[Line]:
         return [
-            Line(name, _changes(series, key), _losses(series) if key == "waitSeconds" else ())
+            Line(
+                name,
+                _changes(series, key),
+                _losses(series) if key == "waitSeconds" else (),
+                _changes(series, "meanReplicas") if key == "replicas" else (),
+            )
             for name, series in every.items()
         ]
 
@@ -24,7 +29,7 @@ def work_charts(results: Mapping[str, Json], unit: str) -> Charts:
     charts = [
         Chart("Load", f"arrivals in each {step}", arrivals, in_text=False),
         Chart("Backlog", "the most waiting", lines("backlog")),
-        Chart(unit.capitalize(), "the most running or starting", lines("replicas")),
+        Chart(unit.capitalize(), "on average, and faintly the most", lines("replicas")),
         Chart("Wait", "the longest", lines("waitSeconds"), True, _wait_target(main), False),
     ]
     return Charts(
@@ -42,7 +47,8 @@ def timeline_chart(result: Json, unit: str) -> Charts | None:
     last = changes[-1][0]
     # The last count holds on, so it gets as much room as a typical one.
     until = last + max(1, last / 50, last / (len(changes) - 1))
-    return Charts(0, until, [Chart(unit.capitalize(), "running or starting", [Line("", changes)])])
+    line = Line("", changes, means=changes)
+    return Charts(0, until, [Chart(unit.capitalize(), "running or starting", [line])])
 
 
 def measured_chart(accuracy: Json, unit: str) -> Charts:
@@ -62,7 +68,7 @@ def _second(series: Json, index: int) -> float:
     return second
 
 
-def _changes(series: Json, key: str) -> Sequence[tuple[float, float | None]]:
+def _changes(series: Json, key: str) -> Sequence[tuple[float, float]]:
     """Nothing changes before the first step or after the last, so their values hold on."""
     return [(index and _second(series, index), value) for index, value in enumerate(series[key])]
 

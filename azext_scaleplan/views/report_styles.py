@@ -55,6 +55,7 @@ path { fill: none; stroke-width: 1.75; stroke-linejoin: round; vector-effect: no
 path.main, path.other, path.limit, path.frontier { stroke: var(--line) }
 path.limit { stroke-width: 1.25; stroke-dasharray: 5 4 }
 path.frontier { stroke-width: 1 }
+path.faint { stroke-width: 1; opacity: .5 }
 path.rules { stroke: var(--rule); stroke-width: 1 }
 path.area { fill: var(--main); opacity: .16 }
 path.lost { fill: var(--lost); stroke: none }

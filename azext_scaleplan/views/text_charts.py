@@ -1,6 +1,6 @@
 """Draws charts in characters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .charts import Chart, Charts, Line, short
@@ -11,21 +11,20 @@ _ROWS = 4
 _SCALE_WIDTH = 7
 _GUTTER = 2
 _COLUMNS_FOR_A_TICK = 10
-# A wider column can hide that the app shrank and grew again.
-_SECONDS_WITHOUT_A_DIP = 60
 
 
 class _Glyphs(NamedTuple):
     # From empty to full.
     bars: str
+    shade: str
     wall: str
     corner: str
     floor: str
     tick: str
 
 
-_BLOCKS = _Glyphs(" ▁▂▃▄▅▆▇█", "│", "└", "─", "┬")
-_ASCII = _Glyphs(" .:#", "|", "+", "-", "+")
+_BLOCKS = _Glyphs(" ▁▂▃▄▅▆▇█", "░", "│", "└", "─", "┬")
+_ASCII = _Glyphs(" .:#", "~", "|", "+", "-", "+")
 
 
 def drawn(charts: Charts, style: Style) -> Iterator[str]:
@@ -44,8 +43,9 @@ def drawn(charts: Charts, style: Style) -> Iterator[str]:
             yield _row(*(("", "") if index else (title, short(chart.peak))), list(rows))
         yield _row("", "0", [glyphs.corner + marks] * len(names))
     yield _row("", "", [labels] * len(names))
-    if (charts.until - charts.since) / width > _SECONDS_WITHOUT_A_DIP:
-        yield _row("", "", ["Each column shows its highest point."])
+    if _hides_dips(charts, width):
+        shade = f"; {glyphs.shade} is above its mean" * any(it.lines[0].means for it in shown)
+        yield _row("", "", [f"Each column shows its highest point{shade}."])
 
 
 def _row(title: str, scale: str, panels: list[str]) -> str:
@@ -56,17 +56,35 @@ def _panel(
     charts: Charts, chart: Chart, line: Line, width: int, glyphs: _Glyphs, style: Style
 ) -> list[str]:
     full = len(glyphs.bars) - 1
-    # Anything above zero shows.
-    heights = [
-        max(1, round(value / chart.peak * _ROWS * full)) if value else 0
-        for value in charts.columns(line, width)
-    ]
+
+    def heights(values: Iterable[float | None]) -> list[int]:
+        """Anything above zero shows."""
+        return [
+            max(1, round(value / chart.peak * _ROWS * full)) if value else 0 for value in values
+        ]
+
+    def glyph(bar: int, peak: int) -> str:
+        """The heights are from the bottom of the row."""
+        return (
+            glyphs.shade if bar <= 0 and peak * 2 >= full else glyphs.bars[max(0, min(full, bar))]
+        )
+
+    bars = tops = heights(charts.columns(line, width))
+    if line.means and _hides_dips(charts, width):
+        bars = heights(charts.mean_columns(line, width))
     rows = (
-        "".join(glyphs.bars[max(0, min(full, height - row * full))] for height in heights)
+        "".join(
+            glyph(bar - row * full, top - row * full) for bar, top in zip(bars, tops, strict=True)
+        )
         for row in reversed(range(_ROWS))
     )
     tone = "main" if line is chart.lines[-1] else "other"
     return [glyphs.wall + style.painted(row, tone) for row in rows]
+
+
+def _hides_dips(charts: Charts, width: int) -> bool:
+    """Whether the app can shrink and grow again within a column."""
+    return (charts.until - charts.since) / width > 60
 
 
 def _time_axis(charts: Charts, width: int, glyphs: _Glyphs) -> tuple[str, str]:

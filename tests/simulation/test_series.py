@@ -98,6 +98,9 @@ def test_the_steps_are_bounded(plan, duration):
     series = result["series"]
     (length,) = {len(series[key]) for key in ("arrivals", "backlog", "replicas", "waitSeconds")}
     assert 0 < length <= MOST_STEPS
+    assert sum(series["meanReplicas"]) * series["stepSeconds"] == pytest.approx(
+        result["replicaSeconds"], abs=0.005 * length * series["stepSeconds"]
+    )
     assert sum(series["arrivals"]) == result["messages"]
     assert max(series["waitSeconds"]) == pytest.approx(result["waitSeconds"]["max"], abs=0.002)
 

@@ -23,6 +23,14 @@ def test_a_chart_in_characters():
     ]
 
 
+def test_a_wide_column_shows_the_mean_under_the_peak():
+    changes = [(second, 4 * (second % 120 == 0)) for second in range(0, 62 * 120, 60)]
+    chart = Chart("Replicas", "", [Line("", changes, means=changes)])
+    *rows, _, _, key = drawn(Charts(0, 62 * 120, [chart]), PLAIN)
+    assert [row.partition("|")[2] for row in rows] == [mark * 62 for mark in "~~##"]
+    assert key.strip() == "Each column shows its highest point; ~ is above its mean."
+
+
 def test_lines_that_are_compared_share_their_scales():
     lines = [Line("current", [(0, 8), (30, 0)]), Line("proposed", [(0, 4)])]
     heading, *rows, _, _ = drawn(Charts(0, 60, [Chart("Replicas", "", lines)]), PLAIN)
