@@ -48,7 +48,7 @@ def timeline_chart(result: Json, unit: str) -> Charts | None:
     # The last count holds on, so it gets as much room as a typical one.
     until = last + max(1, last / 50, last / (len(changes) - 1))
     line = Line("", changes, means=changes)
-    return Charts(0, until, [Chart(unit.capitalize(), "running or starting", [line])])
+    return Charts(0, until, [Chart(unit.capitalize(), "the most running or starting", [line])])
 
 
 def measured_chart(accuracy: Json, unit: str) -> Charts:

@@ -33,7 +33,7 @@ def _chart(charts: Charts, chart: Chart) -> str:
             keys.append(_key(f"lost {kind}", f"{line.name} never done".strip()))
             shapes.append(tag("path", kind=f"lost {kind}", d=_bands(charts, line, kind)))
         outlines = list(_outlines(charts, line, top))
-        if line.means and len(line.means) <= _MOST_CHANGES:
+        if line.means and line.means != line.changes:
             highest_path = "".join(f"M{path}" for _, path in outlines)
             shapes.append(tag("path", kind=f"{kind} faint", d=highest_path))
             outlines = list(_outlines(charts, Line(line.name, line.means), top))
