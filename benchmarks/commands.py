@@ -12,10 +12,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from dev.running import METRICS, holder_id, metrics, working
-
 from dev import sandbox
 from dev.fake_arm import FakeArm
+from dev.running import METRICS, holder_id, metrics, working
 from dev.samples import paged
 
 from .check import LISTS, PAGE_SIZE

@@ -1,4 +1,4 @@
-"""Draws docs/report.png, the top of a report on the example load.
+"""Draws docs/report.webp, the top of a report on the example load.
 
 python -m dev.picture
 """
@@ -11,7 +11,7 @@ from . import sandbox
 from .browser import screenshot
 
 FLAGS = "--file worker.yaml --load orders.csv --processing-time 10s --concurrency 4 --max-wait 30s"
-WIDTH, HEIGHT = 1000, 1240
+WIDTH, HEIGHT = 1000, 1305
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
@@ -20,4 +20,4 @@ if __name__ == "__main__":
         command = ["containerapp", "scale-plan", "propose", *FLAGS.split(), "--report", str(report)]
         os.chdir(sandbox.ROOT / "examples")
         sandbox.quietly([*sandbox.AZ, *command], sandbox.variables(home))
-        screenshot(report, sandbox.ROOT / "docs" / "report.png", WIDTH, HEIGHT)
+        screenshot(report, sandbox.ROOT / "docs" / "report.webp", WIDTH, HEIGHT)

@@ -1,11 +1,14 @@
 """The page of `propose`."""
 
 from ..definition.arm import Json
-from .page import Page, cell
+from .alternatives import add_alternatives
+from .outcomes import add_outcomes
+from .page import Page, cell, title_of, unit_of
 
 
 def propose_page(result: Json) -> Page:
-    page = Page(result["summary"])
+    verdict = "Feasible" if result["feasible"] else "Infeasible"
+    page = Page(result["summary"], title_of("propose", result), verdict)
     for obstacle in result["obstacles"][1:]:
         page.say("Also", obstacle)
     for change in result["changes"]:
@@ -16,10 +19,12 @@ def propose_page(result: Json) -> Page:
     for kept in result["kept"]:
         value = "" if kept["value"] is None else f" at {cell(kept['value'])}"
         page.say("Keep", f"{setting_name(kept)}{value}. {kept['reason']}")
-    page.gap()
-    page.grid(
-        "Ceilings", [[cell(item["replicas"]), item["name"]] for item in result["ceilings"]], "><"
-    )
+    if result["outcome"]:
+        add_outcomes(page, result, unit_of(result))
+        add_alternatives(page, result)
+    page.part("The most that each limit allows", folded=True)
+    rows = [[cell(item["replicas"]), item["name"]] for item in result["ceilings"]]
+    page.grid("Ceilings", rows, "><")
     page.findings(result)
     page.apply(result["apply"])
     page.assumptions(result)

@@ -37,9 +37,9 @@ th { color: var(--dim); font-weight: 400 }
 td, th { padding: 0 1.25rem .2rem 0; text-align: left; vertical-align: top }
 tr + tr td { padding-top: .2rem; border-top: 1px solid var(--rule) }
 .number { text-align: right; white-space: nowrap }
-dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(8.5rem, 1fr)); gap: .5rem;
-  margin: .75rem 0 }
-dl div { padding: .5rem .75rem; border-radius: 6px; background: var(--page) }
+dl { display: flex; flex-wrap: wrap; gap: .5rem; margin: .75rem 0 }
+dl div { flex: auto; max-width: 12.5rem; padding: .5rem .75rem; border-radius: 6px;
+  background: var(--page) }
 dt { color: var(--dim); font-size: .85rem }
 dd { margin: 0; color: var(--tone); font-size: 1.2rem; font-weight: 600 }
 dd.other { color: var(--other); font-size: .8rem; font-weight: 400 }
