@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import pairwise
 
 from ..definition.prose import printable
 from .charts import Charts
@@ -34,7 +35,8 @@ def _document(pages: Sequence[Page], brief: bool) -> str:
                 chunks += [f"### {_title(part.title, part.verdict)}"] * bool(part.title) + body
     if brief:
         chunks.append("Charts and tables are left out to fit a comment. An HTML report has them.")
-    return re.sub(r"^(- .*)\n(?=\n- )", r"\1", "\n\n".join(chunks), flags=re.MULTILINE) + "\n"
+    # The items of a list follow one another without a blank line.
+    return re.sub(r"^( *- .*)\n(?=\n *- )", r"\1", "\n\n".join(chunks), flags=re.MULTILINE) + "\n"
 
 
 def _title(title: str, verdict: str | None) -> str:
@@ -42,14 +44,16 @@ def _title(title: str, verdict: str | None) -> str:
 
 
 def _body(part: Part, brief: bool) -> Iterator[str]:
-    for block in part.blocks:
+    for before, block in pairwise([None, *part.blocks]):
         if isinstance(block, Text):
             label = f"**{_inline(block.label)}:**" if block.label else ""
             if block.hang:
-                yield from [label] * bool(label and block is not part.blocks[0])
+                yield from [label] * bool(label and before)
                 yield f"- {_paragraph(block.text.removeprefix('- '))}"
+            elif label:
+                yield f"- {label} {_inline(block.text)}"
             else:
-                yield f"- {label} {_inline(block.text)}" if label else f"- {_paragraph(block.text)}"
+                yield "  - " * isinstance(before, Text) + _paragraph(block.text)
         elif isinstance(block, Command):
             yield _fenced([printable(block.text)])
         elif brief:
