@@ -43,16 +43,26 @@ def read_definition(resource: Resource) -> Definition:
     _note_unknown_settings(resource, findings)
     low, high = settings["minReplicas"], settings["maxReplicas"]
     if low is not None and high is not None and low > high:
-        message = f"The minimum of {low} is above the maximum of {high}."
-        if resource.scale_key("maxReplicas") not in resource.scale:
-            message = f"The minimum of {low} is above the default maximum of {high}."
-        fix = f"Swap them, or raise {resource.scale_key('maxReplicas')} to {low} or more."
-        key = resource.scale_key("minReplicas")
-        findings.append(Finding("min-above-max", message, fix, fatal=not resource.is_job, key=key))
+        findings.append(_min_above_max(resource, low, high))
     rules = [_rule(resource, block, findings) for block in _blocks(resource, findings)]
     if not resource.scale.get("rules"):
         rules = _implicit_rules(resource, findings)
     return Definition(resource, settings, rules, findings)
+
+
+def _min_above_max(resource: Resource, low: int, high: int) -> Finding:
+    key = resource.scale_key("maxReplicas")
+    is_default = key not in resource.scale
+    is_patch = is_default and resource.extent == "partial" and resource.file is not None
+    return Finding(
+        "min-above-max",
+        f"The minimum of {low} is above the {'default ' * is_default}maximum of {high}"
+        f"{', unless the deployed one is higher' * is_patch}.",
+        f"{'Set' if is_default else 'Swap them, or raise'} {key} to {low} or more.",
+        fatal=not resource.is_job,
+        key=resource.scale_key("minReplicas"),
+        mild=is_patch,
+    )
 
 
 def _setting(resource: Resource, setting: str, findings: list[Finding]) -> int | None:

@@ -153,7 +153,11 @@ FAULTS = {
         edited(app(), configuration__dapr=DAPR),
         app(custom("redis-streams", address="c:1", stream="s", consumerGroup="g")),
     ],
-    "error min-above-max": [app(queue(), minReplicas=5, maxReplicas=2)],
+    "error min-above-max": [
+        app(queue(), minReplicas=5, maxReplicas=2),
+        written(app(queue(), minReplicas=20, maxReplicas=None)),
+    ],
+    "warning min-above-max": [{"properties": {"template": {"scale": {"minReplicas": 20}}}}],
     "error limit-out-of-range": [app(queue(), maxReplicas=0), job(queue(), minExecutions=-1)],
     "warning limit-out-of-range": [
         app(queue(), pollingInterval=0),
