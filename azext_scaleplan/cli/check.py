@@ -1,6 +1,9 @@
 """The `check` command: gathers the apps and jobs, checks them, and reports."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +37,7 @@ Flags = dict[str, Any]
 
 
 def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -> Any:
-    with errors_as_exits():
+    with errors_as_exits(), _collector_paused():
         flags = parsed(raw)
         _refuse_clashes(flags, is_given(resource_group_name))
         gather = _from_files if "file" in flags else _from_azure
@@ -57,6 +60,16 @@ def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) ->
             EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(exit_code)
         )
     return deliver(cmd.cli_ctx, "check", flags, [result])
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """All that is read lives to the end. Rescanning it took a third of the time of 10,000 apps."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _refuse_clashes(flags: Flags, group_given: bool) -> None:

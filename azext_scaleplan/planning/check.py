@@ -107,6 +107,7 @@ def _examined(subject: Subject, assumptions: Assumptions) -> tuple[Json, list[Fi
         "resourceId": _id_of(resource),
         "file": file,
         "line": line,
+        "parameterFile": resource.parameter_file,
     }
     before = read_definition(live) if live and not live.other_trigger else None
     if resource.other_trigger:

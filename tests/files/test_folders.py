@@ -61,6 +61,8 @@ def test_a_template_is_checked_with_each_of_its_parameter_files(plan):
     for name, most in (("main.parameters.dev.json", 2), ("main.prod.parameters.json", 40)):
         plan.write(name, {"parameters": {"max": {"value": most}}})
     assert [most for _, _, most in plan.limits(flags=f"--file {plan.folder}")] == [2, 40]
+    first = plan(f"check --file {plan.folder}")["resources"][0]
+    assert first["parameterFile"] == str(plan.folder / "main.parameters.dev.json")
     assert plan.limits(flags=f"--file {plan.folder} -p max=7") == [("worker", 0, 7)]
 
 
