@@ -100,7 +100,11 @@ def gap_to_grid(choice):
     judge, found = choice.judge, choice.settings
     trials, space = judge.trials, judge.trials.space
     targets = sorted({*space.options["target"][::-3], found.target})
-    thresholds = [it for it in space.options["activation"] if it <= space.activation_bound(found)]
+    thresholds = [
+        it
+        for it in space.options["activation"]
+        if space.has_a_safe_threshold(found.but(activation=it))
+    ]
     most = max(4, 2 * found.minReplicas)
     sleeping = itertools.product(
         [0], targets, {*thresholds[::-6], 0}, (30, 120, 300, 1800), (10, 30, 60)

@@ -8,7 +8,6 @@ from ..definition.arm import Json
 from ..definition.changes import changed
 from ..definition.environment import Surroundings
 from ..definition.errors import UsageError
-from ..definition.model import Definition
 from ..definition.reader import read_definition
 from . import inputs
 from .flags import parsed
@@ -28,7 +27,9 @@ def what_if_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) 
 
 
 def propose_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -> Any:
-    return _run(cmd, "propose", resource_group_name, raw, _propose)
+    from .propose import proposal
+
+    return _run(cmd, "propose", resource_group_name, raw, proposal)
 
 
 def _run(
@@ -50,6 +51,10 @@ def _run(
         for load in loads:
             refuse_live_clashes(load, command)
         selection = select(cmd.cli_ctx, group, flags)
+        if any("openai_deployment" in load for load in loads):
+            from .deployment import with_deployments
+
+            loads = with_deployments(cmd.cli_ctx, loads)
         if len(selection) * len(loads) > 1 and "save_load" in flags:
             raise UsageError("--save-load holds one load of one app. Give one of each.")
         if len(selection) > 1 and "body_file" in flags:
@@ -94,35 +99,9 @@ def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
     current, changes = read_definition(selected.resource), inputs.changes_of(flags)
     definition, surroundings = changed(current, changes), _profile(selected)
     questions = [question_of(load, definition, surroundings, selected) for load in loads]
-    result = what_if(definition, questions, _measured(selected, current) if changes else None)
+    result = what_if(definition, questions, selected.as_it_ran(current) if changes else None)
     if not changes:
         return {**result, "apply": None}
     from .applying import apply_of
 
     return {**result, "apply": apply_of(current, definition, flags, loads)}
-
-
-def _propose(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
-    from ..planning.track_record import with_track_record
-    from .propose import proposal
-    from .questions import question_of
-
-    result = proposal(selected, flags, loads)
-    current, changes = read_definition(selected.resource), inputs.changes_of(flags)
-    pinned = changed(current, changes)
-    accuracies: list[Json] = []
-    measured = _measured(selected, current) if changes else None
-    for load in (load for load in loads if "history" in load or "load" in load):
-        # `selected` remembers the load, and the fit does not depend on a price.
-        unpriced = {name: value for name, value in load.items() if name != "prices"}
-        question = question_of(unpriced, pinned, _profile(selected), selected)
-        result = with_track_record(result, measured or pinned, question, measured is not None)
-        accuracies += filter(None, [result["accuracy"]])
-    worst = min(accuracies, key=lambda accuracy: accuracy["fit"] != "poor", default=None)
-    return {**result, "accuracy": worst}
-
-
-def _measured(selected: Selected, current: Definition) -> Definition | None:
-    """The settings that the app ran with; None if it takes the flags to say what they were."""
-    unknown = None in current.settings.values() or any(rule.unknown for rule in current.rules)
-    return None if selected.from_scratch or unknown else current

@@ -84,7 +84,11 @@ def quotas_of(flags: Flags) -> Quotas:
         "partitions",
     )
     renamed = _picked(
-        flags, share_percent="quota_share", headroom_percent="headroom", cores="core_quota"
+        flags,
+        deployment="openai_deployment",
+        share_percent="quota_share",
+        headroom_percent="headroom",
+        cores="core_quota",
     )
     return Quotas(**renamed, **_picked(flags, *same))
 

@@ -3,9 +3,11 @@
 from ..definition.arm import Json
 from ..definition.changes import changed
 from ..definition.environment import Surroundings
+from ..definition.model import Definition
 from ..definition.reader import read_definition
 from ..planning.apply import not_applicable
 from ..planning.propose import Brief, propose
+from ..planning.track_record import with_track_record
 from . import inputs
 from .applying import apply_of
 from .inputs import Flags
@@ -31,6 +33,7 @@ def proposal(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
     result, proposed = propose(
         None if selected.from_scratch else current, pinned, brief, surroundings
     )
+    result = _with_accuracy(result, brief, pinned, selected.as_it_ran(current) if pins else None)
     if not result["feasible"]:
         apply = not_applicable("Infeasible: there is nothing safe to apply.").result
         return {**result, "apply": apply, "snippet": None}
@@ -40,3 +43,13 @@ def proposal(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
 
         snippet = snippet_of(result, flags["emit"])
     return {**result, "apply": apply_of(current, proposed, flags, loads), "snippet": snippet}
+
+
+def _with_accuracy(result: Json, brief: Brief, pinned: Definition, ran: Definition | None) -> Json:
+    """Of the load that the model fits worst."""
+    accuracies: list[Json] = []
+    for question in brief.questions:
+        result = with_track_record(result, ran or pinned, question, ran is not None)
+        accuracies += filter(None, [result["accuracy"]])
+    worst = min(accuracies, key=lambda accuracy: accuracy["fit"] != "poor", default=None)
+    return {**result, "accuracy": worst}

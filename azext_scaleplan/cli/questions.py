@@ -1,7 +1,6 @@
 """Reads the files and the Azure resources that the flags name, to make up a question."""
 
 from dataclasses import replace
-from functools import partial
 
 from ..definition.environment import Surroundings
 from ..definition.errors import UsageError
@@ -42,10 +41,7 @@ def question_of(
     load, series = inputs.load_of(flags), None
     if "load" in flags or "history" in flags:
         definition.require_sound()
-        read = partial(_recorded, flags, definition, selected)
-        key = repr((flags.get("load_name"), flags.get("load"), flags.get("history")))
-        recorded = selected.remembered(key, read) if selected else read()
-        load = replace(load, recorded=recorded)
+        load = replace(load, recorded=_recorded(flags, definition, selected))
     if "readings" in flags:
         from ..files.readings import read_readings
         from ..planning.clock import zone_of

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..definition import prose
 from ..definition.errors import NotFoundError, UsageError
+from ..definition.model import Definition
 from ..definition.resource import Address, Resource
 from ..definition.unknown import Unknown, is_filled
 
@@ -36,6 +37,11 @@ class Selected:
             self._memory[key] = read()
         value: Value = self._memory[key]
         return value
+
+    def as_it_ran(self, current: Definition) -> Definition | None:
+        """None if it takes the flags to say what its settings were."""
+        unknown = None in current.settings.values() or any(rule.unknown for rule in current.rules)
+        return None if self.from_scratch or unknown else current
 
 
 def select(cli_ctx: Any, group: str | None, flags: Mapping[str, Any]) -> list[Selected]:

@@ -203,11 +203,13 @@ def _note_revisions(
 
 def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> Iterator[Ceiling]:
     """In replicas, before other revisions and parallelism."""
-    if (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None):
+    lacking = (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None)
+    if lacking and not quotas.deployment:
         raise UsageError(
             "Give --tokens-per-minute and --tokens-per-message together. A message is charged its "
             "prompt plus max_tokens."
         )
+    assumptions.about_deployment(quotas)
     providers = (
         ("tokensPerMinute", "tokens", quotas.tokens_per_minute, quotas.tokens_per_message or 1),
         ("requestsPerMinute", "requests", quotas.requests_per_minute, quotas.calls_per_message),

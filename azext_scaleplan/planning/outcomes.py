@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from ..definition import prose
 from ..definition.arm import Json
@@ -21,6 +22,7 @@ def outcomes_of(
     assumptions: Assumptions,
 ) -> tuple[Json, list[str]]:
     """Also what the summary says of them. A proposal that misses becomes infeasible."""
+    questions = [_unmeasured(question) for question in questions]
     proposed, before = what_if(draft.definition, questions), None
     if current == draft.definition:
         before = proposed
@@ -37,6 +39,13 @@ def outcomes_of(
     if draft.obstacles:
         return outcome, []
     return outcome, [_comparison(None if before is proposed else before, proposed, questions)]
+
+
+def _unmeasured(question: Question) -> Question:
+    """The result says once how well the model fits, and of the settings that really ran."""
+    if recorded := question.load.recorded:
+        recorded = replace(recorded, measured=None, incomplete=None)
+    return replace(question, load=replace(question.load, recorded=recorded))
 
 
 def _figures(result: Json) -> Json:

@@ -12,7 +12,7 @@ from ..definition.arm import Json
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.units import tidy
-from ..simulation.inputs import Worker
+from ..simulation.inputs import Quotas, Worker
 
 
 class Assumptions:
@@ -28,6 +28,16 @@ class Assumptions:
         if worker.startup_seconds is None:
             startup = prose.duration(worker.startup)
             self.add(f"A new replica takes {startup} to start.", "--startup-time")
+
+    def about_deployment(self, quotas: Quotas) -> None:
+        if quotas.deployment:
+            pairs = (quotas.tokens_per_minute, "tokens"), (quotas.requests_per_minute, "requests")
+            limits = prose.listing(prose.counted(limit, unit) for limit, unit in pairs if limit)
+            name = quotas.deployment.strip().rstrip("/").rpartition("/")[2]
+            self.add(
+                f"Deployment {name} allows {limits} a minute, shared by all its callers.",
+                "--quota-share, --tokens-per-minute, --requests-per-minute",
+            )
 
     def about_autoscaler(self, definition: Definition, start: Start) -> None:
         if definition.is_job:

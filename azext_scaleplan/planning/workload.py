@@ -61,6 +61,7 @@ def demand_of(load: Load, worker: Worker, quotas: Quotas, assumptions: Assumptio
             "--tokens-per-minute needs --tokens-per-message, or token columns in --load. A message "
             "is charged its prompt plus max_tokens."
         )
+    assumptions.about_deployment(quotas)
     if len(load.queue_depths) > 1:
         assumptions.add("The queues are worked on as one.", "--queue-depth")
     return Demand(
@@ -116,7 +117,7 @@ def _row_seconds(
     if not prompt_speed and not output_speed:
         if recorded is None or not recorded.work_seconds or worker.processing_seconds:
             return None
-        assumptions.add("Processing times are those in the file.", "--processing-time")
+        assumptions.add("Processing times are those recorded.", "--processing-time")
         return array("d", [max(seconds, _SHORTEST_SECONDS) for seconds in recorded.work_seconds])
     prompts, outputs = (
         (recorded.prompt_tokens, recorded.output_tokens) if recorded else (None, None)

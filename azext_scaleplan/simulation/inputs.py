@@ -81,6 +81,8 @@ class Quotas:
     max_tokens: int | None = None
     requests_per_minute: float | None = None
     calls_per_message: float = 1
+    # The ID of the deployment that the per-minute limits were read from.
+    deployment: str | None = None
     share_percent: float = 100
     headroom_percent: float = 10
     max_in_flight: int | None = None

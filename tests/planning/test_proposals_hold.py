@@ -42,7 +42,7 @@ def late_share(scale, rate, seconds, concurrency, wait):
             free += [replica] * concurrency
         else:
             getattr(scaler, event)(int(now * 1000), (len(queue) + busy,))
-            at(now + (30 if event == "poll" else 15), event)
+            at(now + (policy.polling_ms / 1000 if event == "poll" else 15), event)
             while len(replicas) < scaler.replicas:
                 replicas.append({"running": True})
                 at(now + 30, "ready", replicas[-1])

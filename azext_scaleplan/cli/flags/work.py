@@ -278,6 +278,12 @@ FLAGS = {
             commands=LOADED,
         ),
         Flag(
+            "--openai-deployment",
+            "The resource ID of an Azure OpenAI deployment to read the token and request limits "
+            "from.",
+            commands=LOADED,
+        ),
+        Flag(
             "--quota-share",
             "The percentage of the per-minute limits that is this app's. Default: 100.",
             within(parse_percent, 0.001, 100),

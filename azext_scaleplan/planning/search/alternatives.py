@@ -12,7 +12,8 @@ from .choice import over_budget
 from .judge import Judge
 from .margins import NO_MARGIN
 from .pieces import effort_of
-from .space import Settings, Space
+from .settings import Settings
+from .space import Space
 from .trials import Trials
 
 _PACES = (0.25, 0.5, 2, 4)

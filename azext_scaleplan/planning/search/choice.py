@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .descent import Descent, safe_maximum
 from .judge import Judge
 from .margins import NO_MARGIN, margins_for
-from .space import Settings
+from .settings import Settings
 from .trials import Trials
 
 # A margin is given up if a narrower one costs less than this share.
@@ -84,8 +84,8 @@ def _present_will_do(choice: Choice) -> Choice | None:
     present = present.but(maxReplicas=min(present.maxReplicas, space.highest("maxReplicas")))
     if present.minReplicas > present.maxReplicas or present == choice.settings:
         return None
-    if space.sleeps(present) and space.is_free("activation") and present.activation:
-        if present.activation > space.activation_bound(present) or space.is_free("sweep"):
+    if space.sleeps(present) and space.is_free("activation"):
+        if not space.has_a_safe_threshold(present):
             return None
     judge = Judge(trials, NO_MARGIN, choice.judge.hard)
     if not judge.passes(present):

@@ -7,10 +7,12 @@ bisection finds. Those others are moved one at a time, for as long as that saves
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 
 from ...definition.units import round_up
 from .judge import Judge
-from .space import Settings
+from .settings import Settings
+from .trials import GUARDS
 
 # A move has to save this share, and a setting stays as it is now if that costs no more than this.
 _WORTH_A_MOVE = 0.002
@@ -82,13 +84,13 @@ class Descent:
         return None
 
     def _is_possible(self) -> bool:
-        """Also settles the maximum and the guard on the tail, for the pieces that are hard now."""
+        """Also settles the maximum and the guards, for the pieces that are hard now."""
         judge, space = self._judge, self._space
         self.top = top = safe_maximum(judge)
-        # The guard may hold back a lazy rule, but it is no reason to keep replicas warm.
-        judge.guards_tail = judge.margin.growth > 1 and not judge.exceeds(
-            space.keenest(space.lowest("minReplicas"), top), "stragglers"
-        )
+        # A guard may hold back a lazy rule, but it is no reason to keep replicas warm.
+        keenest = space.keenest(space.lowest("minReplicas"), top)
+        guards = GUARDS if judge.margin.growth > 1 else ()
+        judge.guards = {guard for guard in guards if not judge.exceeds(keenest, guard)}
         warmest = space.keenest(min(top, space.highest("minReplicas")), top)
         return not judge.exceeds(warmest, "maxWait", "drainWithin") or judge.nears_a_quota(warmest)
 
@@ -137,12 +139,9 @@ class Descent:
 
     def _move(self, name: str) -> None:
         assert self._best
-        space, values = self._space, self._space.options[name]
+        values = self._space.options[name]
         if name == "sweep":
-            top = space.highest("activation")
-            for minutes in self._sweeps():
-                self._try(self._best.but(sweep=minutes, activation=top))
-            self._move("activation")
+            self._try_sweeps()
             return
         if name in _LISTED:
             # The laziest is the cheapest if it passes.
@@ -189,12 +188,19 @@ class Descent:
             if (index := last_that_holds(values, values[-1], holds)) > 0:
                 self._try(trial.but(activation=values[index]), may_raise=False)
 
-    def _sweeps(self) -> list[float]:
-        """The longest two that come in time for every message."""
+    def _try_sweeps(self) -> None:
+        """One that comes in time for every message frees the threshold from the quietest hour."""
         assert self._best
         space = self._space
-        spare = min(space.spare_seconds(item, self._best) for item in space.experiments)
-        return [minutes for minutes in space.options["sweep"] if 0 < minutes * 60 <= spare][-2:]
+        spare = min(lull.spare_seconds(self._best) for lull in space.lulls)
+        in_time = [minutes for minutes in space.options["sweep"] if 0 < minutes * 60 <= spare]
+        for minutes, cooldown in product(in_time[-1:], space.options["cooldownPeriod"][:-2]):
+            # The highest threshold that a sweep clears within this cooldown.
+            trials = (
+                self._best.but(sweep=minutes, cooldownPeriod=cooldown, activation=value)
+                for value in reversed(space.options["activation"])
+            )
+            self._try(next(filter(space.has_a_safe_threshold, trials)), may_raise=False)
 
     def _try(self, settings: Settings, may_raise: bool = True, may_lower: bool = True) -> bool:
         """Takes them, with their best target, if they are cheaper than the best so far."""

@@ -9,7 +9,7 @@ from .descent import last_that_holds
 from .judge import Judge
 from .margins import NO_MARGIN
 from .pieces import Case, Piece
-from .space import Settings
+from .settings import Settings
 
 _FACTORS = (1, 1.05, 1.1, 1.15, 1.2, 1.25, 1.3, 1.4, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10)
 _MOST_JOB_MESSAGES = 1_000_000

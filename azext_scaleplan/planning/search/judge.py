@@ -1,12 +1,12 @@
 """Says whether settings meet the targets with a margin, on as few pieces as will do."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from .margins import NO_MARGIN, Margin
 from .pieces import Piece
-from .space import Settings
-from .trials import QUOTAS, Score, Trials
+from .settings import Settings
+from .trials import GUARDS, QUOTAS, Score, Trials
 
 _CLOSEST_CALLS = 2
 
@@ -31,7 +31,7 @@ class Judge:
 
     def __init__(self, trials: Trials, margin: Margin, hard_days: Iterable[Piece] = ()) -> None:
         self.trials, self.margin = trials, margin
-        self.guards_tail = False
+        self.guards: Container[str] = ()
         self._pieces = [case.pieces(margin.growth) for case in trials.cases]
         self.hard = [pieces[0] for pieces in self._pieces]
         self.hard += [
@@ -42,7 +42,7 @@ class Judge:
 
     def strain(self, piece: Piece, settings: Settings) -> Miss:
         score = self.trials.score(piece, settings)
-        strains = score.strains(NO_MARGIN if piece.is_whole else self.margin, self.guards_tail)
+        strains = score.strains(NO_MARGIN if piece.is_whole else self.margin, self.guards)
         # What the user asked for is named before a guard of our own.
         missed = [name for name, strain in strains.items() if strain > 1]
         name = missed[0] if missed else max(strains, key=strains.__getitem__, default="")
@@ -66,7 +66,7 @@ class Judge:
 
     def exceeds(self, settings: Settings, *names: str) -> bool:
         scores = (self.trials.score(piece, settings) for piece in self.hard)
-        strains = (score.strains(self.margin, True) for score in scores)
+        strains = (score.strains(self.margin, GUARDS) for score in scores)
         return any(strain.get(name, 0) > 1 for strain in strains for name in names)
 
     def peak(self, settings: Settings) -> int:

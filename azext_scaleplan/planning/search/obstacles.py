@@ -19,7 +19,8 @@ from .descent import last_that_holds, safe_maximum
 from .judge import Judge, Miss
 from .margins import NO_MARGIN
 from .reasons import failing
-from .space import Settings, Space
+from .settings import Settings
+from .space import Space
 from .trials import QUOTAS, Trials
 
 _PINS = {**SETTING_FLAGS, "target": "--target", "activation": "--activation"}

@@ -18,11 +18,13 @@ from ..typical import typical_of
 _SCREEN_FROM = 60_000
 _SCREEN_FROM_RATE = 2
 # A small load is tried on as many seeds as this many messages' worth of time allows.
-_EFFORT_FOR_SEEDS = 400_000
+_EFFORT_FOR_SEEDS = 200_000
 _JOB_EFFORT = 3
 _MOST_SEEDS = 8
 _MOST_COST_DAYS = 3
 _SHORTEST_HALVED = 1200
+_TYPICAL_MESSAGES = 6000
+_FEWEST_TYPICAL_SECONDS = 7200
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +112,14 @@ class Case:
     @cached_property
     def _typical(self) -> Piece | None:
         typical = typical_of(self._base)
-        return Piece(_screened(typical)) if typical else None
+        if not typical:
+            return None
+        demand = typical.demand
+        if demand.rate and not (demand.bursts or demand.recorded or typical.scheduled):
+            # Settings are compared on the same messages, which takes fewer than a price does.
+            enough = max(_FEWEST_TYPICAL_SECONDS, _TYPICAL_MESSAGES / demand.rate)
+            typical = replace(typical, demand=demand.between(0, min(enough, demand.span_seconds)))
+        return Piece(_screened(typical))
 
     @cached_property
     def priced(self) -> list[Piece]:

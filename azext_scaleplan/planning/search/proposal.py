@@ -9,6 +9,7 @@ from ..ceilings import Ceilings
 from ..draft import Draft
 from ..experiment import Experiment
 from ..result import Assumptions
+from .activation import bounds_of
 from .alternatives import alternatives_to
 from .choice import Choice, choose, over_budget
 from .descent import safe_maximum
@@ -17,7 +18,8 @@ from .judge import Judge
 from .margins import NO_MARGIN
 from .obstacles import impasse_of
 from .reasons import failing, give_reasons, left_waiting
-from .space import Settings, Space
+from .settings import Settings
+from .space import Space
 from .trials import QUOTAS, Trials
 
 
@@ -102,7 +104,7 @@ def _note_margin(choice: Choice, assumptions: Assumptions) -> None:
 
 
 def _note_short_stream(settings: Settings, space: Space, assumptions: Assumptions) -> None:
-    in_time, strandable = space.activation_bounds(settings)
+    in_time, strandable = bounds_of(space.lulls, settings)
     if space.is_free("activation") and strandable < in_time and not space.keeps_top:
         assumptions.add(
             "What is under the activation threshold when the stream ends is never done, so a "

@@ -7,10 +7,13 @@ from ...definition.arm import Json
 from ...definition.units import tidy
 from ..ceilings import Ceilings
 from ..draft import Draft
+from ..result import finite
 from ..tune_rule import activation_obstacle
+from .activation import bounds_of
 from .choice import ROOM_OVER_PEAK
 from .judge import Judge, Miss
-from .space import Settings, Space
+from .settings import Settings
+from .space import Space
 from .sweep import PERIODS, sweep_name
 
 _IN_SECONDS = ("cooldownPeriod", "pollingInterval")
@@ -44,14 +47,12 @@ def left_waiting(settings: Settings, space: Space) -> Json | None:
     """What the activation threshold can hold back if arrivals stop, and for how long."""
     if not (space.rule and settings.activation and space.sleeps(settings)):
         return None
-    sleep = min(settings.sweep * 60 or math.inf, max(sleep for _, sleep in space.lulls))
-    startup = max(experiment.question.worker.startup for experiment in space.experiments)
-    seconds = sleep + settings.pollingInterval + startup
-    until = "until more come" if sleep == math.inf else f"for up to {prose.duration(seconds)}"
+    seconds = max(lull.longest_wait(settings) for lull in space.lulls)
+    until = "until more come" if seconds == math.inf else f"for up to {prose.duration(seconds)}"
     amount = space.rule.amount(settings.activation)
     return {
         "messages": tidy(settings.activation),
-        "seconds": None if sleep == math.inf else tidy(seconds),
+        "seconds": finite(round(seconds, 3)),
         "message": f"If arrivals stop, {amount} can be left waiting {until}.",
     }
 
@@ -71,6 +72,8 @@ def failing(miss: Miss) -> str:
         text = f"the {experiment.pile_noun} would {takes}"
     elif miss.name in _QUOTA_LABELS:
         text = f"the peak would be {miss.score.used[miss.name]:.0%} of {_QUOTA_LABELS[miss.name]}"
+    elif miss.name == "stops":
+        text = "it would stop in the middle of its work"
     elif miss.name == "quietHours":
         text = f"{noun} would be late in the quietest hours"
     else:
@@ -165,8 +168,8 @@ def _activation_meaning(settings: Settings, space: Space) -> str:
     if not settings.activation:
         return "any message wakes it"
     gather = f"{prose.counted(settings.activation, 'messages')} may gather while it sleeps"
-    rates = [rate for rate, _ in space.lulls if rate]
-    if not rates or space.activation_bound(settings) == math.inf:
+    rates = [lull.rate for lull in space.lulls if lull.rate]
+    if not rates or bounds_of(space.lulls, settings).in_time == math.inf:
         return gather
     quietest = " in the quietest hours" * space.keeps_top
     seconds = prose.duration(settings.activation / min(rates))
@@ -190,8 +193,8 @@ def _why_kept(
         return None
     if obstacle := activation_obstacle(space.definition, rule):
         return obstacle
-    spare = min(space.spare_seconds(experiment, settings) for experiment in space.experiments)
-    lonely = not space.activation_bounds(settings)[0] and spare >= PERIODS[0] * 60
+    spare = min(lull.spare_seconds(settings) for lull in space.lulls)
+    lonely = not bounds_of(space.lulls, settings).in_time and spare >= PERIODS[0] * 60
     if lonely and not settings.activation and not space.is_free("sweep"):
         return (
             "In the quietest hours, no second message can be counted on to wake it in time; "

@@ -3,25 +3,24 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...definition.arm import Json
 from ...definition.changes import Changes, changed
 from ...definition.model import SETTING_FLAGS, Definition, Rule
 from ...definition.units import round_down, tidy
-from ...simulation.inputs import DAY_SECONDS
-from ...simulation.queueing import arrivals_to_count_on
 from ..draft import Draft
 from ..experiment import Experiment
-from ..lifetimes import grace_seconds
+from ..schedule import cron_rules
 from ..sizing import traffic_capacity
 from ..tune_limits import cannot_sleep
 from ..tune_rule import activation_obstacle
+from .activation import Lull, bounds_of, deadline_of, highest_activation
 from .margins import margins_for
-from .sweep import PERIODS, longest_sleep, with_sweep
+from .settings import Settings
+from .sweep import PERIODS, with_sweep
 
-_COOLDOWNS = (30, 60, 120, 300, 600, 1800)
+_COOLDOWNS = (30, 60, 90, 120, 180, 300, 600, 1800)
 _POLLING_INTERVALS = (10, 15, 30, 60)
 _DIGITS = (10, 11, 12, 13, 14, 15, 16, 17, 18, 20, 22, 24, 26, 28, 30, 33, 36, 40, 44, 48, 52, 56)
 _ROUND_NUMBERS = sorted(
@@ -30,26 +29,6 @@ _ROUND_NUMBERS = sorted(
 )
 # The autoscaler's tolerance lets a reading stay 10% above what the replicas are meant for.
 _MOST_OF_TRAFFIC_CAPACITY = 0.9
-# Of the late messages that the target allows.
-_SHARE_FOR_THE_STRANDED = 0.5
-CONFIDENCE_PERCENT = 95
-QUIET_WINDOW_SECONDS = 3600
-
-
-class Settings(NamedTuple):
-    """By the names that results use."""
-
-    minReplicas: int
-    maxReplicas: int
-    target: float
-    activation: float
-    cooldownPeriod: int
-    pollingInterval: int
-    # Minutes between the wakings of a new cron rule, or 0 for none.
-    sweep: int = 0
-
-    def but(self, **values: Any) -> "Settings":
-        return self._replace(**values)
 
 
 @dataclass(frozen=True)
@@ -59,6 +38,7 @@ class Space:
     # The values that each setting may take, in rising order.
     options: Mapping[str, Sequence[float]]
     present: Settings
+    lulls: Sequence[Lull]
 
     @classmethod
     def of(
@@ -71,7 +51,7 @@ class Space:
     ) -> "Space":
         definition, rule = draft.definition, draft.rule
         present = _present(definition, rule)
-        floor = present.minReplicas
+        floor, lulls = present.minReplicas, [Lull.of(experiment) for experiment in experiments]
         if may_lower_minimum and definition.rules:
             floor = min(floor, 1 if cannot_sleep(definition, rule) else 0)
         others = [other for other in definition.rules if other is not rule]
@@ -90,16 +70,16 @@ class Space:
         if rule and not rule.scaler.takes_traffic and not definition.never_idle:
             options["pollingInterval"] = sorted({*_POLLING_INTERVALS, present.pollingInterval})
             if not activation_obstacle(definition, rule):
-                top = min(map(_highest_activation, experiments))
+                top = min(map(highest_activation, lulls))
                 options["activation"] = _ladder(0, top, present.activation)
-                if may_add_rules and all(map(_lacks_a_sweep, experiments)):
+                if may_add_rules and all(map(_lacks_a_sweep, lulls)):
                     options["sweep"] = (0, *PERIODS)
         fixed = {
             name: (value,)
             for name, value in present._asdict().items()
             if draft.is_pinned(name) or name not in options
         }
-        return cls(definition, experiments, {**options, **fixed}, present)
+        return cls(definition, experiments, {**options, **fixed}, present, lulls)
 
     @property
     def rule(self) -> Rule | None:
@@ -143,24 +123,30 @@ class Space:
                 maxReplicas=settings.maxReplicas,
                 target=settings.target,
             )
-        sweep = settings.sweep if settings.activation else 0
-        if settings.activation and self.is_free("sweep"):
-            # A threshold always comes with a sweep where one is allowed.
-            periods = [item for item in PERIODS if item * 60 > 2 * settings.pollingInterval]
-            sweep = next((item for item in periods if item >= (sweep or PERIODS[-1])), 0)
-        activation = settings.activation
-        if self.is_free("activation"):
-            bound = self.activation_bound(settings.but(sweep=sweep))
-            activation = max(value for value in self.options["activation"] if value <= bound)
-            activation = min(activation, settings.activation)
-        cooldown = settings.cooldownPeriod
-        if self.is_free("cooldownPeriod") and (activation or self._misses_work_in_flight):
-            # The app stops though it has work in hand, which has to be over by then.
-            cooldowns = self.options["cooldownPeriod"]
-            least = max(cooldown, self._longest_work)
-            cooldown = int(next((value for value in cooldowns if value >= least), cooldowns[-1]))
-        sweep = sweep if activation else 0
-        return settings.but(activation=activation, cooldownPeriod=cooldown, sweep=sweep)
+        if not self.is_free("activation"):
+            return self._swept(settings)
+        thresholds = [it for it in self.options["activation"] if it <= settings.activation]
+        trials = (self._swept(settings.but(activation=value)) for value in reversed(thresholds))
+        return next(trial for trial in trials if self.has_a_safe_threshold(trial))
+
+    def has_a_safe_threshold(self, settings: Settings) -> bool:
+        """Where a sweep is allowed, a threshold always comes with one."""
+        swept = all(lull.seconds_between_sweeps(settings) < math.inf for lull in self.lulls)
+        return not settings.activation or (
+            settings.activation <= min(bounds_of(self.lulls, settings))
+            and (swept or not self.is_free("sweep"))
+        )
+
+    def _swept(self, settings: Settings) -> Settings:
+        """With a sweep if there is to be one, and a cooldown in which that clears the queue."""
+        if not settings.activation or not self.is_free("sweep"):
+            return settings.but(sweep=0)
+        periods = [minutes for minutes in PERIODS if minutes * 60 > 2 * settings.pollingInterval]
+        sweep = next((it for it in periods if it >= (settings.sweep or PERIODS[-1])), 0)
+        needed = max(lull.seconds_to_start(settings.activation) for lull in self.lulls)
+        longer = (it for it in self.options["cooldownPeriod"] if it > needed)
+        cooldown = max(settings.cooldownPeriod, next(longer, settings.cooldownPeriod))
+        return settings.but(sweep=sweep, cooldownPeriod=cooldown)
 
     def allows(self, settings: Settings) -> bool:
         within = all(
@@ -170,36 +156,6 @@ class Space:
         )
         ordered = settings.minReplicas <= settings.maxReplicas
         return within and ordered and self.settled(settings) == settings
-
-    def activation_bound(self, settings: Settings) -> float:
-        return min(self.activation_bounds(settings))
-
-    def activation_bounds(self, settings: Settings) -> tuple[float, float]:
-        """What wakes it in time in the quietest hour, and what the end of a load may strand."""
-        key = settings.pollingInterval, settings.sweep
-        if key not in self._bounds:
-            in_time = strandable = math.inf
-            for experiment, (rate, sleep) in zip(self.experiments, self.lulls, strict=True):
-                demand, goals = experiment.demand, experiment.question.goals
-                spare = self.spare_seconds(experiment, settings)
-                sleep = min(sleep, settings.sweep * 60 or math.inf)
-                # A burst on top of another load's stream is followed by that stream.
-                if sleep <= spare or (self._has_a_stream and not rate and not demand.recorded):
-                    continue
-                confidence = max(CONFIDENCE_PERCENT, goals.percentile) / 100
-                in_time = min(in_time, arrivals_to_count_on(rate * spare, confidence))
-                if sleep == math.inf and goals.max_wait:
-                    in_a_day = rate * min(demand.span_seconds, DAY_SECONDS)
-                    late = in_a_day * (1 - goals.percentile / 100) * _SHARE_FOR_THE_STRANDED
-                    strandable = min(strandable, round_down(late))
-            self._bounds[key] = in_time, strandable
-        return self._bounds[key]
-
-    @staticmethod
-    def spare_seconds(experiment: Experiment, settings: Settings) -> float:
-        """How long the first message can afford to wait for others."""
-        worker = experiment.question.worker
-        return max(0, deadline_of(experiment) - settings.pollingInterval - worker.startup)
 
     def definition_of(self, settings: Settings) -> Definition:
         moved = {
@@ -227,38 +183,6 @@ class Space:
             values.update(target=None, activation=None)
         sweep = values.pop("sweep")
         return {**values, "sweepSeconds": sweep * 60 or None}
-
-    @cached_property
-    def lulls(self) -> list[tuple[float, float]]:
-        """For each load, its quietest rate and the longest that cron rules leave it asleep."""
-        return [(_quietest_rate(item), longest_sleep(item)) for item in self.experiments]
-
-    @cached_property
-    def _bounds(self) -> dict[tuple[int, int], tuple[float, float]]:
-        return {}
-
-    @cached_property
-    def _has_a_stream(self) -> bool:
-        return any(rate for rate, _ in self.lulls)
-
-    @cached_property
-    def _misses_work_in_flight(self) -> bool:
-        return not all(experiment.rig().counts_in_flight for experiment in self.experiments)
-
-    @cached_property
-    def _longest_work(self) -> float:
-        """How long all but the very slowest messages take, past the grace period."""
-        return max(
-            max(item.demand.row_seconds or [item.demand.processing_seconds])
-            * (1 + 4 * item.demand.spread)
-            - grace_seconds(self.definition, item.question.worker)
-            for item in self.experiments
-        )
-
-
-def deadline_of(experiment: Experiment) -> float:
-    goals = experiment.question.goals
-    return min(goals.max_wait or math.inf, goals.drain_within or math.inf, 7 * DAY_SECONDS)
 
 
 def _present(definition: Definition, rule: Rule | None) -> Settings:
@@ -291,19 +215,8 @@ def _highest_target(experiment: Experiment) -> float:
     return round_down(rig.concurrency * rig.parallelism * (waiting + rig.counts_in_flight))
 
 
-def _highest_activation(experiment: Experiment) -> float:
-    """What one replica starts in time, and less than any backlog or burst, which must wake it."""
-    demand = experiment.demand
-    startable = experiment.rig().concurrency * deadline_of(experiment) / demand.processing_seconds
-    return min([startable, *(pile.messages - 1 for pile in demand.piles)])
-
-
-def _lacks_a_sweep(experiment: Experiment) -> bool:
-    unread = [rule for rule in experiment.definition.rules if rule.scaler.kind == "schedule"]
-    return unread == experiment.scheduled and longest_sleep(experiment) > PERIODS[-1] * 60
-
-
-def _quietest_rate(experiment: Experiment) -> float:
-    demand = experiment.demand
-    window = min(max(QUIET_WINDOW_SECONDS, deadline_of(experiment)), demand.span_seconds / 6)
-    return min(demand.rates(window or 1))
+def _lacks_a_sweep(lull: Lull) -> bool:
+    """A cron rule that the run does not read, for want of a date, would be started by a new one."""
+    experiment = lull.experiment
+    read = cron_rules(experiment.definition) == experiment.scheduled
+    return read and lull.sweeps.apart > PERIODS[-1] * 60

@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from ...definition.changes import Changes, changed
 from ...definition.model import Definition
@@ -13,6 +14,7 @@ from ..schedule import cron_readings
 
 # Minutes between sweeps. Cron repeats evenly only for those that divide an hour.
 PERIODS = (2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60)
+_OVER_A_WEEK = 9 * DAY_SECONDS
 
 
 def sweep_name(definition: Definition) -> str:
@@ -36,13 +38,21 @@ def with_sweep(definition: Definition, minutes: int, experiment: Experiment) -> 
     return changed(definition, rule)
 
 
-def longest_sleep(experiment: Experiment) -> float:
-    """The most seconds from one waking to the next by the best of the present cron rules."""
-    longest = [math.inf]
+class Sweeps(NamedTuple):
+    # The most seconds from one waking to the next, and the fewest that a window is open.
+    apart: float = math.inf
+    open_for: float = 0
+
+
+def sweeps_of(experiment: Experiment) -> Sweeps:
+    """Of the present cron rule that wakes the app most often."""
+    found = [Sweeps()]
     for rule in experiment.scheduled:
         assert experiment.since
         readings = cron_readings(experiment.definition, rule, experiment.since)
-        week = takewhile(lambda change: change[0] < 8 * DAY_SECONDS, readings)
-        openings = [second for second, reading in week if reading] + [8 * DAY_SECONDS]
-        longest.append(max(after - before for before, after in pairwise([0, *openings])))
-    return min(longest)
+        week = list(takewhile(lambda change: change[0] < _OVER_A_WEEK, readings))
+        openings = [0, *(second for second, reading in week if reading), _OVER_A_WEEK]
+        windows = [end - start for (start, is_open), (end, _) in pairwise(week[1:]) if is_open]
+        apart = max(after - before for before, after in pairwise(openings))
+        found += [Sweeps(apart, min(windows))] if windows else []
+    return min(found)

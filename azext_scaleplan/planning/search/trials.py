@@ -1,5 +1,6 @@
 """Runs settings on the pieces of the loads, and remembers what came of it."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import fmean
@@ -15,11 +16,17 @@ from ...simulation.waits import Waits
 from ..experiment import Experiment
 from ..result import Assumptions
 from ..verdict import Verdict
+from .activation import QUIET_WINDOW_SECONDS
 from .margins import Margin
 from .pieces import Case, Piece, effort_of
-from .space import QUIET_WINDOW_SECONDS, Settings, Space
+from .settings import Settings
+from .space import Space
 
 QUOTAS = ("tokensPerMinute", "requestsPerMinute", "maxInFlight")
+# What a proposal avoids though no target asks for it.
+GUARDS = ("stragglers", "stops")
+# A threshold lets the app stop with work in hand, which is then done twice.
+_STOPPED_SHARE = 0.005
 # A percentile can hide a long tail, so all but this share must be within a looser limit.
 _STRAGGLER_SHARE = 0.001
 _STRAGGLER_SECONDS = 180
@@ -38,12 +45,12 @@ class Score:
     late_share: float
     peak: int
 
-    def strains(self, margin: Margin, guards_tail: bool) -> dict[str, float]:
+    def strains(self, margin: Margin, guards: Container[str]) -> dict[str, float]:
         """Over 1 is a miss."""
         return {
             name: round(used / (margin.late_share if name == "maxWait" else 1), 6)
             for name, used in self.used.items()
-            if guards_tail or name != "stragglers"
+            if name in guards or name not in GUARDS
         }
 
 
@@ -126,6 +133,7 @@ class Trials:
         goals = experiment.question.goals
         verdict = Verdict(experiment, outcome := Outcome(run, goals))
         used = {target.name: target.value / target.limit for target in verdict.targets}
+        used["stops"] = run.killed_at_stops / (run.messages.total or 1) / _STOPPED_SHARE
         late = 0.0
         if wait := goals.max_wait:
             allowed = 1 - goals.percentile / 100

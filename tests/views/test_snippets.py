@@ -1,0 +1,109 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from dev.samples import AUTH, app, bus, cpu, custom, http, job, written
+
+AWKWARD = 'it\'s "${a}" %{b} \\n\né😀: # on'
+QUEUE = {"name": "files", "azureQueue": {"queueName": "files", "queueLength": 5, "auth": AUTH}}
+RULES = (bus(identity="system"), http(), cpu(), QUEUE, custom("redis", "off", **{"a.b": AWKWARD}))
+LINE = "propose --concurrency 4 --scale-rule-name orders --emit"
+
+
+def emitted(plan, language, document):
+    result = plan(f"{LINE} {language}", document)
+    return result["snippet"], result["scale"]
+
+
+@pytest.mark.parametrize("document", [app(*RULES, cooldownPeriod=60), job(bus())])
+def test_yaml_is_the_proposed_block(plan, document):
+    text, scale = emitted(plan, "yaml", document)
+    assert yaml.safe_load(text) == {"scale": scale}
+    assert 'messageCount: "4"' in text
+
+
+@pytest.mark.skipif(not shutil.which("bicep"), reason="needs bicep; run `make bicep`")
+def test_bicep_compiles_to_the_proposed_block(plan):
+    text, scale = emitted(plan, "bicep", app(*RULES, cooldownPeriod=60))
+    plan.write("main.bicep", f"output template object = {{\n{text}}}\n")
+    command = ["bicep", "build", "--stdout", plan.folder / "main.bicep"]
+    compiled = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert compiled["outputs"]["template"]["value"] == {"scale": scale}
+
+
+def test_terraform_for_an_app(plan):
+    text, _ = emitted(plan, "terraform", app(*RULES, cooldownPeriod=60))
+    assert text.splitlines()[1:] == [
+        "min_replicas               = 0",
+        "max_replicas               = 50",
+        "cooldown_period_in_seconds = 60",
+        "",
+        "custom_scale_rule {",
+        '  name             = "orders"',
+        '  custom_rule_type = "azure-servicebus"',
+        '  identity_id      = "System"',
+        "  metadata = {",
+        '    queueName    = "orders"',
+        '    messageCount = "4"',
+        '    namespace    = "shop-bus"',
+        "  }",
+        "}",
+        "",
+        "http_scale_rule {",
+        '  name                = "web"',
+        '  concurrent_requests = "50"',
+        "}",
+        "",
+        "custom_scale_rule {",
+        '  name             = "cpu"',
+        '  custom_rule_type = "cpu"',
+        "  metadata = {",
+        '    type  = "Utilization"',
+        '    value = "70"',
+        "  }",
+        "}",
+        "",
+        "azure_queue_scale_rule {",
+        '  name         = "files"',
+        '  queue_name   = "files"',
+        "  queue_length = 5",
+        "  authentication {",
+        '    secret_name       = "bus-connection"',
+        '    trigger_parameter = "connection"',
+        "  }",
+        "}",
+        "",
+        "custom_scale_rule {",
+        '  name             = "off"',
+        '  custom_rule_type = "redis"',
+        "  metadata = {",
+        r"""    "a.b" = "it's \"$${a}\" %%{b} \\n\n\U000000E9\U0001F600: # on""" + '"',
+        "  }",
+        "}",
+    ]
+
+
+def test_terraform_for_a_job(plan):
+    text, _ = emitted(plan, "terraform", job(bus()))
+    assert "azurerm_container_app_job" in text
+    assert "scale {\n  min_executions              = 0\n" in text
+    assert '  rules {\n    name             = "orders"\n' in text
+
+
+def test_terraform_says_what_its_provider_refuses(plan):
+    assert "more than 300" in emitted(plan, "terraform", app(bus(), maxReplicas=301))[0]
+    assert "more than 300" not in emitted(plan, "terraform", app(bus(), maxReplicas=300))[0]
+
+
+@pytest.mark.parametrize("language", ["yaml", "bicep", "terraform"])
+def test_credentials_and_placeholders_are_left_to_the_user(plan, language):
+    document = written(app(bus(queueName="${QUEUE}"), custom("redis", password="hunter2")))
+    text, _ = emitted(plan, language, document)
+    assert ("hunter2" in text, text.count("<YOURS>")) == (False, 3)
+
+
+def test_a_change_outside_the_block_is_named(plan):
+    assert "cpu of 1" in plan(f"{LINE} yaml --cpu 1", app(bus()))["snippet"]
