@@ -2,7 +2,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="scaleplan",
-    version="0.1.0",
+    version="0.2.0",
     description="Azure CLI extension that explains and plans Container Apps scaling",
     python_requires=">=3.10",
     packages=find_packages(include=["azext_scaleplan", "azext_scaleplan.*"]),

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from azext_scaleplan.definition.changes import Changes, changed
 from azext_scaleplan.planning.draft import Draft
+from azext_scaleplan.planning.search.bisection import last_that_holds
 from azext_scaleplan.planning.search.choice import choose
-from azext_scaleplan.planning.search.descent import last_that_holds
 from azext_scaleplan.planning.search.pieces import Case
 from azext_scaleplan.planning.search.space import Space
 from azext_scaleplan.planning.search.trials import Trials

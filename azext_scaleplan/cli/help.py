@@ -17,6 +17,8 @@ long-summary: >
 examples:
   - name: Explain a live app.
     text: az containerapp scale-plan explain -n worker -g shop
+  - name: Find out why it is at its present count.
+    text: az containerapp scale-plan explain -n worker -g shop --live
   - name: Explain an event-driven job.
     text: az containerapp scale-plan explain --job -n importer -g shop
   - name: List the replicas for each queue depth, from the saved output of `az containerapp show`.
@@ -29,13 +31,26 @@ examples:
 
 helps["containerapp scale-plan what-if"] = """
 type: command
-short-summary: Show the replicas that a load produces, step by step.
+short-summary: Show the replicas, waits and cost that a load produces.
 long-summary: >
-  Give one reading for each rule, or a file of readings over time. The Try a Change flags merge
-  into the settings without deploying anything, and the result then says how to apply them.
+  With --processing-time it simulates each message, tests the targets and quotas, and exits with 4
+  on a miss. Without it, the reading is held and only replicas are given. The Try a Change flags
+  merge into the settings without deploying anything, and the result then says how to apply them.
 examples:
   - name: See what 600 queued messages do.
     text: az containerapp scale-plan what-if -n worker -g shop --queue-depth 600
+  - name: Test a wait target on recorded arrivals, and write a report.
+    text: >-
+      az containerapp scale-plan what-if --file worker.yaml --load orders.csv --concurrency 4
+      --processing-time 10s --max-wait 2m --report plan.html
+  - name: Start from the backlog, replicas and arrivals that the app has now.
+    text: >-
+      az containerapp scale-plan what-if -n worker -g shop --live --concurrency 4
+      --processing-time 10s
+  - name: Replay its last day, and keep that for use with no login.
+    text: >-
+      az containerapp scale-plan what-if -n worker -g shop --history 1d --concurrency 4
+      --processing-time 10s --save-load day.json
   - name: Try a lower target and a higher maximum on a bigger backlog.
     text: >-
       az containerapp scale-plan what-if --file worker.yaml --queue-depth 12k --target 10
@@ -51,10 +66,11 @@ examples:
 
 helps["containerapp scale-plan propose"] = """
 type: command
-short-summary: Propose scale settings that fit a load and its quotas.
+short-summary: Propose the cheapest safe scale settings for a load and its quotas.
 long-summary: >
-  Works out the maximum, the target, the activation threshold and the minimum, and prints a command
-  that applies them and loses nothing. It changes nothing itself. The Try a Change flags pin a
+  With a load and --max-wait or --drain-within, it searches the limits, the target, the activation
+  threshold and the timers with the simulator; otherwise it works by formula. It prints a command
+  that applies them and loses nothing, and changes nothing itself. The Try a Change flags pin a
   setting. It exits with 4 if the targets cannot be met within the quotas.
 examples:
   - name: Keep a worker under a model's token quota.
@@ -64,7 +80,10 @@ examples:
   - name: Let a quiet queue gather messages before it wakes the app.
     text: >-
       az containerapp scale-plan propose --file worker.yaml --concurrency 4
-      --processing-time 10s --arrival-rate 2/min --max-wait 10m
+      --processing-time 10s --arrival-rate 2/min --duration 1d --max-wait 10m --allow-new-rules
+  - name: Meet every load of a scenario, and print the scale block for Bicep.
+    text: >-
+      az containerapp scale-plan propose --file worker.yaml --scenario scenario.yaml --emit bicep
   - name: Size for a morning burst, and print only the command that applies it.
     text: >-
       az containerapp scale-plan propose -n worker -g shop --concurrency 4 --processing-time

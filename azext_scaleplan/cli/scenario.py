@@ -24,7 +24,7 @@ def with_scenario(given: Flags) -> tuple[Flags, list[Flags]]:
     if len(documents) != 1 or not isinstance(documents[0], dict) or not documents[0]:
         raise InputError(f"{name} is not a scenario: one YAML mapping such as `arrival-rate: 5/s`.")
     entries = dict(documents[0])
-    if entries.pop("version", 1) != 1:
+    if str(entries.pop("version", 1)) != "1":
         raise InputError(f"{name} is of a version that needs a newer release of this extension.")
     loads = _named(name, entries.pop("loads")) if "loads" in entries else {}
     shared = _flags(path, name, entries, is_load=False)

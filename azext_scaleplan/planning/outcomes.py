@@ -20,6 +20,7 @@ def outcomes_of(
     draft: Draft,
     questions: Sequence[Question],
     assumptions: Assumptions,
+    weakness: str | None,
 ) -> tuple[Json, list[str]]:
     """Also what the summary says of them. A proposal that misses becomes infeasible."""
     questions = [_unmeasured(question) for question in questions]
@@ -38,7 +39,10 @@ def outcomes_of(
     outcome = {"current": before and _figures(before), "proposed": _figures(proposed)}
     if draft.obstacles:
         return outcome, []
-    return outcome, [_comparison(None if before is proposed else before, proposed, questions)]
+    told = [_comparison(None if before is proposed else before, proposed, questions)]
+    if weakness and before and before["passed"]:
+        told.append(f"The present settings pass this run as a whole, but {weakness}.")
+    return outcome, told
 
 
 def _unmeasured(question: Question) -> Question:

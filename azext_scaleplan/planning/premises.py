@@ -24,7 +24,7 @@ def note_simulation(verdict: Verdict, assumptions: Assumptions) -> None:
             "within 5% and waits within 15% or 5 s."
         )
     if demand.rate or (demand.recorded and demand.recorded.counts is not None):
-        within = "" if demand.rate else " within each interval of the file"
+        within = "" if demand.rate else " within each recorded interval"
         assumptions.add(f"Arrivals are random{within}, from seed {experiment.seed}.", "--seed")
     if worker.concurrency is None:
         at_once = prose.counted(run.rig.concurrency, experiment.noun)

@@ -61,6 +61,7 @@ def propose(
     draft = Draft(pinned, brief.pins, None if rule is None else list(pinned.rules).index(rule))
     keys: Json = {}
     sentences: list[str] = []
+    weakness = None
     if searches:
         if rule and "target" in rule.unknown and rule.scaler.target_keys:
             concurrency = questions[0].worker.require_concurrency("--max-wait")
@@ -74,7 +75,7 @@ def propose(
             from .search.proposal import Permits, search
 
             permits = Permits(brief.allow_lower_min, brief.allow_new_rules)
-            keys, sentences = search(draft, experiments, ceilings, permits, assumptions)
+            keys, sentences, weakness = search(draft, experiments, ceilings, permits, assumptions)
     else:
         ceilings = _ceilings(draft, questions, [], surroundings, assumptions)
         work_out(draft, questions[0], ceilings, brief.allow_lower_min, assumptions)
@@ -85,7 +86,7 @@ def propose(
             from .search.proposal import keep_within_quotas
 
             keep_within_quotas(draft, _experiments(draft, questions))
-        keys["outcome"], told = outcomes_of(current, draft, questions, assumptions)
+        keys["outcome"], told = outcomes_of(current, draft, questions, assumptions, weakness)
         sentences = told + sentences
     before, proposed = current or pinned, draft.definition
     changes, kept = draft.account(before)

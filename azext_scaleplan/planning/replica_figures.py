@@ -15,9 +15,9 @@ from .timeline import timeline
 MOST_STEPS = 50_000
 # What is null in a result for which no work was simulated.
 WORK_KEYS = (
-    "load messages completedMessages waitSeconds lateMessages worstFiveMinutes days drainSeconds "
-    "strandedMessages interruptedMessages deadLetteredMessages timedOutRequests throttledCalls "
-    "coldStarts replicaSeconds endSeconds cost targets problems passed"
+    "load messages completedMessages waitSeconds lateMessages worstFiveMinutes days series "
+    "drainSeconds strandedMessages interruptedMessages deadLetteredMessages timedOutRequests "
+    "throttledCalls coldStarts replicaSeconds endSeconds cost targets problems passed"
 )
 
 

@@ -23,8 +23,8 @@ def simulated_what_if(definition: Definition, question: Question) -> Json:
     assumptions = Assumptions()
     experiment = Experiment.of(definition, question, assumptions)
     verdict = Verdict.of(experiment)
-    # These need much memory for a moment, so they come before the sorted waits, which are kept.
-    _ = verdict.monthly_usage, verdict.drain_seconds
+    # This needs much memory for a moment, so it comes before the sorted waits, which are kept.
+    _ = verdict.drain_seconds
     run, problems = verdict.outcome.run, problems_of(verdict)
     work = figures_of(verdict, problems)
     note_simulation(verdict, assumptions)

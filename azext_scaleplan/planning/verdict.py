@@ -44,11 +44,18 @@ class Target:
 class Verdict:
     experiment: Experiment
     outcome: Outcome
+    # Where it was worked out beforehand.
+    month: Usage | None = None
 
     @classmethod
     def of(cls, experiment: Experiment) -> "Verdict":
+        # The month comes first, so that two runs are never in memory together.
+        typical, month = typical_of(experiment), None
+        if typical is not None and typical is not experiment:
+            progress.announce("Working out a month")
+            month = typical.monthly_usage(typical.run())
         progress.announce("Simulating")
-        return cls(experiment, Outcome(experiment.run(), experiment.question.goals))
+        return cls(experiment, Outcome(experiment.run(), experiment.question.goals), month)
 
     @cached_property
     def shortfall(self) -> Shortfall | None:
@@ -60,9 +67,8 @@ class Verdict:
 
     @cached_property
     def monthly_usage(self) -> Usage | None:
-        typical = typical_of(self.experiment)
-        if typical is None:
-            return None
+        if self.month or (typical := typical_of(self.experiment)) is None:
+            return self.month
         progress.announce("Working out a month")
         return typical.monthly_usage(
             self.outcome.run if typical is self.experiment else typical.run()

@@ -22,7 +22,8 @@ class Flow(Line):
     def __init__(self, rig: Rig, messages: Messages) -> None:
         super().__init__(rig, messages)
         self._weight, self._variance = messages.weight, messages.spread**2
-        self._sample = self._services[:: max(1, len(self._services) // 2000)]
+        self._sample = sorted(self._services[:: max(1, len(self._services) // 2000)])
+        self._sample_seconds = sum(self._sample)
         self._service = messages.mean_seconds
         # Processing times that were recorded can change over the run.
         self._drifts = isinstance(self._services, array)
@@ -124,8 +125,10 @@ class Flow(Line):
         self.waits[first:end] = array(
             "d",
             [
-                wait if (wait := max(now, origin + index * gap) - arrivals[index]) > 0 else 0
-                for index in range(first, end)
+                wait if wait > 0 else 0
+                for index, arrival in enumerate(arrivals[first:end], first)
+                for start in [origin + index * gap]
+                for wait in [(start if start > now else now) - arrival]
             ],
         )
 
@@ -146,8 +149,10 @@ class Flow(Line):
     def remove_slots(self, count: int, kill_at: float) -> int:
         grace, removed = kill_at - self.now, self.in_flight * count / self._slots
         # A message is caught in flight in proportion to its length.
-        beyond = sum(service - grace for service in self._sample if service > grace)
-        killed = int(removed * beyond / sum(self._sample) + self._random.random())
+        beyond = sum(
+            service - grace for service in self._sample[bisect_left(self._sample, grace) :]
+        )
+        killed = int(removed * beyond / self._sample_seconds + self._random.random())
         self._slots -= count
         self.in_flight = min(self._slots, round(self.in_flight - removed))
         self.interrupted += killed

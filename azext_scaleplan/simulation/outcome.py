@@ -97,10 +97,10 @@ class Outcome:
             while first < part.stop:
                 since = arrivals[first] // WINDOW_SECONDS * WINDOW_SECONDS
                 end = bisect_left(arrivals, since + WINDOW_SECONDS, first, part.stop)
-                waits, first = self.run.waits[first:end], end
+                waits, first = memoryview(self.run.waits)[first:end], end
                 total = sum(waits)
                 if limit is not None and any_late and total > limit:
-                    scores[since] += len([wait for wait in waits if wait > limit])
+                    scores[since] += sum(map(float(limit).__lt__, waits))
                 elif not any_late:
                     scores[since] += total
         return max(scores, key=scores.__getitem__, default=None)

@@ -180,4 +180,6 @@ class Queue(Line):
         surplus = int(self._arrived - self._next - depth) - slots
         if not slots or surplus <= 0 or self._patience < math.inf:
             return self.now
+        if self._admit:  # A throttled queue is asked again at every pass.
+            surplus = min(surplus, 4 * slots)
         return self.now + sum(self._services[self._next : self._next + surplus]) / slots

@@ -20,8 +20,8 @@ def add_outcomes(page: Page, result: Json, unit: str) -> None:
         page.add(work_charts(results, unit))
         if main["targets"] or main["problems"]:
             page.say("Then", f"With the {[*sides][-1]} settings:")
-            add_verdicts(page, main, "")
-        add_measured(page, loads[0] if loads[0].get("accuracy") else main, unit)
+            add_verdicts(page, main, "", "Trade-off" if result["feasible"] else "Problem")
+    add_measured(page, result, unit)
 
 
 def sides_of(result: Json) -> dict[str, Json]:

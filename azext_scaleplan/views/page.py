@@ -19,7 +19,7 @@ MARGIN = 10
 REPORT_MARK = "<!-- az containerapp scale-plan report -->"
 TONES = {
     **dict.fromkeys(("Met", "Passed", "Feasible"), "good"),
-    **dict.fromkeys(("Problem", "Warning"), "warn"),
+    **dict.fromkeys(("Problem", "Trade-off", "Warning"), "warn"),
     **dict.fromkeys(("Missed", "Error", "Failed", "Infeasible", "Also", "Unread"), "bad"),
 }
 
@@ -82,6 +82,10 @@ def cell(value: Any) -> str:
     return prose.number(value) if isinstance(value, int | float) else printable(str(value))
 
 
+def label_of(finding: Json) -> str:
+    return "Note" if finding["severity"] == "info" else str(finding["severity"]).capitalize()
+
+
 def unit_of(result: Json) -> str:
     return "executions" if result["definition"]["kind"] == "job" else "replicas"
 
@@ -131,8 +135,14 @@ class Page:
         self.part("Findings")
         for finding in result["findings"]:
             self.gap()
-            label = "Note" if finding["severity"] == "info" else finding["severity"].capitalize()
-            self.say(label, f"{finding['message']} {finding['fix']} [{finding['code']}]")
+            self.finding(label_of(finding), finding, f" [{finding['code']}]")
+
+    def finding(self, label: str, finding: Json, ending: str = "") -> None:
+        command = finding.get("command") or ""
+        fix = finding["fix"].removesuffix(command).rstrip()
+        self.say(label, f"{finding['message']} {fix}{ending}")
+        if command:
+            self.verbatim(command)
 
     def assumptions(self, result: Json) -> None:
         self.part("Assumptions", folded=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..definition.arm import Json
 from ..definition.prose import printable
+from .live import live_rows
 from .page import unit_of
 
 
@@ -29,6 +30,8 @@ def _count_heading(result: Json) -> str:
 
 
 def _ladder(result: Json) -> list[Json]:
+    if result["live"] and result["live"]["revisions"]:
+        return live_rows(result)
     units = {
         rule["name"]: rule["unit"] + ", summed over replicas" * rule["perReplica"]
         for rule in result["definition"]["rules"]

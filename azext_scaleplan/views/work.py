@@ -21,14 +21,14 @@ def add_load(page: Page, result: Json) -> None:
     page.say("Load", f"{load['name']}: " * bool(load["name"]) + load["description"])
 
 
-def add_verdicts(page: Page, result: Json, said: str) -> None:
+def add_verdicts(page: Page, result: Json, said: str, label: str = "Problem") -> None:
     """What `said` holds already is not said again."""
     for target in result["targets"]:
         if target["message"] not in said:
             page.say("Met" if target["met"] else "Missed", target["message"])
     for problem in result["problems"]:
         if problem["message"] not in said:
-            page.say("Problem", problem["message"])
+            page.say(label, problem["message"])
 
 
 def add_work(page: Page, result: Json, unit: str, said: str) -> None:

@@ -16,6 +16,7 @@ from azext_scaleplan.cli.commands import COMMANDS, GROUP
 from dev import sandbox
 from dev.fake_arm import SUBSCRIPTION
 from dev.recordings import readings_csv, recordings, starting_state
+from dev.running import working
 from dev.samples import APPS, app, bus, job
 
 EXAMPLES = sandbox.ROOT / "examples"
@@ -36,9 +37,9 @@ DOCUMENTED = [
 
 
 @pytest.mark.parametrize("line", HELP_EXAMPLES)
-def test_help_example(azure, line):
-    azure.serve(app(bus()), job(bus()))
-    done = azure.run(*shlex.split(line)[3:], cwd=EXAMPLES)
+def test_help_example(azure, tmp_path, line):
+    azure.serve(job(bus()), **working(app(bus(identity="system"))))
+    done = azure.run(*shlex.split(line)[3:], cwd=shutil.copytree(EXAMPLES, tmp_path / "examples"))
     assert (done.returncode, done.stderr) == (0, "")
     assert re.search(r"[Rr]eplicas|executions", done.stdout)
 
@@ -62,7 +63,7 @@ def test_check_example(azure, tmp_path, line, exit_code):
 @pytest.mark.parametrize(("line", "output"), DOCUMENTED)
 def test_documented_command(azure, line, output):
     # The pages show what a terminal shows.
-    words = shlex.split(line)[3:] + ["--pretty"] * (" -o " not in line and "--query" not in line)
+    words = shlex.split(line)[3:] + ["--pretty"] * (not re.search(" -o |--query|--emit", line))
     assert azure.run(*words, cwd=sandbox.ROOT).stdout == output
 
 

@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from azext_scaleplan.planning.search.descent import last_that_holds
+from azext_scaleplan.planning.search.bisection import last_that_holds
 from dev.samples import app, bus, cpu, cron, custom, http, job
 
 WORKER = "--concurrency 4 --processing-time 10s"
@@ -321,3 +321,14 @@ def test_a_recording_needs_a_time_target(plan):
 def test_the_same_input_gives_the_same_proposal(plan):
     line = f"propose {WORKER} --arrival-rate 20/min --max-wait 45s"
     assert plan(line, app(bus())) == plan(line, app(bus()))
+
+
+def test_an_empty_load_is_refused(plan):
+    code, message = plan.error(f"propose {WORKER} --arrival-rate 0 --max-wait 1m", app(bus()))
+    assert (code, message) == (2, "The load is empty, so it settles nothing.")
+
+
+def test_room_is_not_given_up_for_nothing(plan):
+    line = "propose --concurrency 1 --processing-time 50ms --burst 200@07:00 --drain-within 5m"
+    values = settings(plan(line, app(bus(5))))
+    assert (values["target"] <= 220, values["maxReplicas"]) == (True, 50)

@@ -28,7 +28,7 @@ class Point(NamedTuple):
     wait: float | None
     drain: float | None
     cost: float | None
-    # Of the time targets, the largest share that is used.
+    # The shares of the time targets that are used, added up.
     delay: float
     passed: bool
 
@@ -40,7 +40,7 @@ def point_of(trials: Trials, settings: Settings) -> Point:
         max((miss.score.values[name] for miss in misses if name in miss.score.values), default=None)
         for name in ("maxWait", "drainWithin")
     )
-    delay = max(miss.delay for miss in misses)
+    delay = sum(sum(miss.delays) for miss in misses)
     passed = all(miss.strain <= 1 for miss in misses) and not over_budget(trials, settings)
     return Point(settings, wait, drain, trials.bill(settings), delay, passed)
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .descent import Descent, safe_maximum
-from .judge import Judge
+from .judge import Judge, Miss
 from .margins import NO_MARGIN, margins_for
+from .polish import TRIVIAL_AMOUNT
 from .settings import Settings
 from .trials import Trials
 
@@ -13,7 +14,6 @@ from .trials import Trials
 _MUCH_CHEAPER = 2 / 3
 _NEARLY_ALL = 0.85
 _TRIVIAL_SHARE = 0.05
-_TRIVIAL_AMOUNT = 1
 # With a recording and no stated quota, the maximum is this many times the most that it needed.
 ROOM_OVER_PEAK = 4
 
@@ -24,6 +24,8 @@ class Choice(NamedTuple):
     judge: Judge
     # What the cheapest settings would save, where that is too little to change the present ones.
     forgone: float | None = None
+    # Why the present settings will not do, where the cheapest save next to nothing.
+    weakness: Miss | None = None
 
 
 def choose(trials: Trials, has_stated_ceiling: bool) -> Choice:
@@ -43,8 +45,9 @@ def choose(trials: Trials, has_stated_ceiling: bool) -> Choice:
         if not narrower.settings or (affordable and cheaper > _MUCH_CHEAPER):
             break
         choice = narrower
-    if kept := _present_will_do(choice):
-        return kept
+    choice = _or_present(choice)
+    if choice.forgone is not None:
+        return choice
     if (found := choice.settings) and not has_stated_ceiling and space.keeps_top:
         peak = max(miss.score.peak for miss in choice.judge.everywhere(found))
         roomy = max(space.present.maxReplicas, ROOM_OVER_PEAK * peak)
@@ -78,21 +81,20 @@ def _by_margin(trials: Trials) -> Iterator[Choice]:
             yield Choice(start := found, judge)
 
 
-def _present_will_do(choice: Choice) -> Choice | None:
+def _or_present(choice: Choice) -> Choice:
     trials = choice.judge.trials
     space, present = trials.space, trials.space.present
     present = present.but(maxReplicas=min(present.maxReplicas, space.highest("maxReplicas")))
     if present.minReplicas > present.maxReplicas or present == choice.settings:
-        return None
+        return choice
     if space.sleeps(present) and space.is_free("activation"):
         if not space.has_a_safe_threshold(present):
-            return None
-    judge = Judge(trials, NO_MARGIN, choice.judge.hard)
-    if not judge.passes(present):
-        return None
+            return choice
     cost = trials.cost(present)
     saving = cost - trials.cost(choice.settings) if choice.settings else 0
-    trivial = saving < max(_TRIVIAL_SHARE * cost, _TRIVIAL_AMOUNT)
-    if trivial and judge.confirms(present) and not over_budget(trials, present):
-        return Choice(present, judge, max(0, saving))
-    return None
+    if saving >= max(_TRIVIAL_SHARE * cost, TRIVIAL_AMOUNT):
+        return choice
+    judge = Judge(trials, NO_MARGIN, choice.judge.hard)
+    if not judge.confirms(present):
+        return choice._replace(weakness=judge.miss(present))
+    return choice if over_budget(trials, present) else Choice(present, judge, max(0, saving))

@@ -5,37 +5,22 @@ bisection finds. Those others are moved one at a time, for as long as that saves
 """
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import product
 
-from ...definition.units import round_up
+from .bisection import last_that_holds
 from .judge import Judge
+from .polish import WORTH_A_CHANGE, polished
 from .settings import Settings
 from .trials import GUARDS
 
-# A move has to save this share, and a setting stays as it is now if that costs no more than this.
+# The share that a move has to save.
 _WORTH_A_MOVE = 0.002
-_WORTH_A_CHANGE = 0.01
-_TO_CATCH_UP = 1.1
 _MOST_SWEEPS = 3
 _MOST_DESCENTS = 3
 _OF_A_SLEEPER = ("cooldownPeriod", "activation", "sweep", "pollingInterval")
 _LISTED = ("cooldownPeriod", "pollingInterval")
-
-
-def last_that_holds(values: Sequence[float], near: float, holds: Callable[[float], bool]) -> int:
-    """The index of the last value that holds, or -1. It looks near first, in growing steps."""
-    low, high = -1, len(values)
-    index, step = max(0, bisect_right(values, near) - 1), 1
-    while low < index < high:
-        if holds(values[index]):
-            low, index = index, min(index + step, len(values) - 1)
-        else:
-            high, index = index, max(index - step, 0)
-        step *= 2
-    rest = range(low + 1, high)
-    return low + bisect_left(rest, True, key=lambda middle: not holds(values[middle]))
 
 
 def safe_maximum(judge: Judge) -> int:
@@ -68,7 +53,7 @@ class Descent:
                 maximum = self.top if self._keeps_top else min(self.top, earlier.maxReplicas)
                 self._try(earlier.but(maxReplicas=maximum))
             # A lower target often mends what a new piece broke, at next to no cost.
-            dearer = self._best and self._cost(self._best) > lowest_cost * (1 + _WORTH_A_CHANGE)
+            dearer = self._best and self._cost(self._best) > lowest_cost * (1 + WORTH_A_CHANGE)
             if not self._best or (dearer and descents < _MOST_DESCENTS):
                 self._scan()
                 if not self._best:
@@ -78,7 +63,7 @@ class Descent:
                     continue
                 self._descend()
                 descents, lowest_cost = descents + 1, self._cost(self._best)
-            self._best = self._nearest_present(self._best, lowest_cost)
+            self._best = polished(self._best, judge, self.top, lowest_cost)
             if judge.confirms(self._best):
                 return self._best
         return None
@@ -134,7 +119,7 @@ class Descent:
             names += ["maxReplicas"] * (not self._keeps_top) + ["minReplicas"] * (not only_asleep)
             for name in filter(self._space.is_free, names):
                 self._move(name)
-            if self._cost(self._best) > self._cost(before) * (1 - _WORTH_A_CHANGE):
+            if self._cost(self._best) > self._cost(before) * (1 - WORTH_A_CHANGE):
                 return
 
     def _move(self, name: str) -> None:
@@ -214,7 +199,7 @@ class Descent:
                 return False
             # A lower maximum is less room, which a saving within the noise does not pay for.
             trims = settings.maxReplicas < self._best.maxReplicas
-            limit = self._cost(self._best) * (1 - (_WORTH_A_CHANGE if trims else _WORTH_A_MOVE))
+            limit = self._cost(self._best) * (1 - (WORTH_A_CHANGE if trims else _WORTH_A_MOVE))
         higher = bisect_right(targets, settings.target)
         if (
             may_raise
@@ -231,30 +216,6 @@ class Descent:
             return False
         self._best = settings
         return True
-
-    def _nearest_present(self, best: Settings, lowest_cost: float) -> Settings:
-        """Leaves as it is now whatever saves next to nothing."""
-        space, judge = self._space, self._judge
-        limit = max(self._cost(best), lowest_cost * (1 + _WORTH_A_CHANGE))
-        present = space.present.but(maxReplicas=min(space.present.maxReplicas, self.top))
-
-        def will_do(settings: Settings) -> bool:
-            return (
-                space.allows(settings) and self._cost(settings) <= limit and judge.passes(settings)
-            )
-
-        names = ["pollingInterval", "activation", "cooldownPeriod", "minReplicas", "target"]
-        for name in names + ["maxReplicas"] * (not self._keeps_top):
-            if getattr(best, name) != getattr(present, name):
-                trial = space.settled(best.but(**{name: getattr(present, name)}))
-                best = trial if will_do(trial) else best
-        if not self._keeps_top and best.maxReplicas > present.maxReplicas:
-            # It rises to what the load needs, and a little more so that a backlog can shrink.
-            counts = range(present.maxReplicas, min(best.maxReplicas, judge.peak(best)) + 1)
-            enough = bisect_left(counts, True, key=lambda it: will_do(best.but(maxReplicas=it)))
-            ample = min(best.maxReplicas, round_up((present.maxReplicas + enough) * _TO_CATCH_UP))
-            best = trial if will_do(trial := best.but(maxReplicas=ample)) else best
-        return best
 
 
 def _doublings(low: int, high: int) -> Iterator[int]:

@@ -5,7 +5,7 @@ from functools import partial
 from ...definition import prose
 from ...definition.arm import Json
 from ...definition.units import tidy
-from .descent import last_that_holds
+from .bisection import last_that_holds
 from .judge import Judge
 from .margins import NO_MARGIN
 from .pieces import Case, Piece
@@ -43,4 +43,5 @@ def headroom_of(settings: Settings, judge: Judge) -> Json:
 
 
 def _holds(judge: Judge, settings: Settings, case: Case, day: Piece, factor: float) -> bool:
-    return judge.strain(case.variant(day, factor, 1), settings).strain <= 1
+    pieces = (case.variant(day, factor, seed) for seed in case.seeds)
+    return all(judge.strain(piece, settings).strain <= 1 for piece in pieces)

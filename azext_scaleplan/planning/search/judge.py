@@ -19,11 +19,15 @@ class Miss(NamedTuple):
     score: Score
 
     @property
-    def delay(self) -> float:
-        """Of the time targets, the largest share that is used."""
+    def delays(self) -> list[float]:
+        """The share of each time target that is used."""
         goals, values = self.piece.experiment.question.goals, self.score.values
         limits = {"maxWait": goals.max_wait, "drainWithin": goals.drain_within}
-        return max((values[name] / limit for name, limit in limits.items() if limit), default=0)
+        return [values[name] / limit for name, limit in limits.items() if limit]
+
+    @property
+    def delay(self) -> float:
+        return max(self.delays, default=0)
 
 
 class Judge:

@@ -16,15 +16,13 @@ class Margin(NamedTuple):
 
 
 NO_MARGIN = Margin(1, 1, 1)
-_USUAL = (Margin(1.25, 0.5, 0.96), Margin(1.1, 0.75, 0.98), NO_MARGIN)
+USUAL_MARGIN = Margin(1.25, 0.5, 0.96)
+_USUAL = (USUAL_MARGIN, Margin(1.1, 0.75, 0.98), NO_MARGIN)
 _FOR_LITTLE_DATA = Margin(1.5, 0.5, 0.96)
 _LITTLE_DATA_SECONDS = 3 * DAY_SECONDS
 
 
-def is_little_data(demand: Demand) -> bool:
-    return demand.recorded is not None and demand.span_seconds < _LITTLE_DATA_SECONDS
-
-
 def margins_for(demands: list[Demand]) -> tuple[Margin, ...]:
     """The widest first."""
-    return (_FOR_LITTLE_DATA, *_USUAL) if any(map(is_little_data, demands)) else _USUAL
+    little = any(item.recorded and item.span_seconds < _LITTLE_DATA_SECONDS for item in demands)
+    return (_FOR_LITTLE_DATA, *_USUAL) if little else _USUAL

@@ -15,7 +15,8 @@ from ..experiment import Experiment
 from ..result import finite
 from ..tune_limits import cold_start_miss
 from ..verdict import share_waiting
-from .descent import last_that_holds, safe_maximum
+from .bisection import last_that_holds
+from .descent import safe_maximum
 from .judge import Judge, Miss
 from .margins import NO_MARGIN
 from .reasons import failing
@@ -119,7 +120,7 @@ def _reachable(settings: Settings, misses: list[Miss], space: Space) -> Json:
     count = prose.counted(settings.maxReplicas, space.definition.unit)
     how = (
         f"{count} always running"
-        if settings.minReplicas == settings.maxReplicas
+        if settings.minReplicas > space.lowest("minReplicas")
         else f"up to {count}"
     )
     return {

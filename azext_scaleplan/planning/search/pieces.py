@@ -130,6 +130,16 @@ class Case:
             return [days[int((index + 0.5) * len(days) / count)] for index in range(count)]
         return [self._typical or days[0]]
 
+    @property
+    def recurs(self) -> bool:
+        return self._typical is not None
+
+    @cached_property
+    def seeds(self) -> range:
+        """What to add to the seed of the question. The two after each are for other sizes."""
+        effort = sum(effort_of(day.in_full.experiment) for day in self.days)
+        return range(1, 3 * max(1, min(_MOST_SEEDS, int(_EFFORT_FOR_SEEDS / effort))), 3)
+
     def variant(self, piece: Piece, growth: float, seed_offset: int) -> Piece:
         if (key := (piece, growth, seed_offset)) not in self._variants:
             base = piece.experiment
@@ -145,17 +155,17 @@ class Case:
     def pieces(self, growth: float) -> list[Piece]:
         """All that settings must pass, the likely hardest first."""
         demand, days = self.experiment.demand, self.days
-        effort = sum(effort_of(day.in_full.experiment) for day in days)
-        seeds = max(1, min(_MOST_SEEDS, int(_EFFORT_FOR_SEEDS / effort)))
         # A quiet day has more cold starts for each message, and fills a threshold more slowly.
         quiet = days[-max(1, len(days) // 4) :] if demand.rate or demand.recorded else []
         sizes = [(growth, days), (1, days)]
         if growth > 1:
-            sizes = [(growth, days + self._halves), (1, days + self._halves), (1 / growth, quiet)]
+            # With one seed to spare, the run that what-if makes stands for the size as given.
+            given = days + self._halves if len(self.seeds) > 1 else self._halves
+            sizes = [(growth, days + self._halves), (1, given), (1 / growth, quiet)]
         pieces = [
-            self.variant(day, size, 1 + order + 3 * seed)
+            self.variant(day, size, seed + order)
             for order, (size, chosen) in enumerate(sizes)
-            for seed in range(seeds)
+            for seed in self.seeds
             for day in chosen
         ]
         # A stream that is cut short may not have settled yet.

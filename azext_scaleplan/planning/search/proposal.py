@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...definition import prose
 from ...definition.arm import Json
+from ...definition.errors import UsageError
 from ..ceilings import Ceilings
 from ..draft import Draft
 from ..experiment import Experiment
@@ -14,13 +15,13 @@ from .alternatives import alternatives_to
 from .choice import Choice, choose, over_budget
 from .descent import safe_maximum
 from .headroom import headroom_of
-from .judge import Judge
+from .judge import Judge, Miss
 from .margins import NO_MARGIN
 from .obstacles import impasse_of
 from .reasons import failing, give_reasons, left_waiting
 from .settings import Settings
 from .space import Space
-from .trials import QUOTAS, Trials
+from .trials import Trials
 
 
 class Permits(NamedTuple):
@@ -32,6 +33,8 @@ class Found(NamedTuple):
     # Keys of the result, and sentences for its summary.
     keys: Json
     sentences: list[str]
+    # How the present settings fail, in case what-if passes them.
+    weakness: str | None = None
 
 
 def search(
@@ -41,6 +44,12 @@ def search(
     permits: Permits,
     assumptions: Assumptions,
 ) -> Found:
+    for experiment in experiments:
+        if not experiment.demand.expected_messages:
+            name = experiment.question.name
+            raise UsageError(
+                f"{f'Load {name!r}' if name else 'The load'} is empty, so it settles nothing."
+            )
     space = Space.of(draft, experiments, ceilings.tightest.replicas, *permits)
     trials = Trials(space)
     choice = choose(trials, ceilings.tightest.is_stated)
@@ -71,9 +80,7 @@ def search(
     told = [keys[key]["message"] for key in ("headroom", "leftWaiting") if keys[key]]
     if choice.forgone is not None:
         told.insert(0, _no_change(choice.forgone, trials))
-    elif space.present.maxReplicas <= ceilings.tightest.replicas and settings != space.present:
-        told += _fragile(choice.judge)
-    return Found(keys, [] if draft.obstacles else told + caveats)
+    return Found(keys, [] if draft.obstacles else told + caveats, _weakness(choice.weakness))
 
 
 def keep_within_quotas(draft: Draft, experiments: Sequence[Experiment]) -> None:
@@ -114,21 +121,10 @@ def _note_short_stream(settings: Settings, space: Space, assumptions: Assumption
         )
 
 
-def _fragile(judge: Judge) -> list[str]:
-    """Why the present settings change, though what-if passes them and they cost no more."""
-    trials = judge.trials
-    present, plain = trials.space.present, Judge(trials, NO_MARGIN, judge.hard)
-    scores = [trials.score(case.whole, present) for case in trials.cases]
-    for score, case in zip(scores, trials.cases, strict=True):
-        goals = case.experiment.question.goals
-        if max(score.used.get(name, 0) for name in ("drainWithin", *QUOTAS)) > 1:
-            return []
-        if score.values.get("maxWait", 0) > (goals.max_wait or 0):
-            return []
-    if plain.confirms(present) or not (miss := plain.miss(present)):
-        return []
-    seed = " on another seed" * (not miss.piece.day and not miss.piece.is_whole)
-    return [f"The present settings pass this run as a whole, but {failing(miss)}{seed}."]
+def _weakness(miss: Miss | None) -> str | None:
+    if miss is None:
+        return None
+    return failing(miss) + " on another seed" * (not miss.piece.day and not miss.piece.is_whole)
 
 
 def _too_dear(cost: float, limit: float, currency: str) -> str:

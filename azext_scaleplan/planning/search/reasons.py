@@ -64,7 +64,7 @@ def failing(miss: Miss) -> str:
     if miss.name == "maxWait":
         share = f"{prose.number(float(f'{miss.score.late_share * 100:.2g}'))}%"
         text = f"{share} of {noun} would be late"
-        if values["maxWait"] == math.inf and miss.score.late_share == 1:
+        if miss.score.is_outrun:
             text = f"{noun} would come faster than they are done"
     elif miss.name == "drainWithin":
         seconds = values[miss.name]
@@ -100,6 +100,8 @@ def _why_changed(name: str, settings: Settings, judge: Judge, ceilings: Ceilings
             text += f"; {at}, a larger load would wait too long before it scaled out"
         elif name == "activation" and old > settings.activation:
             text += f"; {at}, a message could wait too long for others to wake the app"
+        elif space.sleeps(before) and not space.has_a_safe_threshold(before):
+            text += f"; {at}, the activation threshold would have to be lower"
     if name == "activation" and (left := left_waiting(settings, space)):
         text += f", but {_clause(left['message'])}"
     return text
@@ -112,10 +114,9 @@ def _clause(sentence: str) -> str:
 def _dearer(before: Settings, settings: Settings, judge: Judge) -> str | None:
     trials = judge.trials
     extra = trials.cost(before) / (trials.cost(settings) or math.inf) - 1
-    recurs = any(case.experiment.demand.recurs for case in trials.cases)
     if extra < 0.01:
         return None
-    if not recurs or (bill := trials.bill(settings)) is None:
+    if not trials.recurs or (bill := trials.bill(settings)) is None:
         return f"about {extra:.0%} more"
     experiment = trials.cases[0].experiment
     amount = prose.money(extra * bill, experiment.tariff.prices.currency)
@@ -129,7 +130,7 @@ def _meaning(name: str, settings: Settings, judge: Judge, ceilings: Ceilings) ->
     if name == "target":
         return _target_meaning(value, space)
     if name == "minReplicas" and value:
-        once = not any(experiment.demand.recurs for experiment in space.experiments)
+        once = not judge.trials.recurs
         return f"it keeps {prose.counted(value, unit)} warm" + ", and billed, afterwards too" * once
     if name == "minReplicas":
         return f"{subject} may sleep"
@@ -195,7 +196,8 @@ def _why_kept(
         return obstacle
     spare = min(lull.spare_seconds(settings) for lull in space.lulls)
     lonely = not bounds_of(space.lulls, settings).in_time and spare >= PERIODS[0] * 60
-    if lonely and not settings.activation and not space.is_free("sweep"):
+    flows = space.keeps_top or any(lull.rate for lull in space.lulls)
+    if flows and lonely and not settings.activation and not space.is_free("sweep"):
         return (
             "In the quietest hours, no second message can be counted on to wake it in time; "
             "--allow-new-rules permits a cron rule that does."

@@ -44,6 +44,7 @@ class Score:
     values: dict[str, float]
     late_share: float
     peak: int
+    is_outrun: bool
 
     def strains(self, margin: Margin, guards: Container[str]) -> dict[str, float]:
         """Over 1 is a miss."""
@@ -77,7 +78,8 @@ class Trials:
         """Of a month of all the loads, and of one run of those that do not recur."""
         if settings not in self._costs:
             self._costs[settings] = sum(
-                fmean(self._cost(piece, settings) for piece in case.priced) for case in self.cases
+                fmean(self._cost(piece, settings, case.recurs) for piece in case.priced)
+                for case in self.cases
             )
         return self._costs[settings]
 
@@ -99,6 +101,10 @@ class Trials:
         return verdict.experiment.tariff.total(usage)
 
     @property
+    def recurs(self) -> bool:
+        return any(case.recurs for case in self.cases)
+
+    @property
     def is_spent(self) -> bool:
         """Counted in messages, not in seconds, so that the same input gives the same result."""
         return self._effort > _MOST_EFFORT
@@ -117,9 +123,9 @@ class Trials:
         messages = (self._many_messages if many else self._messages)(piece)
         return experiment, simulate(experiment.rig(), messages)
 
-    def _cost(self, piece: Piece, settings: Settings) -> float:
+    def _cost(self, piece: Piece, settings: Settings, recurs: bool) -> float:
         experiment, run = self._run(piece, settings)
-        if experiment.demand.recurs and run.messages.span_seconds:
+        if recurs:
             return _price(experiment, experiment.monthly_usage(run))
         # The run of a backlog ends, but the minimum is paid for afterwards too.
         floor = Meter(settings.minReplicas)
@@ -153,7 +159,7 @@ class Trials:
         peak = max(step.replicas for step in outcome.run.steps)
         if piece.is_whole:
             self._last_whole[piece] = settings, verdict
-        return Score(used, values, late, peak)
+        return Score(used, values, late, peak, bool(verdict.shortfall))
 
 
 def _price(experiment: Experiment, usage: Usage) -> float:
