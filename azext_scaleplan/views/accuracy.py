@@ -5,11 +5,7 @@ from ..definition.arm import Json
 from .page import Page, cell
 
 
-def add_accuracy(page: Page, result: Json) -> None:
-    """`result` may be one load of several. Without measured replicas, it adds nothing."""
-    accuracy = result.get("accuracy")
-    if not accuracy:
-        return
+def add_accuracy(page: Page, accuracy: Json) -> None:
     page.gap()
     page.say("Accuracy", f"{accuracy['fit'].capitalize()}. {accuracy['summary']} {_ramp(accuracy)}")
     rows = [

@@ -3,7 +3,7 @@
 from ..definition import prose
 from ..definition.arm import Json
 from .costs import money
-from .page import MARGIN, WIDTH, Page, cell
+from .page import MARGIN, WIDTH, Page, cell, rule_name, unit_of
 
 
 def explain_page(result: Json) -> Page:
@@ -12,10 +12,10 @@ def explain_page(result: Json) -> Page:
 
         return live_page(result)
     page, words, definition = Page(result["summary"]), result["behavior"], result["definition"]
-    unit = "executions" if definition["kind"] == "job" else "replicas"
+    unit = unit_of(result)
     page.say("Limits", words["limits"])
     for rule, text in zip(definition["rules"], words["rules"], strict=True):
-        page.say("Rule", f"{rule['name'] or 'default'} ({rule['type']}): {text}")
+        page.say("Rule", f"{rule_name(rule['name'])} ({rule['type']}): {text}")
         rungs = [rung for rung in result["ladder"] if rung["rule"] == rule["name"]]
         if len(rungs) > 1 and rule["type"] != "cron" and not rule["perReplica"]:
             page.grid(

@@ -3,7 +3,7 @@
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.prose import printable
-from .page import Page, cell
+from .page import Page, cell, fix_of, label_of, rule_name
 
 _LIMITS = {
     "rule": "its rules",
@@ -33,9 +33,7 @@ def live_page(result: Json) -> Page:
     page.gap()
     shown: list[list[list[str]]] = []
     for revision in revisions:
-        rows = [
-            [cell(r["name"] or "default"), *_figures(r), _reading(r)] for r in revision["rules"]
-        ]
+        rows = [[cell(rule_name(r["name"])), *_figures(r), _reading(r)] for r in revision["rules"]]
         if rows and rows not in shown:
             if shown:
                 page.say("", f"In {revision['name']}:")
@@ -44,10 +42,9 @@ def live_page(result: Json) -> Page:
             shown.append(rows)
     _add_findings(page, result)
     page.gap()
-    for index, gap in enumerate(live["notChecked"]):
-        if not index:
-            page.say("Unknown", "These were not checked:")
-        page.say("", f"- {gap['message']}", hang=2)
+    if gaps := live["notChecked"]:
+        page.say("Unknown", "These were not checked:")
+        page.items("", (gap["message"] for gap in gaps))
     page.assumptions(live)
     _add_next(page, result)
     return page
@@ -67,8 +64,7 @@ def _add_findings(page: Page, result: Json) -> None:
         if finding is cause or is_advice or finding["message"] == result["summary"]:
             continue
         page.gap()
-        label = "Note" if finding["severity"] == "info" else finding["severity"].capitalize()
-        page.say(label, f"[{finding['code']}] {finding['message']} {_fix(finding)}")
+        page.say(label_of(finding), f"[{finding['code']}] {finding['message']} {fix_of(finding)}")
         if finding.get("command"):
             page.verbatim(finding["command"])
 
@@ -77,15 +73,11 @@ def _add_next(page: Page, result: Json) -> None:
     cause, command = _cause(result), result["live"]["nextCommand"]
     page.gap()
     if cause:
-        page.say("Fix", f"[{cause['code']}] {_fix(cause)}")
+        page.say("Fix", f"[{cause['code']}] {fix_of(cause)}")
     if command and not (cause and cause.get("command")):
         page.say("Next", "The system log has the scaler's errors and each change of the count:")
     if command:
         page.verbatim(command)
-
-
-def _fix(finding: Json) -> str:
-    return str(finding["fix"].removesuffix(finding.get("command", "")).rstrip())
 
 
 def _actual(revision: Json) -> str:
@@ -135,7 +127,7 @@ def _counts(rule: Json) -> list[str]:
     counts = ((source[f"{key}Messages"], word) for key, word in words.items())
     parts.append(", ".join(f"{count:,} {word}" for count, word in counts if count is not None))
     if rate is not None:
-        parts.append(f"{prose.rate(round(rate, 2) or rate, 'arrivals')}" if rate else "no arrivals")
+        parts.append(prose.rate(round(rate, 2) or rate, "arrivals") if rate else "no arrivals")
     if source["partitions"]:
         parts.append(prose.counted(source["partitions"], "partitions"))
     return parts
@@ -149,7 +141,7 @@ def live_rows(result: Json) -> list[Json]:
             "Running": _actual(revision),
             "Expected": _expected(revision),
             "LimitedBy": _LIMITS[revision["limitedBy"]],
-            "Rule": cell(rule["name"] or "default") if rule else "",
+            "Rule": cell(rule_name(rule["name"])) if rule else "",
             "Reading": printable(_reading(rule)) if rule else "",
         }
         for revision in result["live"]["revisions"]

@@ -4,7 +4,7 @@ terminal.py, markdown.py and html.py lay it out. Each of them keeps its text fro
 """
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -86,6 +86,16 @@ def label_of(finding: Json) -> str:
     return "Note" if finding["severity"] == "info" else str(finding["severity"]).capitalize()
 
 
+def fix_of(finding: Json) -> str:
+    """Without its command, which a page sets apart."""
+    return str(finding["fix"]).removesuffix(finding.get("command") or "").rstrip()
+
+
+def rule_name(name: str | None) -> str:
+    """The rule that Azure adds has no name."""
+    return name or "default"
+
+
 def unit_of(result: Json) -> str:
     return "executions" if result["definition"]["kind"] == "job" else "replicas"
 
@@ -118,6 +128,10 @@ class Page:
     def say(self, label: str, text: str, hang: int = 0) -> None:
         self.add(Text(label, text, hang))
 
+    def items(self, label: str, texts: Iterable[str]) -> None:
+        for index, text in enumerate(texts):
+            self.say("" if index else label, f"- {text}", hang=2)
+
     def grid(
         self, label: str, rows: Sequence[Sequence[str]], aligns: str, headed: bool = False
     ) -> None:
@@ -138,17 +152,16 @@ class Page:
             self.finding(label_of(finding), finding, f" [{finding['code']}]")
 
     def finding(self, label: str, finding: Json, ending: str = "") -> None:
-        command = finding.get("command") or ""
-        fix = finding["fix"].removesuffix(command).rstrip()
-        self.say(label, f"{finding['message']} {fix}{ending}")
-        if command:
+        self.say(label, f"{finding['message']} {fix_of(finding)}{ending}")
+        if command := finding.get("command"):
             self.verbatim(command)
 
     def assumptions(self, result: Json) -> None:
         self.part("Assumptions", folded=True)
-        for index, item in enumerate(result["assumptions"]):
-            flag = f" ({item['flag']})" if item["flag"] else ""
-            self.say("" if index else "Assumed", f"- {item['message']}{flag}", hang=2)
+        items = result["assumptions"]
+        self.items(
+            "Assumed", (it["message"] + f" ({it['flag']})" * bool(it["flag"]) for it in items)
+        )
 
     def apply(self, apply: Json) -> None:
         self.part("How to apply it")
@@ -159,5 +172,4 @@ class Page:
             self.say("Undo", "This restores the present settings.")
             self.verbatim(apply["rollback"])
         notes = [f"Wrote {prose.listing(apply['files'])}."] if apply["files"] else []
-        for index, note in enumerate([*notes, *apply["notes"]]):
-            self.say("" if index else "Notes", f"- {note}", hang=2)
+        self.items("Notes", [*notes, *apply["notes"]])

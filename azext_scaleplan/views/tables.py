@@ -5,7 +5,7 @@ from typing import Any
 from ..definition.arm import Json
 from ..definition.prose import printable
 from .live import live_rows
-from .page import unit_of
+from .page import rule_name, unit_of
 
 
 def table_of(command: str, result: Json | list[Json]) -> list[Json]:
@@ -38,7 +38,7 @@ def _ladder(result: Json) -> list[Json]:
     }
     return [
         {
-            "Rule": rung["rule"] or "default",
+            "Rule": rule_name(rung["rule"]),
             "From": rung["from"],
             "To": "and up" if rung["to"] is None else rung["to"],
             "Unit": units[rung["rule"]],

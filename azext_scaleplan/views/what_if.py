@@ -3,7 +3,7 @@
 from ..definition import prose
 from ..definition.arm import Json
 from .charts import clock
-from .page import Page, cell, title_of, unit_of, verdict_of
+from .page import Page, cell, rule_name, title_of, unit_of, verdict_of
 from .pictures import timeline_chart
 from .work import add_cost, add_measured, add_work
 
@@ -39,7 +39,7 @@ def what_if_page(result: Json) -> Page:
 
 def _add_rules(page: Page, result: Json) -> None:
     rows = [
-        [cell(rule["name"] or "default"), _reading(rule), cell(rule["target"]), _asks(rule)]
+        [cell(rule_name(rule["name"])), _reading(rule), cell(rule["target"]), _asks(rule)]
         for rule in result["rules"]
     ]
     page.grid("Rules", [["rule", "reading", "target", "asks for"], *rows], "<>>", headed=True)

@@ -73,7 +73,7 @@ def bill_of(result: Json) -> tuple[str, float | None]:
 def add_measured(page: Page, result: Json, unit: str) -> None:
     if accuracy := result.get("accuracy"):
         page.part("The model against what was measured")
-        add_accuracy(page, result)
+        add_accuracy(page, accuracy)
         page.add(measured_chart(accuracy, unit))
 
 
