@@ -131,6 +131,10 @@ def policy_of(
     )
 
 
+def is_capped_by_room(policy: Policy, definition: Definition) -> bool:
+    return policy.maximum < definition.require("maxReplicas")
+
+
 def _reading_limit(rule: Rule) -> int | None:
     if rule.scaler.reading_limit is None:
         return None

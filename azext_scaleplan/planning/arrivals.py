@@ -3,6 +3,7 @@
 from ..definition.errors import UsageError
 from ..definition.model import Rule
 from ..definition.places import SERVICE_BUS, Place
+from .result import Note
 
 
 def require_summed(rule: Rule, place: Place, matches: int) -> None:
@@ -15,8 +16,8 @@ def require_summed(rule: Rule, place: Place, matches: int) -> None:
         )
 
 
-def arrival_notes(rule: Rule, place: Place) -> list[tuple[str, str | None]]:
-    notes: list[tuple[str, str | None]] = [*place_notes(rule, place)]
+def arrival_notes(rule: Rule, place: Place) -> list[Note]:
+    notes = place_notes(rule, place)
     if place.topic:
         sentence = f"Every message of topic '{place.topic}' passes the subscription's filters."
         notes.append((sentence, "--arrival-rate, --load"))
@@ -29,7 +30,7 @@ def arrival_notes(rule: Rule, place: Place) -> list[tuple[str, str | None]]:
     return notes
 
 
-def place_notes(rule: Rule, place: Place) -> list[tuple[str, str | None]]:
+def place_notes(rule: Rule, place: Place) -> list[Note]:
     if place.certain or not place.holder:
         return []
     return [(f"The connection string of {rule.label} is for {place.holder_label}.", "--namespace")]

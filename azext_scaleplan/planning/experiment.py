@@ -173,6 +173,9 @@ class Experiment:
         requests = self._billed_requests(run) * (1 - since / span)
         return Usage(run.billed, run.idle, since, until, requests, MONTH_SECONDS / (span - since))
 
+    @property
+    def bills_requests(self) -> bool:
+        return self.noun == "requests" and not self.definition.resource.internal
+
     def _billed_requests(self, run: Run) -> float:
-        billed = self.noun == "requests" and not self.definition.resource.internal
-        return run.messages.total * billed
+        return run.messages.total * self.bills_requests

@@ -37,8 +37,7 @@ def held_what_if(definition: Definition, question: Question) -> Json:
             )
         if series.ignored_columns:
             assumptions.add(f"Columns not used: {', '.join(series.ignored_columns)}.", "--readings")
-        for message, flag in series.assumptions:
-            assumptions.add(message, flag)
+        assumptions.extend(series.assumptions)
         series = with_cron(definition, series, load.at, assumptions)
         given = {key: Reading(values[0]) for key, values in series.values.items()}
     read = [rule for rule in definition.rules if rule.key in given]

@@ -1,6 +1,7 @@
 """What a simulation takes for granted."""
 
 from ..definition import prose
+from ..simulation.cost import HOURS_IN_A_MONTH
 from ..simulation.messages import MOST_EXACT
 from ..simulation.queue import MOST_DELIVERIES
 from .readings import note_kind, note_unread
@@ -15,8 +16,7 @@ def note_simulation(verdict: Verdict, assumptions: Assumptions) -> None:
         experiment.demand,
         experiment.question.worker,
     )
-    for message, flag in demand.recorded.assumptions if demand.recorded else ():
-        assumptions.add(message, flag)
+    assumptions.extend(demand.recorded.assumptions if demand.recorded else ())
     if run.messages.weight > 1:
         assumptions.add(
             f"This is an approximation: with over {MOST_EXACT:,} messages, counts stand in for "
@@ -101,11 +101,11 @@ def _note_cost(verdict: Verdict, assumptions: Assumptions) -> None:
         return
     if verdict.monthly_usage:
         backlog = ", without the backlog" * bool(experiment.demand.backlog)
-        assumptions.add(f"A month is 730 hours of this load{backlog}.")
+        assumptions.add(f"A month is {HOURS_IN_A_MONTH} hours of this load{backlog}.")
     if not experiment.tariff.profile.node and run.idle.area(0, run.end_seconds):
         assumptions.add(
             "At the minimum, a replica with no work is quiet enough for the idle rate: under "
             "0.01 vCPU and 1,000 bytes a second."
         )
-    if experiment.noun == "requests" and not experiment.definition.resource.internal:
+    if experiment.bills_requests:
         assumptions.add("Every request comes from outside the environment, and is billed.")

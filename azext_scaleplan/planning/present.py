@@ -14,13 +14,13 @@ from .diagnosis.diagnosis import Diagnosis
 from .diagnosis.report import remarks_of
 from .diagnosis.standing import Standing, is_failing
 from .question import Question
-from .routing import STREAM_FLAGS, load_flags, reading_flag, rule_for
+from .result import Note
+from .routing import load_flags, reading_flag, reads_no_work, rule_for
 from .schedule import cron_rules
 from .workload import knows_processing_time
 
 # The result itself says where the count goes.
 _OF_THE_COUNT = ("count-unexplained", "at-maximum")
-_Notes = list[tuple[str, str | None]]
 
 
 def from_present(definition: Definition, question: Question, diagnosis: Diagnosis) -> Question:
@@ -32,7 +32,7 @@ def from_present(definition: Definition, question: Question, diagnosis: Diagnosi
         )
     start, replicas = question.start, standing.revision.replicas
     sentences: list[str] = []
-    notes: _Notes = []
+    notes: list[Note] = []
     if start.replicas is None and replicas is not None:
         start = replace(start, replicas=replicas)
         running = prose.counted(replicas, definition.unit)
@@ -57,7 +57,7 @@ def from_present(definition: Definition, question: Question, diagnosis: Diagnosi
     return replace(question, remarks=remarks)
 
 
-def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: _Notes) -> Quotas:
+def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Note]) -> Quotas:
     standing, surroundings = diagnosis.main.standing, diagnosis.case.observation.surroundings
     quotas = replace(quotas, partitions=standing.partitions)
     allowance, cores = surroundings.allowance, standing.definition.resource.cores
@@ -77,10 +77,9 @@ def _worked_rule(definition: Definition, question: Question) -> Rule | None:
     """The rule whose work is simulated; None if the readings are held."""
     load, named = question.load, question.rule_name
     flags = load_flags(load)
-    asked = question.target_flags or load.duration is not None or set(flags) & set(STREAM_FLAGS)
-    if not asked and not knows_processing_time(load, question.worker):
+    if not question.needs_simulation and not knows_processing_time(load, question.worker):
         return None
-    if flags and all(rule.scaler.kind == "schedule" for rule in definition.rules):
+    if flags and reads_no_work(definition):
         return None  # The flags describe the work, and no rule reads it.
     try:
         return rule_for(definition, flags[0] if flags else "--load", named)
@@ -91,7 +90,7 @@ def _worked_rule(definition: Definition, question: Question) -> Rule | None:
 
 
 def _with_work(
-    question: Question, standing: Standing, rule: Rule, sentences: list[str], notes: _Notes
+    question: Question, standing: Standing, rule: Rule, sentences: list[str], notes: list[Note]
 ) -> Question:
     load, worker, seen = question.load, question.worker, standing.revision.seen[rule.key]
     if is_failing(seen):
@@ -107,9 +106,9 @@ def _with_work(
             raise _unknown(f"The backlog of {rule.label}", seen, "--queue-depth")
         load = replace(load, queue_depths=[sum(seen.depths)])
     if not has_stream:
-        flag = "--request-rate" if rule.scaler.kind == "http" else "--arrival-rate"
-        if seen.arrival_rate is not None:
-            rate, is_web = seen.arrival_rate, rule.scaler.kind == "http"
+        is_web = rule.scaler.kind == "http"
+        flag = "--request-rate" if is_web else "--arrival-rate"
+        if (rate := seen.arrival_rate) is not None:
             load = replace(load, request_rate=rate) if is_web else replace(load, arrival_rate=rate)
             notes.append(("The recent arrivals go on at the same rate.", flag))
             notes += arrival_notes(rule, seen.place) if seen.place else []
@@ -143,8 +142,7 @@ def _with_readings(question: Question, diagnosis: Diagnosis) -> Load:
     """The rules that no flag speaks for keep reading what they read now."""
     standing, load = diagnosis.main.standing, question.load
     definition = standing.definition
-    blind = all(rule.scaler.kind == "schedule" for rule in definition.rules)
-    flags = [] if blind else load_flags(load)
+    flags = [] if reads_no_work(definition) else load_flags(load)
     spoken = [rule_for(definition, flag, question.rule_name) for flag in flags]
     spoken += [find_rule(definition, name) for name in load.metrics]
     metrics = dict(load.metrics)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from ..autoscaler.policy import is_capped_by_room
 from ..autoscaler.steps import WAKES, Cause
 from ..definition import prose
 from ..definition.units import LONGEST_SECONDS, round_up
@@ -63,7 +64,7 @@ def _outrun(verdict: Verdict) -> Iterator[Problem]:
         most = f"the maximum is {rig.policy.maximum:,}"
         if short.limit == "partitions":
             most = f"only {rig.partitions:,} can have a partition"
-        elif rig.policy.maximum < definition.require("maxReplicas"):
+        elif is_capped_by_room(rig.policy, definition):
             most = f"the environment has room for {rig.policy.maximum:,}"
         cause = (
             f"{arrivals} keep{ending} {prose.counted(round(short.busy, 1), definition.unit)} busy, "

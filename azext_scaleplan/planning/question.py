@@ -7,6 +7,7 @@ from ..definition.series import Series
 from ..simulation.inputs import Goals, Load, Quotas, Worker
 from .bills import Pricing
 from .remarks import Remarks
+from .routing import STREAM_FLAGS, load_flags
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,9 @@ class Question:
             "--max-monthly-cost": self.goals.max_monthly_cost,
         }
         return [flag for flag, value in values.items() if value is not None] + self.quota_flags
+
+    @property
+    def needs_simulation(self) -> bool:
+        """Whether it asks for what a reading that is held constant cannot show."""
+        streams = set(load_flags(self.load)) & set(STREAM_FLAGS)
+        return bool(self.target_flags or self.load.duration is not None or streams)

@@ -7,6 +7,7 @@ from ..checks import finding_json
 from ..definition.arm import Json
 from ..definition.findings import WORST_FIRST, Finding
 from ..definition.resource import Resource
+from .result import Note, notes_json
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,7 @@ class Remarks:
     # For the end of the summary.
     sentences: Sequence[str] = ()
     findings: Sequence[Finding] = ()
-    # Each with the flag that changes it.
-    assumptions: Sequence[tuple[str, str | None]] = ()
+    assumptions: Sequence[Note] = ()
     # How an assumption of the result begins that no longer has to be made.
     retracted: tuple[str, ...] = ()
 
@@ -27,7 +27,7 @@ class Remarks:
                 findings.append(item)
         if self.findings:
             findings.sort(key=lambda finding: WORST_FIRST.index(finding["severity"]))
-        notes = [{"message": message, "flag": flag} for message, flag in self.assumptions]
+        notes = notes_json(self.assumptions)
         sentences = [text for text in self.sentences if text not in result["summary"]]
         kept = (
             item for item in result["assumptions"] if not item["message"].startswith(self.retracted)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..autoscaler.policy import is_capped_by_room
 from ..autoscaler.steps import Step
 from ..definition import prose
 from ..definition.arm import Json
@@ -36,7 +37,7 @@ def replica_figures(
     _note_conditions(settled, read, question, assumptions)
     if len(steps) > MOST_STEPS:
         assumptions.add(f"The timeline lists the first {MOST_STEPS:,} of {len(steps):,} steps.")
-    by_cores = settled.policy.maximum < settled.definition.require("maxReplicas")
+    by_cores = is_capped_by_room(settled.policy, settled.definition)
     ceiling = "all that the cores allow" if by_cores else "the maximum"
     return {
         "desiredReplicas": settled.replicas,

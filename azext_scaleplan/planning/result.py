@@ -14,6 +14,9 @@ from ..definition.model import Definition, Rule
 from ..definition.units import tidy
 from ..simulation.inputs import Quotas, Worker
 
+# A sentence, and the flag that changes what it says.
+Note = tuple[str, str | None]
+
 
 class Assumptions:
     """What a result takes for granted, each with the flag that changes it."""
@@ -23,6 +26,14 @@ class Assumptions:
 
     def add(self, message: str, flag: str | None = None) -> None:
         self._flags.setdefault(message, flag)
+
+    def extend(self, notes: Iterable[Note]) -> None:
+        for message, flag in notes:
+            self.add(message, flag)
+
+    @property
+    def notes(self) -> list[Note]:
+        return list(self._flags.items())
 
     def about_startup(self, worker: Worker) -> None:
         if worker.startup_seconds is None:
@@ -69,7 +80,11 @@ class Assumptions:
             self.add("There are as many partitions as replicas asked for.", "--partitions")
 
     def to_json(self) -> list[Json]:
-        return [{"message": message, "flag": flag} for message, flag in self._flags.items()]
+        return notes_json(self.notes)
+
+
+def notes_json(notes: Iterable[Note]) -> list[Json]:
+    return [{"message": message, "flag": flag} for message, flag in notes]
 
 
 def optional(value: float | None) -> float | None:

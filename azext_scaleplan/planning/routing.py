@@ -74,6 +74,11 @@ def load_flags(load: Load) -> list[str]:
     return [flag for flag, route in _ROUTES.items() if getattr(load, route.field) not in (None, ())]
 
 
+def reads_no_work(definition: Definition) -> bool:
+    """Whether it has cron rules alone, or no rules."""
+    return all(rule.scaler.kind == "schedule" for rule in definition.rules)
+
+
 def split_load(
     definition: Definition, load: Load, named: str | None
 ) -> tuple[Rule | None, Load, Load]:
@@ -87,8 +92,7 @@ def split_load(
             "Give a load: --queue-depth, --arrival-rate, --request-rate, --burst or --load."
         )
     rest = Load(metrics=load.metrics)
-    blind = all(rule.scaler.kind == "schedule" for rule in definition.rules)
-    if blind and all("backlog" in _ROUTES[flag].kinds for flag in flags):
+    if reads_no_work(definition) and all("backlog" in _ROUTES[flag].kinds for flag in flags):
         if definition.rules or definition.resource.ingress == "none":
             return None, load, rest
     rules = {flag: rule_for(definition, flag, named) for flag in flags}

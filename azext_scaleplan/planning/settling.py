@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..autoscaler.app import TOLERANCE_PERCENT
 from ..autoscaler.job import leading_trigger
-from ..autoscaler.policy import Policy, Readings, Trigger
+from ..autoscaler.policy import Policy, Readings, Trigger, is_capped_by_room
 from ..autoscaler.replay import Start, held, replay
 from ..autoscaler.steps import Step
 from ..definition import prose
@@ -78,8 +79,7 @@ class Settled:
             return "activation"
         standing = policy.idle_count if policy.is_job else 0
         if reported + standing > count >= policy.maximum:
-            by_cores = policy.maximum < self.definition.require("maxReplicas")
-            return "cores" if by_cores else "maxReplicas"
+            return "cores" if is_capped_by_room(policy, self.definition) else "maxReplicas"
         if plain < count == policy.idle_count:
             return "minReplicas"
         if trigger.partitions is not None and reported != plain:
@@ -150,7 +150,9 @@ class Settled:
                     "cores": f"the core quota allows {self.policy.maximum:,}",
                     "minReplicas": f"it never runs fewer than {count:,}",
                     "partitions": f"there are {trigger.partitions} partitions to share out",
-                    "tolerance": "a difference within the 10% tolerance changes nothing",
+                    "tolerance": (
+                        f"a difference within the {TOLERANCE_PERCENT}% tolerance changes nothing"
+                    ),
                 }[limit]
             )
         if self.policy.is_job and len(self.steps) == 1 and count > self.policy.idle_count:

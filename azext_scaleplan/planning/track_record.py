@@ -6,6 +6,7 @@ from ..definition.findings import Finding
 from ..definition.model import Definition
 from .question import Question
 from .remarks import Remarks
+from .result import Note
 
 _CHANGED = "This is the model of the settings before your changes, since those were measured."
 
@@ -16,7 +17,7 @@ def with_track_record(
     """Adds `accuracy`. `measured` has the settings that the app ran with."""
     recorded, accuracy = question.load.recorded, None
     sentences, findings = [], []
-    notes: list[tuple[str, str | None]] = []
+    notes: list[Note] = []
     if recorded and recorded.incomplete:
         fix = "Choose a --history that Azure has all of, or give your own --load."
         findings.append(Finding("history-incomplete", recorded.incomplete, fix))

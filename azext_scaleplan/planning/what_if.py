@@ -6,7 +6,7 @@ from ..definition.arm import Json
 from ..definition.model import Definition
 from .held import held_what_if
 from .question import Question
-from .routing import STREAM_FLAGS, check_partitions, load_flags
+from .routing import check_partitions, load_flags
 from .track_record import with_track_record
 from .workload import knows_processing_time
 
@@ -62,7 +62,7 @@ def _simulates(question: Question) -> bool:
     load, flags = question.load, load_flags(question.load)
     if question.series is not None:
         return False
-    if question.target_flags or load.duration is not None or set(flags) & set(STREAM_FLAGS):
+    if question.needs_simulation:
         return True
     # One processing time cannot be that of two kinds of work, unless --concurrency says which.
     single = len(flags) == 1 or (bool(flags) and question.worker.concurrency is not None)

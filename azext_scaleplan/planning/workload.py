@@ -110,6 +110,10 @@ def _mean(recorded: Recorded, values: Sequence[float]) -> float:
     return float(sum(map(mul, values, recorded.counts))) / sum(recorded.counts)
 
 
+def _tokens(recorded: Recorded | None) -> tuple[Sequence[float] | None, Sequence[float] | None]:
+    return (recorded.prompt_tokens, recorded.output_tokens) if recorded else (None, None)
+
+
 def _row_seconds(
     recorded: Recorded | None, worker: Worker, assumptions: Assumptions
 ) -> Sequence[float] | None:
@@ -119,9 +123,7 @@ def _row_seconds(
             return None
         assumptions.add("Processing times are those recorded.", "--processing-time")
         return array("d", [max(seconds, _SHORTEST_SECONDS) for seconds in recorded.work_seconds])
-    prompts, outputs = (
-        (recorded.prompt_tokens, recorded.output_tokens) if recorded else (None, None)
-    )
+    prompts, outputs = _tokens(recorded)
     if not outputs and not prompt_speed:
         prompts, outputs = None, prompts  # A lone total of tokens.
     if (output_speed and not outputs) or (prompt_speed and not prompts):
@@ -147,9 +149,7 @@ def _row_seconds(
 def _row_tokens(
     recorded: Recorded | None, quotas: Quotas, assumptions: Assumptions
 ) -> Sequence[float] | None:
-    prompts, outputs = (
-        (recorded.prompt_tokens, recorded.output_tokens) if recorded else (None, None)
-    )
+    prompts, outputs = _tokens(recorded)
     if quotas.max_tokens is not None and not prompts:
         raise UsageError("--max-tokens needs --load with a column of prompt tokens.")
     if quotas.tokens_per_message is not None or not (prompts or outputs):

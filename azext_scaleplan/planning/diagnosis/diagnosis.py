@@ -119,7 +119,7 @@ class Diagnosis:
         if cause:
             return f"{count} {cause.message}"
         if standing.is_short or standing.is_over:
-            return f"{count} No cause was found; {revision_findings.difference(standing)}."
+            return _no_cause(standing, self.case.observation)
         if standing.expected is None or standing.revision.replicas is None:
             return f"{count} No cause of trouble was found in what could be checked."
         if standing.settled and standing.settled.leader and len(self.conclusions) == 1:
@@ -163,11 +163,15 @@ def _finished(finding: Finding) -> Finding:
     return replace(finding, fix=f"{before if stop else finding.fix[:-1]}.")
 
 
+def _no_cause(standing: Standing, observation: Observation) -> str:
+    count = _count(standing, observation)
+    return f"{count} No cause was found; {revision_findings.difference(standing)}."
+
+
 def _unexplained(case: Case, standing: Standing) -> Finding:
-    count = _count(standing, case.observation)
     return Finding(
         "count-unexplained",
-        f"{count} No cause was found; {revision_findings.difference(standing)}.",
+        _no_cause(standing, case.observation),
         "If it stays so, look for KEDAScalerFailed in the system log:",
         command=case.commands.system_log(),
     )
@@ -201,8 +205,7 @@ def _note(revision: Revision, processing_seconds: float | None, assumptions: Ass
         if not seen.place:
             continue
         assumptions.add("Secrets are right, and no firewall keeps the scaler from its source.")
-        for message, flag in place_notes(rule, seen.place):
-            assumptions.add(message, flag)
+        assumptions.extend(place_notes(rule, seen.place))
         locks = [entity.lock_seconds for entity in seen.entities or () if entity.lock_seconds]
         if locks and processing_seconds is None:
             lock = prose.duration(min(locks))

@@ -19,9 +19,8 @@ def with_diagnosis(result: Json, diagnosis: Diagnosis) -> Json:
 
 
 def remarks_of(diagnosis: Diagnosis) -> Remarks:
-    notes = [(item["message"], item["flag"]) for item in diagnosis.assumptions.to_json()]
     gaps = [(gap.remark, None) for gap in diagnosis.gaps]
-    return Remarks((), diagnosis.findings, [*gaps, *notes], (_NOW_CHECKED,))
+    return Remarks((), diagnosis.findings, [*gaps, *diagnosis.assumptions.notes], (_NOW_CHECKED,))
 
 
 def live_json(diagnosis: Diagnosis) -> Json:
