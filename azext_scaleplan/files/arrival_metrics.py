@@ -31,6 +31,18 @@ def not_arrivals(source: str, name: str, role: Role, doubt: str = "") -> InputEr
     return InputError(f"{source}: {name} does not count arrivals. {WHAT_TO_GIVE}.{doubt}")
 
 
+def not_a_total(source: str, aggregation: str, name: str) -> InputError:
+    return InputError(
+        f"{source} has the {aggregation} of {name}, which is not the number of arrivals. "
+        "Export it with --aggregation Total."
+    )
+
+
+def note_unused(names: Sequence[str], used: Collection[str]) -> list[Note]:
+    unused = [name for name in names if name not in used]
+    return [(f"Metrics not used: {shown(unused)}.", "--load-column")] if unused else []
+
+
 def metric_role(name: str) -> Role:
     # Service Bus calls the depth of a queue Messages.
     return Role.GAUGE if same_name(name, "Messages") else role_of(name)

@@ -47,6 +47,10 @@ class Grid:
         return math.floor((second - self.first + 5e-4) / self.interval)
 
 
+def no_arrivals(source: str) -> InputError:
+    return InputError(f"{source} records no arrivals. Export a time that had some.")
+
+
 def grid_of(
     source: str, rising: Sequence[float], kind: str, hints: Hints, stated: float | None = None
 ) -> Grid:
@@ -99,7 +103,7 @@ def recorded_counts(grid: Grid, series: Sequence[Samples], kind: str, hints: Hin
     else:
         counts = summed(grid, series)
     if not any(count > 0 for count in counts):
-        raise InputError(f"{grid.source} records no arrivals. Export a time that had some.")
+        raise no_arrivals(grid.source)
     if grid.slots:
         sentence = f"Rows a little early or late are set {prose.duration(grid.interval)} apart."
         notes.append((sentence, "--load-interval"))

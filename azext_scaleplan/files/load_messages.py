@@ -11,6 +11,7 @@ from ..definition.errors import InputError
 from ..definition.recorded import Recorded
 from .cells import CLOCK, DATE
 from .hints import Note
+from .intervals import no_arrivals
 from .load_details import Detail, filled
 from .load_times import LoadTimes, in_order
 from .numerals import NO_VALUE, numbers
@@ -63,7 +64,7 @@ def _repeated(table: Table, order: Sequence[int], columns: Sequence[int]) -> Seq
                 raise table.error(row, column, "this is not a whole number of messages.")
     total = sum(map(math.fsum, weights))
     if not total:
-        raise InputError(f"{table.name} records no arrivals. Export a time that had some.")
+        raise no_arrivals(table.name)
     if total > MOST_ROWS:
         raise InputError(
             f"{table.name} is over the limit of {MOST_ROWS:,} single messages. Count them by the "

@@ -5,14 +5,16 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
 
-from ..definition.errors import InputError, UsageError
+from ..definition.errors import UsageError
 from .arrival_metrics import (
     added_series,
     arrival_metric,
     is_part,
     is_source,
     metric_role,
+    not_a_total,
     not_arrivals,
+    note_unused,
     shown,
     wanted_series,
 )
@@ -45,8 +47,8 @@ def of_one_metric(table: Table, notes: list[Note]) -> Table:
     name = chosen[0] if chosen else arrival_metric(table.name, names)
     if metric_role(name) is Role.GAUGE:
         raise not_arrivals(table.name, shown([name]), Role.GAUGE)
-    if unused := [other for other in names if other != name]:
-        notes.append((f"Metrics not used: {shown(unused)}.", "--load-column"))
+    if len(names) > 1:
+        notes += note_unused(names, [name])
         table = table.where([cell == name for cell in table.columns[column]])
     if wanted and not chosen:
         return table
@@ -54,10 +56,7 @@ def of_one_metric(table: Table, notes: list[Note]) -> Table:
         values["value"] = values["count"]
     total = next((values[key] for key in ("total", "sum", "value") if key in values), None)
     if total is None:
-        raise InputError(
-            f"{table.name} has the {next(iter(values))} of {shown([name])}, which is not the "
-            "number of arrivals. Export it with --aggregation Total."
-        )
+        raise not_a_total(table.name, next(iter(values)), shown([name]))
     header = list(table.header)
     header[total] = f"{name} (Sum)" if says(header[total], "total|sum") else name
     if metric_role(header[total]) is Role.OUTCOME and not chosen:

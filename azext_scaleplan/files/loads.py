@@ -14,7 +14,8 @@ from .load_details import read_details
 from .load_messages import read_messages
 from .load_rows import note_series, of_one_metric, of_wanted_series, series_columns, source_columns
 from .load_times import LoadTimes, read_load_times
-from .monitor import is_metrics_reply, read_metrics_reply
+from .metric_reply import is_metrics_reply
+from .monitor import read_metrics_reply
 from .records import is_json, json_documents, record_rows
 from .tables import Table, parse_table, table_of
 from .text import display_name, read_bytes

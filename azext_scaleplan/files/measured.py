@@ -8,12 +8,12 @@ from ..definition.recorded import Measured
 from .hints import COUNT, NO_HINTS
 from .intervals import grid_of, summed
 from .metric_reply import (
-    DEFAULT_TOP,
     Series,
     interval_of,
     is_metrics_reply,
     metrics_in,
     require_distinct,
+    require_uncut,
     samples_of,
     series_of,
 )
@@ -48,11 +48,7 @@ def _measured(reply: Any, source: str) -> Measured:
     series = [one for metric in metrics for one in series_of(metric, source)]
     aggregation = _aggregation(series, source)
     require_distinct(series, source, REPLICAS)
-    if len(series) == DEFAULT_TOP:
-        raise InputError(
-            f"{source} has {DEFAULT_TOP} series, which is where Azure cuts the list short. Export "
-            "with --top 1000."
-        )
+    require_uncut(series, source)
     if any(set(one.dimensions) - {"revisionname"} for one in series) and len(series) > 1:
         raise InputError(f"{source} splits {REPLICAS} by something other than revision. {_EXPORT}")
     samples = [samples_of(one, aggregation, source, REPLICAS) for one in series]

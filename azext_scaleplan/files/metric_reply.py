@@ -14,7 +14,7 @@ from .tables import Column, Table
 from .times import read_times
 
 # With a filter, the API returns this many series unless asked for more.
-DEFAULT_TOP = 10
+_DEFAULT_TOP = 10
 
 Metric = Mapping[str, Any]
 
@@ -75,6 +75,14 @@ def series_of(metric: Metric, source: str) -> list[Series]:
 def require_distinct(series: Sequence[Series], source: str, name: str) -> None:
     if len({tuple(one.dimensions.items()) for one in series}) < len(series):
         raise InputError(f"{source} holds the same series of {name} twice. Give one export.")
+
+
+def require_uncut(series: Sequence[Series], source: str, otherwise: str = "") -> None:
+    if len(series) == _DEFAULT_TOP:
+        raise InputError(
+            f"{source} has {_DEFAULT_TOP} series, which is where Azure cuts the list short. Export "
+            f"with --top 1000{otherwise}."
+        )
 
 
 def samples_of(series: Series, aggregation: str, source: str, name: str) -> Samples:

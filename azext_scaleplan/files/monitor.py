@@ -12,7 +12,9 @@ from .arrival_metrics import (
     added_series,
     arrival_metric,
     metric_role,
+    not_a_total,
     not_arrivals,
+    note_unused,
     shown,
     wanted_series,
 )
@@ -21,21 +23,18 @@ from .hints import COUNT, MESSAGES, NO_HINTS, Hints, Note
 from .intervals import Samples, grid_of, recorded_counts
 from .measured import REPLICAS, measured_in
 from .metric_reply import (
-    DEFAULT_TOP,
     Metric,
     Series,
     interval_of,
-    is_metrics_reply,
     metrics_in,
     name_of,
     require_distinct,
+    require_uncut,
     samples_of,
     series_of,
 )
 from .response_times import RESPONSE_TIME, with_response_times
 from .saved_load import with_saved_remarks
-
-__all__ = ["is_metrics_reply", "read_metrics_reply"]
 
 _NO_COUNTS = (Role.GAUGE, Role.WORK, Role.OTHER, Role.PROMPT, Role.OUTPUT, Role.TOKENS)
 
@@ -71,8 +70,7 @@ def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Reco
         recorded = with_response_times(recorded, reply, hints)
     used = [*chosen, *[REPLICAS] * bool(recorded.measured)]
     used += [RESPONSE_TIME] * bool(recorded.work_seconds)
-    if unused := [name for name in names if name not in used]:
-        notes.append((f"Metrics not used: {shown(unused)}.", "--load-column"))
+    notes += note_unused(names, used)
     return with_saved_remarks(replace(recorded, assumptions=[*notes, *recorded.assumptions]), reply)
 
 
@@ -88,11 +86,9 @@ def _kept(metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Note
     """The series to add up, from the entries of one metric."""
     name = shown([name_of(metrics[0])])
     series = [one for metric in metrics for one in _series(metric, source, name)]
-    if len(series) == DEFAULT_TOP and not hints.load_series:
-        raise InputError(
-            f"{source} has {DEFAULT_TOP} series, which is where Azure cuts the list short. Export "
-            "with --top 1000 or without a split, or give --load-series all if none is missing."
-        )
+    if not hints.load_series:
+        otherwise = " or without a split, or give --load-series all if none is missing"
+        require_uncut(series, source, otherwise)
     chosen = wanted_series(source, _dimensions(series), hints.load_series)
     if same_name(name, "Transactions") and not chosen and not hints.load_column:
         calls = [one.dimensions.get("apiname") for one in series]
@@ -139,8 +135,5 @@ def _totals(series: Series, source: str, name: str) -> Samples:
     name = shown([name])
     if not series.has("total"):
         for other in filter(series.has, ("average", "maximum", "minimum", "count")):
-            raise InputError(
-                f"{source} has the {other} of {name}, which is not the number of arrivals. "
-                "Export it with --aggregation Total."
-            )
+            raise not_a_total(source, other, name)
     return samples_of(series, "total", source, name)

@@ -17,13 +17,15 @@ from ..definition.resource import Resource, read_resource
 from ..files.hints import Note
 from ..files.history_gaps import without_gaps
 from ..files.intervals import Samples
+from ..files.measured import REPLICAS
+from ..files.response_times import RESPONSE_TIME
 from ..files.saved_load import Track, load_document
 from ..planning.arrivals import arrival_notes, require_summed
 from .app_metrics import of_revision, replicas_query, requests_query, response_time_query
 from .client import Arm, cause_of, side_by_side
 from .entities import UnreadError, entity_query, fetch_entities, fetch_holder
 from .metrics import PERMISSION, NoValuesError, Points, Query, fetch_points, settled_until
-from .resources import Fetched, as_revision, is_revision
+from .resources import Fetched, as_revision, is_revision, revision_documents
 
 # The most that one request asks for. Azure states no limit, and coarsens a long span unasked.
 _CHUNK = timedelta(days=1)
@@ -89,11 +91,11 @@ def fetch_history(
     tracks = [Track(query.metric, "total", interval, whole.samples, dimensions=entity)]
     if times := _optional(past.get("times"), "the response times", notes, "--processing-time"):
         tracks.append(
-            Track("ResponseTime", "average", times.interval, _samples(times), "MilliSeconds")
+            Track(RESPONSE_TIME, "average", times.interval, _samples(times), "MilliSeconds")
         )
     if replicas := _optional(past.get("replicas"), "the model's accuracy", notes, "--history"):
         replicas = _comparable(replicas, whole.filled, _settled_since(arm, resource, since, notes))
-        tracks.append(Track("Replicas", "maximum", replicas.interval, _samples(replicas)))
+        tracks.append(Track(REPLICAS, "maximum", replicas.interval, _samples(replicas)))
     if resource.is_job:
         notes.append(("Not checked: the model's accuracy. A job has no Replicas metric.", None))
     elif resource.multiple_revisions and not is_revision(resource):
@@ -216,7 +218,7 @@ def _comparable(replicas: Points, filled: set[float], since: float) -> Points:
 def _settled_since(arm: Arm, resource: Resource, since: datetime, notes: list[Note]) -> float:
     """From when the app has had its present scale settings, in seconds since 1970."""
     try:
-        listed = arm.get_all(f"{resource.address.path}/revisions")
+        listed = revision_documents(arm, resource)
         revisions = [
             (_moment(dig(item, "properties", "createdTime")) or 0, read_resource(item))
             for item in listed

@@ -18,7 +18,7 @@ from ..definition.resource import read_resource
 from .app_metrics import read_traffic, read_use
 from .client import Arm, cause_of, side_by_side
 from .entities import UnreadError, count_of, fetch_holder
-from .resources import Fetched, as_revision, is_revision
+from .resources import Fetched, as_revision, is_revision, revision_documents
 from .sources import SourceReader
 from .surroundings import fetch_quota
 
@@ -85,7 +85,7 @@ class _Observer:
 
     def _active(self) -> list[Revision]:
         resource = self._resource
-        listed = self._arm.get_all(f"{resource.address.path}/revisions")
+        listed = revision_documents(self._arm, resource)
         if not listed:
             raise UnreadError("Azure lists no revisions")
         documents = [item for item in listed if dig(item, "properties", "active") is not False]

@@ -58,8 +58,12 @@ def is_revision(resource: Resource) -> bool:
     return resource.latest_revision is not None and resource.name == resource.latest_revision
 
 
+def revision_documents(arm: Arm, resource: Resource) -> list[Json]:
+    return arm.get_all(f"{resource.address.path}/revisions")
+
+
 def fetch_revisions(arm: Arm, resource: Resource) -> list[Resource]:
-    return [read_resource(item) for item in arm.get_all(f"{resource.address.path}/revisions")]
+    return [read_resource(item) for item in revision_documents(arm, resource)]
 
 
 def listed_resource(document: Json, asked: Address) -> Fetched:

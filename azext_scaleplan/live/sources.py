@@ -15,6 +15,7 @@ from ..definition.places import (
     Holder,
     Namespaces,
     Place,
+    Role,
     identity_of,
 )
 from .app_metrics import replicas_query
@@ -82,21 +83,19 @@ class SourceReader:
         except UnreadError as error:
             self._gaps.append(error.gap(f"the {self._place.kind} of {self._rule.label}"))
 
-    def _principal(self) -> str | None:
+    def _look_for(self, role: Role, holder_id: str, scope: str, label: str) -> None:
         resource = self._revision.definition.resource
         principals = resource.principals if isinstance(resource, Fetched) else {}
-        return principals.get(identity_of(self._rule) or "")
+        principal = principals.get(identity_of(self._rule) or "")
+        if missing := missing_role(self._arm, principal, role, holder_id, scope, label):
+            self._missing_roles.append(missing)
 
     def _read_role(self) -> None:
         place, holder_id = self._place, self._holder_id
         if not identity_of(self._rule):
             return
-        scope, role = scope_of(place, holder_id), place.service.role
         try:
-            missing = missing_role(
-                self._arm, self._principal(), role, holder_id, scope, place.label
-            )
-            self._missing_roles += [missing] if missing else []
+            self._look_for(place.service.role, holder_id, scope_of(place, holder_id), place.label)
         except UnreadError as error:
             self._gaps.append(error.gap(f"the role of {self._rule.label}"))
 
@@ -111,9 +110,7 @@ class SourceReader:
             scope, label = account, f"the checkpoints in storage account '{store.name}'"
             if container := Holder.of(metadata.get("blobContainer")):
                 scope += f"/blobServices/default/containers/{container.name}"
-            role, principal = CHECKPOINT_ROLE, self._principal()
-            missing = missing_role(self._arm, principal, role, account, scope, label)
-            self._missing_roles += [missing] if missing else []
+            self._look_for(CHECKPOINT_ROLE, account, scope, label)
         except UnreadError as error:
             self._gaps.append(error.gap(f"the checkpoint role of {self._rule.label}"))
 
