@@ -18,6 +18,7 @@ from .metric_reply import (
     series_of,
 )
 from .records import is_json, json_documents
+from .rows import require_content
 from .text import display_name, read_bytes
 
 REPLICAS = "Replicas"
@@ -29,6 +30,7 @@ _EXPORT = (
 
 def read_measured(path: str) -> Measured:
     data, name = read_bytes(path), display_name(path)
+    require_content(data, name)
     documents = list(json_documents(data, name)) if is_json(data) else []
     if len(documents) != 1 or not is_metrics_reply(documents[0]):
         raise InputError(f"{name} is not one reply of Azure Monitor. {_EXPORT}")

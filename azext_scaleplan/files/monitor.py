@@ -67,7 +67,7 @@ def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Reco
     # The other metrics are of the whole app, so they do not go with a part of its load.
     if set(hints.load_series) <= {ALL}:
         recorded = replace(recorded, measured=measured_in(reply, source))
-        recorded = with_response_times(recorded, reply, hints)
+        recorded = with_response_times(recorded, reply, grid, series, hints)
     used = [*chosen, *[REPLICAS] * bool(recorded.measured)]
     used += [RESPONSE_TIME] * bool(recorded.work_seconds)
     notes += note_unused(names, used)
@@ -115,11 +115,10 @@ def _kept(metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Note
 
 def _series(metric: Metric, source: str, name: str) -> list[Series]:
     role = metric_role(name)
-    if role in _NO_COUNTS or str(metric.get("unit") or "count").lower() not in (
-        "count",
-        "unspecified",
-    ):
+    if role in _NO_COUNTS:
         raise not_arrivals(source, name, role)
+    if (unit := str(metric.get("unit") or "Count")).lower() not in ("count", "unspecified"):
+        raise not_arrivals(source, name, role, f" Its unit is '{shown([unit])}', not Count.")
     return series_of(metric, source)
 
 

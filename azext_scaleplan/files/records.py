@@ -43,7 +43,8 @@ def _parsed(text: str, name: str, lines_before: int) -> Any:
         raise too_deep(name) from None
     except json.JSONDecodeError as error:
         where = f"line {lines_before + error.lineno}, column {error.colno}"
-        raise InputError(f"{name}, {where}: not valid JSON.") from None
+        cause = " More follows its end. Give one export." * (error.msg == "Extra data")
+        raise InputError(f"{name}, {where}: not valid JSON.{cause}") from None
     except ValueError:
         raise InputError(f"{name} has a number over the limit of 10^15.") from None
 

@@ -43,8 +43,14 @@ def lines_of(data: bytes, name: str) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace")
 
 
+def require_content(data: bytes, name: str) -> None:
+    if not any(map(str.strip, lines_of(data, name))):
+        raise InputError(f"{name} is empty. If a command wrote it, see whether that failed.")
+
+
 def text_rows(data: bytes, name: str) -> tuple[str, Iterator[Row]]:
     """The delimiter, and the rows that are neither empty nor comments."""
+    require_content(data, name)
     lines = map(partial(unicodedata.normalize, "NFKC"), lines_of(data.rstrip(b"\x1a"), name))
     sample = list(islice(lines, _SAMPLE_LINES))
     rule = next((line for line in sample[1:] if _UNDERLINES.fullmatch(line)), "")

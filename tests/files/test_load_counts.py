@@ -335,7 +335,7 @@ def test_a_date_and_an_hour(load):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("", "no rows"),
+        ("", "is empty"),
         ("time,count\n", "no rows"),
         ("count\n5\n9\n2\n", "no column known to hold times"),
         ("time,count\n" + rows(values=("", "")), "count is empty"),

@@ -111,7 +111,41 @@ def test_a_gauge_is_refused_even_when_named(load, name):
         (reply(metric("Requests", series([[]]))), "not a number from 0"),
         (reply(metric("Requests", {"data": [{"total": 1}]})), "timeStamp"),
         (reply(metric("Requests", 5)), "not laid out"),
+        (reply(metric("Requests", series([4]), unit="Percent")), "unit is 'Percent', not Count"),
+        (2 * (json.dumps(reply(REQUESTS), indent=1) + "\n"), "Give one export"),
     ],
 )
 def test_refusals(load, document, words):
     assert words in load.refusal(document)
+
+
+def web(*more):
+    requests = metric("Requests", series([10, 30, 0, 20]))
+    times = metric("ResponseTime", series([100, 500, None, 900], "average"), unit="MilliSeconds")
+    return reply(requests, times, *more)
+
+
+def test_a_longer_interval_takes_the_mean_response_time_of_all_its_requests(load):
+    recorded = load(web(), "--load-interval 2m")
+    assert list(recorded.counts) == [40, 20]
+    assert list(recorded.work_seconds) == pytest.approx([0.4, 0.9])
+
+
+def test_a_cold_start_is_left_out_of_a_longer_interval(load):
+    replicas = metric("Replicas", series([1, 1, 0, 1], "maximum"))
+    recorded = load(web(replicas), "--load-interval 4m")
+    assert list(recorded.work_seconds) == pytest.approx([0.4])
+    assert "woke from zero" in load.notes(recorded, "--processing-time")
+
+
+def test_without_replicas_no_cold_start_is_said_to_be_left_out(load):
+    notes = load.notes(load(web()), "--processing-time")
+    assert "woke from zero" not in notes
+    assert "Cold starts count as work" in notes
+
+
+@pytest.mark.parametrize("content", ["", "\r\n", "".encode("utf-16")])
+def test_what_a_failed_export_leaves_is_called_empty(load, tmp_path, content):
+    assert "load is empty" in load.refusal(content)
+    (measured := tmp_path / "replicas").write_bytes(load.path.read_bytes())
+    assert "replicas is empty" in load.refusal(reply(REQUESTS), measured=str(measured))

@@ -81,7 +81,7 @@ def test_a_quiet_year_is_accepted(plan):
 @pytest.mark.parametrize(
     ("content", "document", "words"),
     [
-        ("", None, "no rows"),
+        ("", None, "is empty"),
         ("0,5\n60,5\n", None, "no header"),
         ("t,orders\nn/a,5\n60,5\n90,5\n", None, "line 2, column 1"),
         ("t,orders\n#REF!,5\n60,5\n90,5\n", None, "line 2, column 1"),
