@@ -1,6 +1,6 @@
 """What --save-load writes: a reply of Azure Monitor, with our own remarks under one more key.
 
-Every later release must read version 1. tests/files/saved-load-1.json holds it to that.
+Every later release must read version 1. tests/files/saved-load-1*.json hold it to that.
 """
 
 import json

@@ -11,8 +11,9 @@ from azext_scaleplan.files.intervals import Samples
 from azext_scaleplan.files.loads import read_arrivals
 from azext_scaleplan.files.monitor import read_metrics_reply
 
-# Written by the first release. It is never edited.
+# Written by the first release. They are never edited.
 FIRST = Path(__file__).with_name("saved-load-1.json")
+FIRST_OF_A_QUEUE = FIRST.with_name("saved-load-1-queue.json")
 
 
 def test_a_load_that_the_first_release_saved_still_opens():
@@ -25,6 +26,14 @@ def test_a_load_that_the_first_release_saved_still_opens():
     )
     assert recorded.assumptions[0] == ("A remark.", "--history")
     assert "only 3 min" in recorded.incomplete
+
+
+def test_a_queue_s_load_that_the_first_release_saved_still_opens():
+    recorded = read_arrivals(str(FIRST_OF_A_QUEUE))
+    assert (recorded.column, list(recorded.counts)) == ("IncomingMessages", [30] * 5)
+    assert (recorded.epoch, list(recorded.measured.replicas)) == (1799073120, [2] * 5)
+    assert [flag for _, flag in recorded.assumptions] == ["--arrival-rate, --load"]
+    assert recorded.incomplete is None
 
 
 @pytest.mark.parametrize(
