@@ -14,6 +14,8 @@ from .result import Assumptions
 from .verdict import share_waiting
 from .what_if import what_if
 
+_FEW_INTERRUPTED = 0.01
+
 
 def outcomes_of(
     current: Definition | None,
@@ -42,7 +44,21 @@ def outcomes_of(
     told = [_comparison(None if before is proposed else before, proposed, questions)]
     if weakness and before and before["passed"]:
         told.append(f"The present settings pass this run as a whole, but {weakness}.")
-    return outcome, told
+    return outcome, told + _lost_work(proposed)
+
+
+def _lost_work(result: Json) -> list[str]:
+    """No target covers it, so settings can pass and still lose work, or do much of it twice."""
+    told = [
+        problem["message"]
+        for load in result["loads"] or [result]
+        if load["deadLetteredMessages"]
+        or load["timedOutRequests"]
+        or load["interruptedMessages"] > _FEW_INTERRUPTED * load["messages"]
+        for problem in load["problems"]
+        if problem["code"] in ("work-interrupted", "requests-time-out")
+    ]
+    return told[:1]
 
 
 def _unmeasured(question: Question) -> Question:

@@ -276,6 +276,48 @@ def test_a_budget_narrows_the_margin_before_it_is_refused(plan):
     )
 
 
+def test_a_budget_that_some_settings_meet_is_not_refused(plan):
+    flags = f"{WORKER} --arrival-rate 1 --max-wait 1m --max-monthly-cost 105"
+    assert plan(f"what-if {flags} --min-replicas 2 --target 22", app(bus()))["passed"]
+    result = plan(f"propose {flags}", app(bus()))
+    assert result["feasible"]
+    assert plan(f"what-if {flags}", deployed(result, app(bus())))["passed"]
+    assert result["headroom"]["message"].endswith(", cost aside.")
+
+
+def test_a_refused_budget_names_no_more_than_a_proposal_costs(plan):
+    line = f"propose {WORKER} --max-wait 5m --load {plan.write('load.csv', days_csv([4, 5]))}"
+    free, refused = (plan(line + more, app(bus())) for more in ("", " --max-monthly-cost 1"))
+    assert not refused["feasible"]
+    assert monthly(refused["outcome"]["proposed"]) <= monthly(free["outcome"]["proposed"])
+
+
+def test_the_amount_in_a_reason_is_what_what_if_gives(plan):
+    flags = f"{WORKER} --arrival-rate 1 --max-wait 2m"
+    result = plan(f"propose {flags}", app(bus(5)))
+    (reason,) = (change["reason"] for change in result["changes"] if change["setting"] == "target")
+    undone = plan(f"what-if {flags} --target 5", deployed(result, app(bus(5))))
+    extra = monthly(undone) - monthly(result["outcome"]["proposed"])
+    assert f"about ${extra:.2f} more a month" in reason
+
+
+def test_work_that_a_proposal_interrupts_is_in_the_summary(plan):
+    load = plan.write("load.csv", days_csv([0.7, 0.6]))
+    flags = f"--concurrency 1 --processing-time 15m --max-wait 30m --load {load}"
+    result = plan(f"propose {flags}", app(bus()))
+    interrupted = result["outcome"]["proposed"]["interruptedMessages"]
+    assert result["feasible"]
+    assert f"{interrupted} messages are interrupted" in result["summary"]
+
+
+def test_another_queue_is_polled_no_less_often(plan):
+    flags = f"{WORKER} --arrival-rate 10/min --max-wait 5m --scale-rule-name orders"
+    timers = {"pollingInterval": 10, "cooldownPeriod": 30}
+    alone, shared = app(bus(), **timers), app(bus(), custom("kafka"), **timers)
+    assert settings(plan(f"propose {flags}", alone))["pollingInterval"] > 10
+    assert settings(plan(f"propose {flags}", shared))["pollingInterval"] == 10
+
+
 def test_the_other_rules_keep_what_they_have(plan):
     document = app(bus(1), http(), cpu())
     result = plan(f"propose {WORKER} --burst 2k@07:00 --drain-within 1h", document)

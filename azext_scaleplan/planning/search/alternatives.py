@@ -8,10 +8,8 @@ from typing import NamedTuple
 from ...definition.arm import Json
 from ...definition.units import round_up
 from ..result import finite
-from .choice import over_budget
 from .judge import Judge
 from .margins import NO_MARGIN
-from .pieces import effort_of
 from .settings import Settings
 from .space import Space
 from .trials import Trials
@@ -41,17 +39,14 @@ def point_of(trials: Trials, settings: Settings) -> Point:
         for name in ("maxWait", "drainWithin")
     )
     delay = sum(sum(miss.delays) for miss in misses)
-    passed = all(miss.strain <= 1 for miss in misses) and not over_budget(trials, settings)
+    passed = all(miss.strain <= 1 for miss in misses) and not trials.over_budget(settings)
     return Point(settings, wait, drain, trials.bill(settings), delay, passed)
 
 
 def alternatives_to(proposed: Settings, trials: Trials) -> list[Json]:
     space = trials.space
-    effort = sum(effort_of(case.experiment) for case in trials.cases)
-    paces = _PACES[1:-1] if trials.is_spent or effort > _MOST_EFFORT else _PACES
-    others = dict.fromkeys(_neighbours(proposed, space, paces))
     points = [point_of(trials, proposed)]
-    for point in (point_of(trials, other) for other in others if other != proposed):
+    for point in (point_of(trials, other) for other in neighbours_of(proposed, trials)):
         if point.delay < math.inf and not any(_as_good(trials, kept, point) for kept in points):
             points[1:] = [kept for kept in points[1:] if not _as_good(trials, point, kept)]
             points.append(point)
@@ -66,6 +61,12 @@ def alternatives_to(proposed: Settings, trials: Trials) -> list[Json]:
         }
         for point in sorted(points, key=lambda point: point.delay)
     ]
+
+
+def neighbours_of(proposed: Settings, trials: Trials) -> list[Settings]:
+    paces = _PACES[1:-1] if trials.is_spent or trials.whole_effort > _MOST_EFFORT else _PACES
+    others = dict.fromkeys(_neighbours(proposed, trials.space, paces))
+    return [other for other in others if other != proposed]
 
 
 def _as_good(trials: Trials, one: Point, other: Point) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .alternatives import neighbours_of
 from .descent import Descent, safe_maximum
 from .judge import Judge, Miss
 from .margins import NO_MARGIN, margins_for
@@ -31,9 +32,9 @@ class Choice(NamedTuple):
 def choose(trials: Trials, has_stated_ceiling: bool) -> Choice:
     space = trials.space
     choices = _by_margin(trials)
-    choice = next(choices)
+    tried = [choice := next(choices)]
     while choice.settings and choice.judge.margin != NO_MARGIN:
-        affordable = not over_budget(trials, choice.settings)
+        affordable = not trials.over_budget(choice.settings)
         # A margin is dear only if it keeps replicas warm, or needs all that the quota allows.
         warm = choice.settings.minReplicas > max(1, space.lowest("minReplicas"))
         if affordable and (
@@ -44,7 +45,9 @@ def choose(trials: Trials, has_stated_ceiling: bool) -> Choice:
         cheaper = trials.cost(narrower.settings or choice.settings) / trials.cost(choice.settings)
         if not narrower.settings or (affordable and cheaper > _MUCH_CHEAPER):
             break
-        choice = narrower
+        tried.append(choice := narrower)
+    if choice.settings and trials.over_budget(choice.settings):
+        choice = _least_billed(tried)
     choice = _or_present(choice)
     if choice.forgone is not None:
         return choice
@@ -62,13 +65,23 @@ def _is_pressed(judge: Judge, settings: Settings) -> bool:
     return judge.peak(settings) == keenest.maxReplicas and least > _NEARLY_ALL
 
 
-def over_budget(trials: Trials, settings: Settings) -> list[tuple[float, float]]:
-    """The cost and the limit of each load that is over it."""
-    limits = [case.experiment.question.goals.max_monthly_cost for case in trials.cases]
-    if all(limit is None for limit in limits):
-        return []
-    pairs = zip(trials.bills(settings), limits, strict=True)
-    return [(cost, limit) for cost, limit in pairs if cost and limit is not None and cost > limit]
+def _least_billed(choices: list[Choice]) -> Choice:
+    """Settings are compared on a sample of the load, but a budget is for the bill of all of it."""
+    trials = choices[0].judge.trials
+    plain = Judge(trials, NO_MARGIN, choices[-1].judge.hard)
+
+    def rank(settings: Settings | None) -> tuple[bool, float]:
+        assert settings
+        return bool(trials.over_budget(settings)), trials.bill(settings) or 0
+
+    best = min(choices, key=lambda choice: rank(choice.settings))
+    while best.settings and trials.over_budget(best.settings):
+        near = filter(trials.space.allows, neighbours_of(best.settings, trials))
+        cheaper = (it for it in near if rank(it) < rank(best.settings))
+        if not (found := next(filter(plain.confirms, cheaper), None)):
+            break
+        best = Choice(found, plain)
+    return best
 
 
 def _by_margin(trials: Trials) -> Iterator[Choice]:
@@ -97,4 +110,4 @@ def _or_present(choice: Choice) -> Choice:
     judge = Judge(trials, NO_MARGIN, choice.judge.hard)
     if not judge.confirms(present):
         return choice._replace(weakness=judge.miss(present))
-    return choice if over_budget(trials, present) else Choice(present, judge, max(0, saving))
+    return choice if trials.over_budget(present) else Choice(present, judge, max(0, saving))

@@ -34,9 +34,8 @@ def headroom_of(settings: Settings, judge: Judge) -> Json:
         near = factors[-1]
     factor = factors[-1]
     more = f"{factor - 1:.0%} more load" if factor < 2 else f"{prose.number(factor)} times the load"
-    message = (
-        f"It can take {'at least ' * (factor == top)}{more}{' before it misses' * (factor < top)}."
-    )
+    more = f"at least {more}" if factor == top else f"{more} before it misses"
+    message = f"It can take {more}{', cost aside' * trials.has_budget}."
     if factor == 1:
         message = "It has no room for more load."
     return {"loadFactor": tidy(factor), "message": message}

@@ -193,7 +193,7 @@ def _limits(
             limits.append({"name": ceiling.name, "flag": ceiling.flag, "value": _rounded_up(value)})
             over = f"{ceiling.label} allows {ceiling.replicas:,}"
             if ceiling.replicas >= count:
-                over = f"their busiest minute is over {ceiling.label}"
+                over = f"the busiest minute is then over {ceiling.label}"
             obstacles.append(f"{takes}, but {over}")
             fewest = min(fewest, ceiling.replicas)
     pinned = draft.definition.require("maxReplicas")

@@ -15,7 +15,14 @@ _TO_CATCH_UP = 1.1
 
 
 def polished(best: Settings, judge: Judge, top: int, lowest_cost: float) -> Settings:
-    """`top` is the highest maximum that is safe."""
+    """`top` is the highest maximum that is safe. No saving is too small for a tight budget."""
+    trials, plainer = judge.trials, _plainer(best, judge, top, lowest_cost)
+    if trials.over_budget(plainer):
+        return min(plainer, best, key=lambda settings: trials.bill(settings) or 0)
+    return plainer
+
+
+def _plainer(best: Settings, judge: Judge, top: int, lowest_cost: float) -> Settings:
     trials, space = judge.trials, judge.trials.space
     limit = max(trials.cost(best), lowest_cost * (1 + WORTH_A_CHANGE))
     # Where room is already scarce, or the load comes once, pennies buy none of it.

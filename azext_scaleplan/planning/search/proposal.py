@@ -12,7 +12,7 @@ from ..experiment import Experiment
 from ..result import Assumptions
 from .activation import bounds_of
 from .alternatives import alternatives_to
-from .choice import Choice, choose, over_budget
+from .choice import Choice, choose
 from .descent import safe_maximum
 from .headroom import headroom_of
 from .judge import Judge, Miss
@@ -69,7 +69,7 @@ def search(
     _note_short_stream(settings, space, assumptions)
     for caveat in caveats:
         assumptions.add(caveat, "--load, --history")
-    for cost, limit in over_budget(trials, settings)[:1]:
+    for cost, limit in trials.over_budget(settings)[:1]:
         draft.block(_too_dear(cost, limit, experiments[0].tariff.prices.currency))
     keys: Json = {
         "headroom": headroom_of(settings, choice.judge),
@@ -129,8 +129,9 @@ def _weakness(miss: Miss | None) -> str | None:
 
 def _too_dear(cost: float, limit: float, currency: str) -> str:
     return (
-        f"the cheapest settings that meet the other targets cost {prose.money(cost, currency)} a "
-        f"month, but --max-monthly-cost is {prose.money(limit, currency)}"
+        "the cheapest settings found that meet the other targets cost "
+        f"{prose.money(cost, currency)} a month, but --max-monthly-cost is "
+        f"{prose.money(limit, currency)}"
     )
 
 

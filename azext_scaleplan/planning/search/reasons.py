@@ -12,11 +12,14 @@ from ..tune_rule import activation_obstacle
 from .activation import bounds_of
 from .choice import ROOM_OVER_PEAK
 from .judge import Judge, Miss
+from .polish import WORTH_A_CHANGE
 from .settings import Settings
 from .space import Space
 from .sweep import PERIODS, sweep_name
 
 _IN_SECONDS = ("cooldownPeriod", "pollingInterval")
+# An amount is the one that what-if gives, which takes a run of the whole load.
+_MOST_EFFORT_TO_BILL = 200_000
 _QUOTA_LABELS = {
     "tokensPerMinute": "the token quota",
     "requestsPerMinute": "the request quota",
@@ -114,13 +117,15 @@ def _clause(sentence: str) -> str:
 def _dearer(before: Settings, settings: Settings, judge: Judge) -> str | None:
     trials = judge.trials
     extra = trials.cost(before) / (trials.cost(settings) or math.inf) - 1
-    if extra < 0.01:
-        return None
-    if not trials.recurs or (bill := trials.bill(settings)) is None:
-        return f"about {extra:.0%} more"
-    experiment = trials.cases[0].experiment
-    amount = prose.money(extra * bill, experiment.tariff.prices.currency)
-    return f"about {amount} more a month"
+    bill = trials.bill(settings) if trials.recurs else None
+    if bill is None or trials.whole_effort > _MOST_EFFORT_TO_BILL:
+        sampled = " on a sample of the load" * (bill is not None)
+        return f"about {extra:.0%} more{sampled}" if extra >= WORTH_A_CHANGE else None
+    amount = (trials.bill(before) or 0) - bill
+    if amount <= WORTH_A_CHANGE * bill:
+        return "about the same" if extra >= WORTH_A_CHANGE else None
+    currency = trials.cases[0].experiment.tariff.prices.currency
+    return f"about {prose.money(amount, currency)} more a month"
 
 
 def _meaning(name: str, settings: Settings, judge: Judge, ceilings: Ceilings) -> str:
@@ -143,7 +148,12 @@ def _meaning(name: str, settings: Settings, judge: Judge, ceilings: Ceilings) ->
     if space.keeps_top and value == ceilings.tightest.replicas:
         return f"it leaves all that {ceilings.tightest.label} allows for a bigger day"
     if space.keeps_top and value > space.present.maxReplicas:
-        return f"it leaves room for a bigger day, at up to {ROOM_OVER_PEAK} times the peak"
+        if ceilings.tightest.is_stated:
+            return f"it leaves all that {ceilings.tightest.label} safely allows for a bigger day"
+        return (
+            f"it leaves room for a bigger day: {ROOM_OVER_PEAK} times the "
+            f"{value // ROOM_OVER_PEAK:,} that ran on the hardest day tried"
+        )
     return f"{prose.counted(value, unit)} {'is' if value == 1 else 'are'} enough"
 
 

@@ -57,7 +57,9 @@ class Space:
         others = [other for other in definition.rules if other is not rule]
         # The other rules' loads are not known, so what they have stays theirs.
         fewest = min(present.maxReplicas, ceiling) if others or not rule else 1
-        shortest = present.cooldownPeriod * any(other.scaler.kind != "schedule" for other in others)
+        shared = any(other.scaler.kind != "schedule" for other in others)
+        shortest = present.cooldownPeriod if shared else 0
+        slowest = present.pollingInterval if shared else math.inf
         options: dict[str, Sequence[float]] = {
             "minReplicas": range(floor, (floor if definition.is_job else ceiling) + 1),
             "maxReplicas": range(max(fewest, floor), ceiling + 1),
@@ -68,7 +70,8 @@ class Space:
             cooldowns = {*_COOLDOWNS, present.cooldownPeriod}
             options["cooldownPeriod"] = sorted(value for value in cooldowns if value >= shortest)
         if rule and not rule.scaler.takes_traffic and not definition.never_idle:
-            options["pollingInterval"] = sorted({*_POLLING_INTERVALS, present.pollingInterval})
+            intervals = {*_POLLING_INTERVALS, present.pollingInterval}
+            options["pollingInterval"] = sorted(value for value in intervals if value <= slowest)
             if not activation_obstacle(definition, rule):
                 top = min(map(highest_activation, lulls))
                 options["activation"] = _ladder(0, top, present.activation)

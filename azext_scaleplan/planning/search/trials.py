@@ -59,6 +59,7 @@ class Trials:
     def __init__(self, space: Space) -> None:
         self.space = space
         self.cases = [Case(experiment) for experiment in space.experiments]
+        self._budgets = [it.question.goals.max_monthly_cost for it in space.experiments]
         self._scores: dict[tuple[Piece, Settings], Score] = {}
         self._costs: dict[Settings, float] = {}
         self._bills: dict[Settings, list[float | None]] = {}
@@ -92,6 +93,22 @@ class Trials:
     def bill(self, settings: Settings) -> float | None:
         bills = self.bills(settings)
         return None if None in bills else sum(filter(None, bills))
+
+    def over_budget(self, settings: Settings) -> list[tuple[float, float]]:
+        """The cost and the limit of each load that is over it."""
+        if not self.has_budget:
+            return []
+        pairs = zip(self.bills(settings), self._budgets, strict=True)
+        return [(cost, most) for cost, most in pairs if cost and most is not None and cost > most]
+
+    @property
+    def has_budget(self) -> bool:
+        return any(limit is not None for limit in self._budgets)
+
+    @property
+    def whole_effort(self) -> float:
+        """Of one what-if on all the loads."""
+        return sum(effort_of(case.experiment) for case in self.cases)
 
     def _bill(self, whole: Piece, settings: Settings) -> float | None:
         if self._last_whole.get(whole, (None,))[0] != settings:
