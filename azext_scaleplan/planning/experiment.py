@@ -20,7 +20,7 @@ from .ceilings import room_for
 from .clock import piles_of, run_start, zone_of
 from .lifetimes import grace_seconds
 from .question import Question
-from .readings import Reading, given_readings
+from .readings import Reading, given_readings, second_reading
 from .result import Assumptions
 from .routing import split_load
 from .schedule import cron_readings, cron_rules
@@ -53,7 +53,7 @@ class Experiment:
         rule, load, others = split_load(definition, question.load, question.rule_name)
         held = given_readings(definition, others, None, question.rule_name, assumptions)
         if rule and rule.key in held:
-            raise UsageError(f"--metric gives {rule.label} a second reading. Give one.")
+            raise second_reading(rule)
         demand = demand_of(load, question.worker, question.quotas, assumptions)
         since = run_start(definition, load, demand.span_seconds, assumptions)
         bursts = piles_of(load.bursts, since, zone_of(definition, load), demand.span_seconds)

@@ -60,12 +60,16 @@ def given_readings(
     for name, text in load.metrics.items():
         rule = find_rule(definition, name)
         if rule.key in readings:
-            raise UsageError(f"--metric gives {rule.label} a second reading. Give one.")
+            raise second_reading(rule)
         try:
             readings[rule.key] = Reading(None if text.lower() == "error" else rule.parse(text))
         except UsageError as error:
             raise UsageError(f"--metric {name}: {error}") from None
     return readings
+
+
+def second_reading(rule: Rule) -> UsageError:
+    return UsageError(f"--metric gives {rule.label} a second reading. Give one.")
 
 
 def rule_reading(

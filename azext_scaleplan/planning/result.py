@@ -96,6 +96,11 @@ def finite(value: float | None) -> float | None:
     return None if value is None or math.isinf(value) else tidy(value)
 
 
+def loads_of(result: Json) -> list[Json]:
+    """The figures of each load. A result of one load holds them itself."""
+    return list(result["loads"] or [result])
+
+
 def definition_json(definition: Definition) -> Json:
     resource = definition.resource
     document: Json = {

@@ -104,7 +104,7 @@ class Verdict:
             )
             value = math.inf
         elif value == math.inf:
-            never = self.outcome.real(waits.longer_than(1e12))
+            never = self.outcome.real(waits.never_done)
             text = (
                 f"{never:,} of {self.outcome.real(waits.count):,} {noun} are never done, so "
                 f"{share} cannot be within the target of {limit}"

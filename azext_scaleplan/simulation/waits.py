@@ -36,13 +36,17 @@ class Waits:
         limit = seconds + _NOISE_SECONDS
         return sum([len(chunk) - bisect_right(chunk, limit) for chunk in self.chunks])
 
+    @property
+    def never_done(self) -> int:
+        return self.longer_than(1e12)
+
     def may_be_late(self, percentile: float) -> int:
         return self.count - round_up(self.count * percentile / 100)
 
     def at(self, percentile: float) -> float:
         """The shortest wait, in whole milliseconds, that this share of messages is within."""
         allowed = self.may_be_late(percentile)
-        if self.longer_than(1e12) > allowed:
+        if self.never_done > allowed:
             return math.inf
         top = 1
         while self.longer_than(top / 1000) > allowed:

@@ -2,6 +2,7 @@
 
 from ..definition import prose
 from ..definition.arm import Json
+from ..planning.result import loads_of
 from .charts import clock
 from .page import Page, cell, rule_name, title_of, unit_of, verdict_of
 from .pictures import timeline_chart
@@ -14,7 +15,7 @@ _MOST_WORK_STEPS = 12
 def what_if_page(result: Json) -> Page:
     page = Page(result["summary"], title_of("what-if", result), verdict_of(result))
     unit = unit_of(result)
-    for load in result["loads"] or [result]:
+    for load in loads_of(result):
         if result["loads"]:
             page.part(load["name"], verdict=verdict_of(load))
         if load["load"]:
