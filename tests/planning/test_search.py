@@ -318,6 +318,19 @@ def test_another_queue_is_polled_no_less_often(plan):
     assert settings(plan(f"propose {flags}", shared))["pollingInterval"] == 10
 
 
+def test_no_saving_rests_on_nodes_that_go_for_seconds(plan):
+    flags = f"{WORKER} --arrival-rate 1 --max-wait 1m --workload-profile-type D4 --max-nodes 2"
+    result = plan(f"propose {flags}", app(bus()))
+    assert settings(result)["cooldownPeriod"] >= 300
+    assert result["outcome"]["proposed"]["coldStarts"] <= 1
+
+
+def test_the_best_there_is_names_its_own_limits(plan):
+    result = plan(f"propose {WORKER} --queue-depth 1 --drain-within 20s", app(bus()))
+    assert (settings(result)["minReplicas"], settings(result)["maxReplicas"]) == (1, 50)
+    assert result["reachable"]["message"].startswith("At best, with 1 to 50 replicas, ")
+
+
 def test_the_other_rules_keep_what_they_have(plan):
     document = app(bus(1), http(), cpu())
     result = plan(f"propose {WORKER} --burst 2k@07:00 --drain-within 1h", document)

@@ -118,11 +118,10 @@ def _reachable(settings: Settings, misses: list[Miss], space: Space) -> Json:
             + wait.piece.where
         )
     count = prose.counted(settings.maxReplicas, space.definition.unit)
-    how = (
-        f"{count} always running"
-        if settings.minReplicas > space.lowest("minReplicas")
-        else f"up to {count}"
-    )
+    how = f"up to {count}"
+    if settings.minReplicas > space.lowest("minReplicas"):
+        fixed = settings.minReplicas == settings.maxReplicas
+        how = f"{count} always running" if fixed else f"{settings.minReplicas:,} to {count}"
     return {
         "waitSeconds": wait and finite(wait.score.values["maxWait"]),
         "drainSeconds": drain and finite(drain.score.values["drainWithin"]),

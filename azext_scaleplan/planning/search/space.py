@@ -58,7 +58,9 @@ class Space:
         # The other rules' loads are not known, so what they have stays theirs.
         fewest = min(present.maxReplicas, ceiling) if others or not rule else 1
         shared = any(other.scaler.kind != "schedule" for other in others)
-        shortest = present.cooldownPeriod if shared else 0
+        # The model's nodes come and go at once, so a short sleep would show a saving that is none.
+        profile = experiments[0].tariff.profile
+        shortest = present.cooldownPeriod if shared or (profile and profile.node) else 0
         slowest = present.pollingInterval if shared else math.inf
         options: dict[str, Sequence[float]] = {
             "minReplicas": range(floor, (floor if definition.is_job else ceiling) + 1),
