@@ -15,7 +15,6 @@ from azext_scaleplan.definition.changes import Changes, changed
 from azext_scaleplan.planning.draft import Draft
 from azext_scaleplan.planning.search.bisection import last_that_holds
 from azext_scaleplan.planning.search.choice import choose
-from azext_scaleplan.planning.search.pieces import Case
 from azext_scaleplan.planning.search.space import Space
 from azext_scaleplan.planning.search.trials import Trials
 from azext_scaleplan.planning.verdict import Verdict
@@ -115,11 +114,10 @@ def gap_to_grid(choice):
         space.settled(space.present._make((minimum, found.maxReplicas, *rest, 0)))
         for minimum, *rest in itertools.chain(sleeping, warm)
     }
-    whole = Case(space.experiments[0]).whole
-    ours = trials.score(whole, found).cost
+    ours = trials.bill(found)
     # The search's own estimate only rules out what is far dearer.
     near = (it for it in grid if judge.passes(it) and trials.cost(it) < 1.1 * trials.cost(found))
-    cheapest_first = sorted((trials.score(whole, it).cost, it) for it in near)
+    cheapest_first = sorted((trials.bill(it), it) for it in near)
     best = next((cost for cost, it in cheapest_first if cost >= ours or judge.confirms(it)), ours)
     return max(0, ours / best - 1), len(grid)
 
@@ -152,7 +150,7 @@ def main(folder, *words):
             cells = "  ".join(f"{it.held}/{it.days} {it.waste:5.0%}" for it in row)
             text = f"{name[:16]:16} {wait:3} {index}  {cells}  {seconds:4.1f} s  {tuple(settings)}"
             text += f" x{choice.judge.margin.growth}"
-            if "--grid" in words and not index and choice.settings:
+            if "--grid" in words and not index and choice.settings and choice.forgone is None:
                 gap, size = gap_to_grid(choice)
                 gaps.append(gap)
                 text += f"  {gap:.1%} over a grid of {size}"

@@ -20,6 +20,8 @@ examples:
       az containerapp scale-plan check -g shop --ignore prefer-managed-identity:worker -o table
   - name: Check the whole subscription.
     text: az containerapp scale-plan check --all
+  - name: Also read what the apps of a group and their queues are doing now.
+    text: az containerapp scale-plan check -g shop --live
   - name: See what deploying a file would drop or reset.
     text: az containerapp scale-plan check --file worker.yaml --against-live
 """

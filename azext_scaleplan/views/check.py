@@ -5,7 +5,7 @@ from typing import Any
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.prose import printable
-from .page import Page, cell
+from .page import Page, cell, label_of
 
 _MOST_LISTED = 40
 
@@ -16,11 +16,10 @@ def check_page(result: Json) -> Page:
         page.say("Unread", unread["message"])
     for finding in result["findings"]:
         page.gap()
-        label = "Note" if finding["severity"] == "info" else finding["severity"].capitalize()
         # On one line, so that an editor can follow the file and line.
         heading = (_place(finding), finding["resource"], f"[{finding['code']}]")
-        page.grid(label, [[printable(" ".join(filter(None, heading)))]], "<")
-        page.say("", f"{finding['message']} {finding['fix']}")
+        page.grid(label_of(finding), [[printable(" ".join(filter(None, heading)))]], "<")
+        page.finding("", finding)
     page.gap()
     resources = result["resources"]
     rows = [
