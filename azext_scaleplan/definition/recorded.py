@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+# A sentence, and the flag that changes what it says.
+Note = tuple[str, str | None]
 from typing import Literal
 
 
@@ -36,8 +39,8 @@ class Recorded:
     prompt_tokens: Sequence[float] | None = None
     output_tokens: Sequence[float] | None = None
     work_seconds: Sequence[float] | None = None
-    # What reading it took for granted, each with the flag that changes it.
-    assumptions: Sequence[tuple[str, str | None]] = ()
+    # What reading it took for granted.
+    assumptions: Sequence[Note] = ()
     measured: Measured | None = None
     # Says how much of the time is not on record, where that is enough to matter.
     incomplete: str | None = None

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from .recorded import Note
+
 
 @dataclass(frozen=True)
 class Series:
@@ -14,5 +16,5 @@ class Series:
     epoch: float | None = None
     zoned: bool = True
     ignored_columns: Sequence[str] = ()
-    # What reading it took for granted, each with the flag that changes it.
-    assumptions: Sequence[tuple[str, str | None]] = ()
+    # What reading it took for granted.
+    assumptions: Sequence[Note] = ()

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from ..definition import prose
 from ..definition.errors import InputError, UsageError
+from ..definition.recorded import Note
 from .headings import Role, counts_work, role_of, same_name, says
-from .hints import Note
 
 ALL = "all"
 WHAT_TO_GIVE = (

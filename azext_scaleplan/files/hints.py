@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# A sentence, and the flag that changes what it says.
-Note = tuple[str, str | None]
-
 # In seconds, by the names that the flags take.
 UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 UNIT_NAMES = {

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..definition import prose
 from ..definition.errors import InputError
-from .hints import Note
+from ..definition.recorded import Note
 from .intervals import Samples
 
 # With more missing, the filling would be much of the answer. With less, it is only an assumption.

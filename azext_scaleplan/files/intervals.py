@@ -10,9 +10,9 @@ from statistics import fmean
 
 from ..definition import prose
 from ..definition.errors import InputError
-from ..definition.recorded import Recorded
+from ..definition.recorded import Note, Recorded
 from ..definition.units import LONGEST_SECONDS
-from .hints import COUNT, RATES, RUNNING_TOTAL, Hints, Note
+from .hints import COUNT, RATES, RUNNING_TOTAL, Hints
 from .rows import MOST_ROWS
 from .spacing import common_interval, even_interval, steps_between
 from .timestamps import too_long

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..definition import prose
 from ..definition.errors import InputError, UsageError
-from ..definition.recorded import Recorded
+from ..definition.recorded import Note, Recorded
 from .arrival_metrics import ALL
-from .hints import COUNT, RUNNING_TOTAL, Note
+from .hints import COUNT, RUNNING_TOTAL
 from .intervals import Grid, Samples, grid_of, recorded_counts, summed
 from .load_columns import kind_of_counts
 from .load_details import Detail, filled

@@ -8,9 +8,10 @@ from statistics import median
 
 from ..definition import prose
 from ..definition.errors import InputError, UsageError
+from ..definition.recorded import Note
 from .cells import NUMBER
 from .headings import Role, is_mean, is_rate, is_statistic, is_sum, says, unit_of
-from .hints import UNIT_NAMES, Note
+from .hints import UNIT_NAMES
 from .load_columns import Roles
 from .numerals import NO_VALUE, numbers
 from .tables import Table

@@ -8,9 +8,8 @@ from itertools import chain, groupby, repeat
 from typing import Any
 
 from ..definition.errors import InputError
-from ..definition.recorded import Recorded
+from ..definition.recorded import Note, Recorded
 from .cells import CLOCK, DATE
-from .hints import Note
 from .intervals import no_arrivals
 from .load_details import Detail, filled
 from .load_times import LoadTimes, in_order

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ..definition.errors import UsageError
+from ..definition.recorded import Note
 from .arrival_metrics import (
     added_series,
     arrival_metric,
@@ -20,7 +21,6 @@ from .arrival_metrics import (
 )
 from .cells import TEXT
 from .headings import Role, is_label, same_name, says
-from .hints import Note
 from .load_times import LoadTimes
 from .tables import Table
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from ..definition import prose
 from ..definition.errors import InputError
+from ..definition.recorded import Note
 from ..definition.units import LONGEST_SECONDS
 from .cells import DATE, NUMBER
 from .headings import is_time, says
-from .hints import UNIT_NAMES, Note
+from .hints import UNIT_NAMES
 from .spacing import even_interval, rising_order, steps_between, usual_step
 from .tables import Table
 from .times import read_times, scaled

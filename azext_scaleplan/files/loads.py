@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import chain
 
 from ..definition.errors import InputError
-from ..definition.recorded import Recorded
+from ..definition.recorded import Note, Recorded
 from .headings import Role, is_weight
-from .hints import MESSAGES, NO_HINTS, Hints, Note
+from .hints import MESSAGES, NO_HINTS, Hints
 from .load_columns import check_counts_arrivals, count_columns, roles_of
 from .load_counts import read_counts
 from .load_details import read_details

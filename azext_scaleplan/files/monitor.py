@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..definition.errors import InputError, UsageError
-from ..definition.recorded import Recorded
+from ..definition.recorded import Note, Recorded
 from .arrival_metrics import (
     ALL,
     WHAT_TO_GIVE,
@@ -19,7 +19,7 @@ from .arrival_metrics import (
     wanted_series,
 )
 from .headings import Role, same_name
-from .hints import COUNT, MESSAGES, NO_HINTS, Hints, Note
+from .hints import COUNT, MESSAGES, NO_HINTS, Hints
 from .intervals import Samples, grid_of, recorded_counts
 from .measured import REPLICAS, measured_in
 from .metric_reply import (

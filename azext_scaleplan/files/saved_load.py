@@ -12,9 +12,8 @@ from typing import Any
 
 from ..definition.arm import Json
 from ..definition.errors import InputError, UsageError
-from ..definition.recorded import Recorded
+from ..definition.recorded import Note, Recorded
 from ..definition.units import tidy
-from .hints import Note
 from .intervals import Samples
 from .output import write_private
 from .text import read_bytes

@@ -144,7 +144,10 @@ def table_of(
         raise InputError(f"{name} is over the limit of {MOST_COLUMNS:,} columns.")
     layout = find_layout([cells[:MOST_COLUMNS] for _, cells in sample], headings)
     if layout is None:
-        raise InputError(f"{name} has no rows with a time, such as 2027-01-04T09:00:00Z.")
+        raise InputError(
+            f"{name} has no rows with a time, such as 2027-01-04T09:00:00Z. It must be CSV, xlsx "
+            "or JSON; have az export with -o json."
+        )
     body = sample[layout.first_row :]
     header = layout.header or [""] * min(max(len(cells) for _, cells in body), MOST_COLUMNS)
     columns, lines = [Column() for _ in header], array("I")

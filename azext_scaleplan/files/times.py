@@ -9,10 +9,11 @@ from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 from ..definition.errors import UsageError
+from ..definition.recorded import Note
 from ..definition.units import parse_duration
 from .cells import CLOCK, DATE, DURATION, NUMBER, TEXT
 from .headings import Role, is_time, role_of, says, unit_of
-from .hints import UNIT_NAMES, UNITS, Note
+from .hints import UNIT_NAMES, UNITS
 from .numerals import numbers
 from .tables import Table
 from .timestamps import COMPACT, Stamps, read_stamps

@@ -44,10 +44,6 @@ _HINTS = (
 )
 
 
-def parse_yaml(text: str, name: str) -> list[Any]:
-    return parse_yaml_lines(text, name)[0]
-
-
 def parse_yaml_lines(text: str, name: str) -> tuple[list[Any], Lines]:
     # Text copied from a web page has no-break spaces where YAML needs plain ones.
     text = (

@@ -9,8 +9,8 @@ from functools import cache
 from itertools import groupby, pairwise
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from ..definition.recorded import Note
 from .headings import says
-from .hints import Note
 from .tables import Table
 from .timestamps import UNIX_EPOCH
 

@@ -13,8 +13,8 @@ from ..definition.model import Definition, Rule
 from ..definition.observed import Entity, Gap
 from ..definition.places import STORAGE, Namespaces, Place, place_of
 from ..definition.reader import read_definition
+from ..definition.recorded import Note
 from ..definition.resource import Resource, read_resource
-from ..files.hints import Note
 from ..files.history_gaps import without_gaps
 from ..files.intervals import Samples
 from ..files.measured import REPLICAS

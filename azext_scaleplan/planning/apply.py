@@ -15,6 +15,8 @@ from .differences import differences, grace_of
 from .shell import Shell, command_line
 from .update_flags import LossyError, resized, update_flags
 
+_EMIT = "`propose --emit yaml` prints the scale block."
+
 
 @dataclass(frozen=True)
 class Delivery:
@@ -146,13 +148,15 @@ def _way(before: Definition, after: Definition, shell: Shell, path: str | None) 
         why = str(error)
     because = f"Flags would not do: {why}."
     if text is None:
+        remedy = "Run the command on the live app, or on the output of `az containerapp show`."
+        if resource.form == "keda":
+            remedy = f"Give them with --scale-rule-identity or --scale-rule-metadata. {_EMIT}"
         return _Way(
-            f"{because} A PATCH would overwrite values that are not known here. Run the command "
-            "on the live app, or on the output of `az containerapp show`.",
-            words,
+            f"{because} A PATCH would overwrite values that are not known here. {remedy}", words
         )
     if _target_words(resource) is None:
-        return _Way(f"{because} It takes a PATCH. {_unaddressed(resource)}", words, body=text)
+        reason = f"{because} It takes a PATCH. {_unaddressed(resource)} {_EMIT}"
+        return _Way(reason, words, body=text)
     if not path and (holds_credential(body) or _has_free_text(body)):
         return _Way(
             f"{because} The PATCH body may hold a credential, which is masked here. "

@@ -3,7 +3,7 @@
 from ..definition.errors import UsageError
 from ..definition.model import Rule
 from ..definition.places import SERVICE_BUS, Place
-from .result import Note
+from ..definition.recorded import Note
 
 
 def require_summed(rule: Rule, place: Place, matches: int) -> None:

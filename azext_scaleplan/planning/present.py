@@ -7,6 +7,7 @@ from ..definition.changes import find_rule
 from ..definition.errors import InputError, UsageError
 from ..definition.model import Definition, Rule
 from ..definition.observed import Seen
+from ..definition.recorded import Note
 from ..definition.units import round_down
 from ..simulation.inputs import Load, Quotas
 from .arrivals import arrival_notes, require_summed
@@ -14,7 +15,6 @@ from .diagnosis.diagnosis import Diagnosis
 from .diagnosis.report import remarks_of
 from .diagnosis.standing import Standing, is_failing
 from .question import Question
-from .result import Note
 from .routing import load_flags, reading_flag, reads_no_work, rule_for
 from .schedule import cron_rules
 from .workload import knows_processing_time

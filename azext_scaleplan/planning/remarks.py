@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from ..checks import finding_json
 from ..definition.arm import Json
 from ..definition.findings import WORST_FIRST, Finding
+from ..definition.recorded import Note
 from ..definition.resource import Resource
-from .result import Note, notes_json
+from .result import notes_json
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,9 @@ from ..definition import prose
 from ..definition.arm import Json
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
+from ..definition.recorded import Note
 from ..definition.units import tidy
 from ..simulation.inputs import Quotas, Worker
-
-# A sentence, and the flag that changes what it says.
-Note = tuple[str, str | None]
 
 
 class Assumptions:

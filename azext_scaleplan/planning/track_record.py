@@ -4,9 +4,9 @@ from ..definition.arm import Json
 from ..definition.errors import PlanError
 from ..definition.findings import Finding
 from ..definition.model import Definition
+from ..definition.recorded import Note
 from .question import Question
 from .remarks import Remarks
-from .result import Note
 
 _CHANGED = "This is the model of the settings before your changes, since those were measured."
 
