@@ -22,6 +22,7 @@ lint: $(VENV)/.tools
 bench: $(VENV)/.tools
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.simulation 2
+	$(BIN)/python -m benchmarks.search
 
 # Needs chromium on the PATH.
 picture: $(VENV)/.az

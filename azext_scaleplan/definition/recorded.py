@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 # A sentence, and the flag that changes what it says.
 Note = tuple[str, str | None]
-from typing import Literal
 
 
 @dataclass(frozen=True)

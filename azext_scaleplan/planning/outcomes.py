@@ -10,7 +10,7 @@ from ..definition.errors import PlanError
 from ..definition.model import Definition
 from .draft import Draft
 from .question import Question
-from .result import Assumptions
+from .result import Assumptions, loads_of
 from .verdict import share_waiting
 from .what_if import what_if
 
@@ -77,7 +77,7 @@ def _figures(result: Json) -> Json:
 def _comparison(before: Json | None, after: Json, questions: Sequence[Question]) -> str:
     """Such as "95% of messages wait up to 80 s, for $12.00 a month against $30.00 now"."""
     clauses = []
-    loads = after["loads"] or [after]
+    loads = loads_of(after)
     for question, load in zip(questions, loads, strict=True):
         values = {target["name"]: target["value"] for target in load["targets"]}
         of = f" of '{question.name}'" * (len(loads) > 1)
@@ -99,6 +99,6 @@ def _comparison(before: Json | None, after: Json, questions: Sequence[Question])
 
 
 def _cost(result: Json) -> float | None:
-    bills = [load["cost"]["monthly"] or load["cost"]["run"] for load in result["loads"] or [result]]
+    bills = [load["cost"]["monthly"] or load["cost"]["run"] for load in loads_of(result)]
     totals = [bill["total"] for bill in bills]
     return None if None in totals else float(sum(totals))

@@ -32,7 +32,8 @@ def what_if(
     missed = [pair for pair in named if pair[1]["passed"] is False]
     name, lead = (missed or named)[0]
     tested = any(result["passed"] is not None for result in results)
-    verdict = f"{len(missed)} of {len(named)} loads miss" if missed else "Every load passes"
+    verb = "misses" if len(missed) == 1 else "miss"
+    verdict = f"{len(missed)} of {len(named)} loads {verb}" if missed else "Every load passes"
     assumptions = {item["message"]: item for result in results for item in result["assumptions"]}
     findings = {str(item): item for result in (lead, *results) for item in result["findings"]}
     return {

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..definition import prose
 from ..definition.arm import Json
+from ..planning.result import loads_of
 from .charts import Curve, Point
 from .costs import money
 from .outcomes import sides_of
@@ -26,7 +27,7 @@ def add_alternatives(page: Page, result: Json) -> None:
     if len(options) < 2:
         return
     *_, name = sides = sides_of(result)
-    loads = sides[name]["loads"] or [sides[name]]
+    loads = loads_of(sides[name])
     currency = loads[0]["cost"]["currency"]
     times = [key for key, (target, _) in _TIMES.items() if _targets(loads, target)]
     first = options[0]["settings"]
@@ -68,7 +69,7 @@ def _curve(options: list[Json], sides: dict[str, Json], key: str) -> Curve | Non
     """None if there are not two points with a price and a time."""
     target, heading = _TIMES[key]
     *_, (name, main) = sides.items()
-    loads = main["loads"] or [main]
+    loads = loads_of(main)
     points = [
         Point(
             option[key],
@@ -95,7 +96,7 @@ def _curve(options: list[Json], sides: dict[str, Json], key: str) -> Curve | Non
 
 
 def _current(result: Json, target: str) -> list[Point]:
-    loads = result["loads"] or [result]
+    loads = loads_of(result)
     seconds = [item["value"] for item in _targets(loads, target)]
     costs: list[Any] = [bill_of(load)[1] for load in loads]
     if None in seconds or None in costs:

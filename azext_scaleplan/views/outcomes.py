@@ -1,6 +1,7 @@
 """What the current and the proposed settings do with the same load, side by side."""
 
 from ..definition.arm import Json
+from ..planning.result import loads_of
 from .costs import money
 from .page import Figures, Page, cell, verdict_of
 from .pictures import work_charts
@@ -9,7 +10,7 @@ from .work import LOSSES, add_load, add_measured, add_verdicts, bill_of, wait
 
 def add_outcomes(page: Page, result: Json, unit: str) -> None:
     sides = sides_of(result)
-    for loads in zip(*(side["loads"] or [side] for side in sides.values()), strict=True):
+    for loads in zip(*(loads_of(side) for side in sides.values()), strict=True):
         results, main = dict(zip(sides, loads, strict=True)), loads[-1]
         if not all(load["load"] for load in loads):
             continue

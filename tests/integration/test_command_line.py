@@ -50,11 +50,12 @@ CHECK_EXAMPLES = [
 
 
 @pytest.mark.parametrize(
-    ("line", "exit_code"), list(zip(CHECK_EXAMPLES, (4, 4, 0, 0, 0), strict=True))
+    ("line", "exit_code"), list(zip(CHECK_EXAMPLES, (4, 4, 0, 0, 0, 0), strict=True))
 )
 def test_check_example(azure, tmp_path, line, exit_code):
     everything = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/containerApps"
-    azure.serve(app(bus()), **{path: {"value": [app(bus())]} for path in (APPS, everything)})
+    lists = {path: {"value": [app(bus())]} for path in (APPS, everything)}
+    azure.serve(**working(app(bus())), **lists)
     done = azure.run(*shlex.split(line)[3:], cwd=shutil.copytree(EXAMPLES, tmp_path / "examples"))
     assert (done.returncode, done.stderr) == (exit_code, "")
     assert re.search(r"(Passed|Failed): .* in 1 app", done.stdout)

@@ -53,7 +53,9 @@ def test_every_run_ends_with_each_message_accounted_for(case):
     assert len(done) + run.stranded + run.dead_lettered + run.timed_out == len(run.waits)
     assert (run.done, run.messages.total) == (len(done), len(run.waits))
     assert min(done, default=0) >= 0
-    assert 1800 <= run.end_seconds < 60 * 86400
+    # A message that outlasts a job's timeout of 600 s is delivered up to ten times, a poll apart.
+    retrying = run.interrupted * 10 * (600 + 300) * run.rig.policy.is_job
+    assert 1800 <= run.end_seconds < 60 * 86400 + retrying
     policy = run.rig.policy
     assert all(step.replicas <= max(policy.maximum, run.steps[0].replicas) for step in run.steps)
     if not policy.is_job:
