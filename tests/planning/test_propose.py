@@ -1,6 +1,7 @@
+import math
+import random
+
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from dev.samples import app, bus, cpu, custom, http, job, revision
 
@@ -235,19 +236,14 @@ def test_never_guesses(plan, flags, words):
     assert words in message
 
 
-@given(
-    concurrency=st.integers(1, 40),
-    seconds=st.integers(1, 120),
-    tokens=st.integers(10_000, 500_000),
-    per_minute=st.integers(1, 60),
-    wait=st.integers(5, 900),
-    burst=st.integers(1, 3000),
-    as_job=st.booleans(),
-)
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
-def test_a_feasible_proposal_is_within_quota_and_stable(
-    plan, concurrency, seconds, tokens, per_minute, wait, burst, as_job
-):
+@pytest.mark.parametrize("seed", range(60))
+def test_a_feasible_proposal_is_within_quota_and_stable(plan, seed):
+    draw = random.Random(seed)
+    concurrency, seconds, tokens, per_minute, wait, burst = (
+        round(math.exp(draw.uniform(math.log(low), math.log(high))))
+        for low, high in ((1, 40), (1, 120), (10_000, 5_000_000), (1, 2000), (5, 900), (1, 3000))
+    )
+    as_job = seed % 2
     line = (
         f"propose --concurrency {concurrency} --processing-time {seconds} --max-wait {wait} "
         f"--tokens-per-minute {tokens} --tokens-per-message 500 --arrival-rate {per_minute}/min "

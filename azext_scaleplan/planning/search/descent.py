@@ -63,9 +63,9 @@ class Descent:
                     continue
                 self._descend()
                 descents, lowest_cost = descents + 1, self._cost(self._best)
-            self._best = polished(self._best, judge, self.top, lowest_cost)
-            if judge.confirms(self._best):
-                return self._best
+            # Polishing spends room that a new piece may need, so the search goes on without it.
+            if judge.confirms(found := polished(self._best, judge, self.top, lowest_cost)):
+                return found
         return None
 
     def _is_possible(self) -> bool:

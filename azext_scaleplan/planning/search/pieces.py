@@ -20,6 +20,7 @@ _SCREEN_FROM_RATE = 2
 # A small load is tried on as many seeds as this many messages' worth of time allows.
 _EFFORT_FOR_SEEDS = 200_000
 _JOB_EFFORT = 3
+_SCREEN_EFFORT = 2.5
 _MOST_SEEDS = 8
 _MOST_COST_DAYS = 3
 _SHORTEST_HALVED = 1200
@@ -195,8 +196,8 @@ def effort_of(experiment: Experiment) -> float:
     """In messages. An autoscaler pass takes about as long as ten, and quiet time is skipped."""
     demand = experiment.demand
     messages = max(1, demand.expected_messages)
+    passes = min(demand.span_seconds / SYNC_SECONDS, 10 * messages)
+    if experiment.weight > 1:
+        return (messages / experiment.weight + 10 * passes) * _SCREEN_EFFORT
     # A job starts and ends an execution for every few messages.
-    each = _JOB_EFFORT if experiment.definition.is_job else 1
-    return messages * each / experiment.weight + 10 * min(
-        demand.span_seconds / SYNC_SECONDS, 10 * messages
-    )
+    return messages * (_JOB_EFFORT if experiment.definition.is_job else 1) + 10 * passes

@@ -32,7 +32,7 @@ _STRAGGLER_SHARE = 0.001
 _STRAGGLER_SECONDS = 180
 _QUIET_HOURS = 3
 _MOST_DRAWN = 64
-_MOST_EFFORT = 100_000_000
+_MOST_EFFORT = 70_000_000
 # Node prices come in steps. This much of a price for each replica tells a step's settings apart.
 _TIE_BREAK = 0.01
 
