@@ -70,13 +70,13 @@ def scaling(env, root, rounds):
     for count, apps in estates.items():
         write_inputs(root / str(count), apps)
     times = {(name, count): [] for name in SOURCES for count in COUNTS}
-    # Taking turns spreads the machine's noise evenly.
+    # The added time of 1,000 is a small difference, so its two ends take turns, and more of them.
+    path = f"{LISTS}/containerApps"
+    routes = {f"{LISTS}/jobs": {"value": []}, f"{ENVIRONMENT}/usages": usages(100, 3)}
     for _ in range(rounds):
-        for count, apps in estates.items():
-            path = f"{LISTS}/containerApps"
-            routes = {f"{LISTS}/jobs": {"value": []}, f"{ENVIRONMENT}/usages": usages(100, 3)}
-            env.reset({**routes, path: paged(path, apps, PAGE_SIZE, env.url)})
-            for name, flags in SOURCES.items():
+        for name, flags in SOURCES.items():
+            for count in (*COUNTS[:2] * 2, COUNTS[2], *COUNTS[:2] * 2):
+                env.reset({**routes, path: paged(path, estates[count], PAGE_SIZE, env.url)})
                 times[name, count].append(seconds(env, flags, root / str(count), count))
     print("| Apps from | 1 | 1,000 | 10,000 | 1,000 over 1 | Added time, 10,000 over 1,000 |")
     print("|---|---|---|---|---|---|")
