@@ -51,7 +51,7 @@ def _lost_work(result: Json) -> list[str]:
     """No target covers it, so settings can pass and still lose work, or do much of it twice."""
     told = [
         problem["message"]
-        for load in result["loads"] or [result]
+        for load in loads_of(result)
         if load["deadLetteredMessages"]
         or load["timedOutRequests"]
         or load["interruptedMessages"] > _FEW_INTERRUPTED * load["messages"]

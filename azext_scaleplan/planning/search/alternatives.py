@@ -1,13 +1,13 @@
 """A few points on the curve of cost against wait, around the proposal."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...definition.arm import Json
 from ...definition.units import round_up
 from ..result import finite
+from .bisection import index_near
 from .judge import Judge
 from .margins import NO_MARGIN
 from .settings import Settings
@@ -101,4 +101,4 @@ def _neighbours(proposed: Settings, space: Space, paces: Sequence[float]) -> Ite
 
 def _nearest(space: Space, name: str, value: float) -> float:
     values = space.options[name]
-    return values[max(0, bisect_right(values, value) - 1)]
+    return values[index_near(values, value)]

@@ -60,7 +60,7 @@ def choose(trials: Trials, has_stated_ceiling: bool) -> Choice:
 
 def _is_pressed(judge: Judge, settings: Settings) -> bool:
     space = judge.trials.space
-    keenest = space.keenest(space.lowest("minReplicas"), safe_maximum(judge))
+    keenest = space.coldest(safe_maximum(judge))
     least = max(judge.strain(piece, keenest).delay for piece in judge.hard)
     return judge.peak(settings) == keenest.maxReplicas and least > _NEARLY_ALL
 

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import product
 
-from .bisection import last_that_holds
+from .bisection import index_near, last_that_holds
 from .judge import Judge
 from .polish import WORTH_A_CHANGE, polished
 from .settings import Settings
@@ -17,7 +17,7 @@ from .trials import GUARDS
 
 # The share that a move has to save.
 _WORTH_A_MOVE = 0.002
-_MOST_SWEEPS = 3
+_MOST_ROUNDS = 3
 _MOST_DESCENTS = 3
 _OF_A_SLEEPER = ("cooldownPeriod", "activation", "sweep", "pollingInterval")
 _LISTED = ("cooldownPeriod", "pollingInterval")
@@ -26,13 +26,12 @@ _LISTED = ("cooldownPeriod", "pollingInterval")
 def safe_maximum(judge: Judge) -> int:
     """Processing times vary, so a count that is within a quota on average can still break it."""
     space = judge.trials.space
-    counts, floor = space.options["maxReplicas"], space.lowest("minReplicas")
-
+    counts = space.options["maxReplicas"]
     if not any(experiment.question.quota_flags for experiment in space.experiments):
         return int(counts[-1])
 
     def is_safe(count: float) -> bool:
-        return not judge.nears_a_quota(space.keenest(floor, int(count)))
+        return not judge.nears_a_quota(space.coldest(count))
 
     return int(counts[max(0, last_that_holds(counts, counts[-1], is_safe))])
 
@@ -42,7 +41,6 @@ class Descent:
         self._judge, self._space, self._cost = judge, judge.trials.space, judge.trials.cost
         self._best: Settings | None = None
         self.top = self._space.highest("maxReplicas")
-        self._keeps_top = self._space.keeps_top
 
     def cheapest(self, start: Settings | None = None) -> Settings | None:
         judge, descents, lowest_cost = self._judge, 0, 0.0
@@ -50,7 +48,7 @@ class Descent:
         while self._is_possible():
             earlier, self._best = self._best, None
             if earlier:
-                maximum = self.top if self._keeps_top else min(self.top, earlier.maxReplicas)
+                maximum = self.top if self._space.keeps_top else min(self.top, earlier.maxReplicas)
                 self._try(earlier.but(maxReplicas=maximum))
             # A lower target often mends what a new piece broke, at next to no cost.
             dearer = self._best and self._cost(self._best) > lowest_cost * (1 + WORTH_A_CHANGE)
@@ -73,10 +71,9 @@ class Descent:
         judge, space = self._judge, self._space
         self.top = top = safe_maximum(judge)
         # A guard may hold back a lazy rule, but it is no reason to keep replicas warm.
-        keenest = space.keenest(space.lowest("minReplicas"), top)
+        coldest, warmest = space.coldest(top), space.warmest(top)
         guards = GUARDS if judge.margin.growth > 1 else ()
-        judge.guards = {guard for guard in guards if not judge.exceeds(keenest, guard)}
-        warmest = space.keenest(min(top, space.highest("minReplicas")), top)
+        judge.guards = {guard for guard in guards if not judge.exceeds(coldest, guard)}
         return not judge.exceeds(warmest, "maxWait", "drainWithin") or judge.nears_a_quota(warmest)
 
     def _scan(self) -> None:
@@ -112,11 +109,13 @@ class Descent:
             self._best = min(filter(None, (warm, self._best)), key=self._cost)
 
     def _improve(self, only_asleep: bool = False) -> None:
-        for _ in range(_MOST_SWEEPS):
+        for _ in range(_MOST_ROUNDS):
             if not (before := self._best) or self._judge.trials.is_spent:
                 return
             names = [*_OF_A_SLEEPER] if self._space.sleeps(before) else []
-            names += ["maxReplicas"] * (not self._keeps_top) + ["minReplicas"] * (not only_asleep)
+            names += ["maxReplicas"] * (not self._space.keeps_top) + ["minReplicas"] * (
+                not only_asleep
+            )
             for name in filter(self._space.is_free, names):
                 self._move(name)
             if self._cost(self._best) > self._cost(before) * (1 - WORTH_A_CHANGE):
@@ -138,7 +137,7 @@ class Descent:
         here = getattr(self._best, name)
         if name == "maxReplicas":
             here = min(here, self._judge.peak(self._best))
-        index = max(0, bisect_right(values, here) - 1)
+        index = index_near(values, here)
         step = max(2, index // (8 if name == "activation" else 2))
         while step:
             for other in (index - step, index + step):
@@ -177,7 +176,7 @@ class Descent:
         """One that comes in time for every message frees the threshold from the quietest hour."""
         assert self._best
         space = self._space
-        spare = min(lull.spare_seconds(self._best) for lull in space.lulls)
+        spare = space.spare_seconds(self._best)
         in_time = [minutes for minutes in space.options["sweep"] if 0 < minutes * 60 <= spare]
         for minutes, cooldown in product(in_time[-1:], space.options["cooldownPeriod"][:-2]):
             # The highest threshold that a sweep clears within this cooldown.

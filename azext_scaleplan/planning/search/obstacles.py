@@ -76,18 +76,15 @@ def impasse_of(draft: Draft, judge: Judge, ceilings: Ceilings) -> Impasse:
 def _best_there_is(judge: Judge) -> tuple[Settings, list[Miss]]:
     """The quickest settings, less whatever gains next to nothing."""
     space, top = judge.trials.space, safe_maximum(judge)
-    floor, highest = space.lowest("minReplicas"), space.highest("minReplicas")
 
     def delay(settings: Settings) -> float:
         return max(judge.strain(piece, settings).delay for piece in judge.hard)
 
-    def warm(count: float) -> Settings:
-        return space.keenest(min(int(count), highest), int(count))
-
-    best, limit = space.keenest(floor, top), delay(warm(top)) * _NEARLY_AS_GOOD
+    best, limit = space.coldest(top), delay(space.warmest(top)) * _NEARLY_AS_GOOD
     if delay(best) > limit:
         counts = [count for count in space.options["maxReplicas"] if count <= top]
-        best = warm(counts[last_that_holds(counts, 1, lambda it: delay(warm(it)) > limit) + 1])
+        too_few = last_that_holds(counts, 1, lambda it: delay(space.warmest(it)) > limit)
+        best = space.warmest(counts[too_few + 1])
     limit = delay(best) * _AS_GOOD
     for name in ("cooldownPeriod", "pollingInterval", "target", "maxReplicas"):
         trial = best.but(**{name: min(getattr(space.present, name), space.highest(name))})
@@ -151,21 +148,18 @@ def _unlimited(experiment: Experiment) -> Experiment:
 
 def _fewest_replicas(judge: Judge, near: int) -> Settings | None:
     space = judge.trials.space
-    floor, highest = space.lowest("minReplicas"), space.highest("minReplicas")
-    warm = _fewest(judge, near, lambda count: space.keenest(min(count, highest), count))
-    if not warm or highest == floor:
+    warm = _fewest(judge, near, space.warmest)
+    if not warm or space.highest("minReplicas") == space.lowest("minReplicas"):
         return warm
-    cold = _fewest(judge, warm.maxReplicas, lambda count: space.keenest(floor, count))
+    cold = _fewest(judge, warm.maxReplicas, space.coldest)
     return cold if cold and cold.maxReplicas <= warm.maxReplicas * _NOT_MANY_MORE else warm
 
 
-def _fewest(judge: Judge, near: int, settings_of: Callable[[int], Settings]) -> Settings | None:
+def _fewest(judge: Judge, near: int, settings_of: Callable[[float], Settings]) -> Settings | None:
     space = judge.trials.space
     counts = range(max(1, space.lowest("minReplicas")), space.highest("maxReplicas") + 1)
     while counts and judge.passes(settings_of(counts[-1])):
-        failing_to = last_that_holds(
-            counts, near, lambda it: not judge.passes(settings_of(int(it)))
-        )
+        failing_to = last_that_holds(counts, near, lambda it: not judge.passes(settings_of(it)))
         counts = counts[failing_to + 1 :]
         if counts and judge.confirms(settings := settings_of(counts[0])):
             return settings

@@ -91,9 +91,8 @@ def _why_changed(name: str, settings: Settings, judge: Judge, ceilings: Ceilings
         return f"{ceiling.label} allows {ceiling.replicas:,}: {_clause(ceiling.reason)}"
     if name == "maxReplicas" and old > ceiling.replicas:
         old = ceiling.replicas
-    lead, before = _meaning(name, settings, judge, ceilings), settings.but(**{name: old})
+    text, before = _meaning(name, settings, judge, ceilings), settings.but(**{name: old})
     at = f"at {prose.duration(old) if name in _IN_SECONDS else prose.number(old)}"
-    text = lead
     if before.minReplicas <= before.maxReplicas:
         if miss := judge.miss(before):
             text += f"; {at}, {failing(miss)}"
@@ -204,7 +203,7 @@ def _why_kept(
         return None
     if obstacle := activation_obstacle(space.definition, rule):
         return obstacle
-    spare = min(lull.spare_seconds(settings) for lull in space.lulls)
+    spare = space.spare_seconds(settings)
     lonely = not bounds_of(space.lulls, settings).in_time and spare >= PERIODS[0] * 60
     flows = space.keeps_top or any(lull.rate for lull in space.lulls)
     if flows and lonely and not settings.activation and not space.is_free("sweep"):

@@ -119,6 +119,17 @@ class Space:
             )
         )
 
+    def coldest(self, maximum: float) -> Settings:
+        """The keenest with the lowest minimum."""
+        return self.keenest(self.lowest("minReplicas"), int(maximum))
+
+    def warmest(self, maximum: float) -> Settings:
+        """The keenest with as many always running as may be."""
+        return self.keenest(min(int(maximum), self.highest("minReplicas")), int(maximum))
+
+    def spare_seconds(self, settings: Settings) -> float:
+        return min(lull.spare_seconds(settings) for lull in self.lulls)
+
     def settled(self, settings: Settings) -> Settings:
         """With what has no effect as it is now, and what would be unsafe made safe."""
         present = self.present
