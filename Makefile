@@ -5,13 +5,16 @@ AZ := $(BIN)/python -m dev.sandbox $(VENV)/az
 BICEP := $(abspath $(VENV))/bicep
 SOURCES := setup.py $(shell find azext_scaleplan -name '*.py' -o -name '*.json')
 
-.PHONY: demo test lint bench picture bicep
+.PHONY: demo test golden lint bench picture bicep
 
 demo: $(VENV)/.extension
 	@$(AZ) containerapp scale-plan what-if --file examples/worker.yaml --queue-depth 600 --pretty
 
 test: $(VENV)/.tools
 	PATH="$(abspath $(BIN)):$$PATH" AZURE_CONFIG_DIR=$(VENV)/az $(BIN)/python -m pytest -q -n auto
+
+golden: $(VENV)/.tools
+	WRITE_GOLDEN=1 $(BIN)/python -m pytest -q -n auto tests/golden
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
