@@ -23,6 +23,7 @@ lint: $(VENV)/.tools
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.tools
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pytest -q -n auto -m sweep
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.simulation 2
 	$(BIN)/python -m benchmarks.search

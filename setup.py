@@ -8,7 +8,13 @@ setup(
     packages=find_packages(include=["azext_scaleplan", "azext_scaleplan.*"]),
     package_data={"azext_scaleplan": ["azext_metadata.json", "*/*.json"]},
     # Pure Python only: compiled packages stop working when an az upgrade changes its Python.
-    install_requires=["cronsim>=2.6,<3", "openpyxl>=3.1,<4", "python-dateutil>=2.8", "tzdata"],
+    install_requires=[
+        "cronsim>=2.6,<3",
+        "openpyxl>=3.1,<4",
+        "python-dateutil>=2.8",
+        "python-hcl2",
+        "tzdata",
+    ],
     extras_require={
         # az supplies these, and always imports its own copies.
         "az": ["azure-cli-core", "knack", "azure-mgmt-appcontainers", "pyyaml"],

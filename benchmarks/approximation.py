@@ -50,8 +50,8 @@ def random_case(draw, folder):
 
 
 def figures(prepared, seed, weight):
-    run = simulate(prepared.rig(), draw_messages(prepared.demand, seed, weight))
-    waits = Outcome(run, prepared.question.goals).everything
+    run = simulate(prepared.config(), draw_messages(prepared.demand, seed, weight))
+    waits = Outcome(run, prepared.scenario.goals).everything
     return run.billed.area(0, run.end_seconds), waits.at(95)
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from azext_scaleplan.analysis.evaluation import Evaluation
 from azext_scaleplan.definition.changes import Changes, changed
-from azext_scaleplan.planning.draft import Draft
-from azext_scaleplan.planning.search.bisection import last_that_holds
-from azext_scaleplan.planning.search.choice import choose
-from azext_scaleplan.planning.search.space import Space
-from azext_scaleplan.planning.search.trials import Trials
-from azext_scaleplan.planning.verdict import Verdict
+from azext_scaleplan.optimizer.bisection import last_that_holds
+from azext_scaleplan.optimizer.cache import SimulationCache
+from azext_scaleplan.optimizer.choice import choose
+from azext_scaleplan.optimizer.draft import Draft
+from azext_scaleplan.optimizer.space import Space
 from azext_scaleplan.simulation.cost import Usage
 from azext_scaleplan.simulation.meter import Meter
 from dev.experiments import experiment
@@ -64,9 +64,9 @@ def folds(whole):
 
 def score(unseen, definition):
     """On a seed that the search has not used."""
-    question = replace(unseen.question, worker=replace(unseen.question.worker, seed=1000))
-    trial = replace(unseen, question=question).on(definition)
-    outcome, goals = Verdict.of(trial).outcome, question.goals
+    scenario = replace(unseen.scenario, worker=replace(unseen.scenario.worker, seed=1000))
+    trial = replace(unseen, scenario=scenario).on(definition)
+    outcome, goals = Evaluation.of(trial).outcome, scenario.goals
     run, days = outcome.run, outcome.days.values()
     busy = sum(run.messages.services) / CONCURRENCY
     pure = trial.tariff.total(Usage(Meter(1), Meter(0), 0, busy))
@@ -90,7 +90,7 @@ def fixed_count(seen):
 
 
 def littles_law(seen):
-    target = CONCURRENCY * seen.question.goals.max_wait / seen.demand.processing_seconds
+    target = CONCURRENCY * seen.scenario.goals.max_wait / seen.demand.processing_seconds
     return changed(seen.definition, Changes(thresholds={"target": str(max(1, int(target)))}))
 
 
@@ -134,7 +134,7 @@ def main(folder, *words):
         for index, (seen, unseen) in enumerate(folds(experiment(document, line))):
             began = time.process_time()
             space = Space.of(Draft(seen.definition, Changes(), 0), [seen], QUOTA, False, False)
-            choice = choose(Trials(space), has_stated_ceiling=True)
+            choice = choose(SimulationCache(space), has_stated_ceiling=True)
             seconds = time.process_time() - began
             # Where nothing passes, the user is left with the closest settings.
             settings = choice.settings or space.keenest(QUOTA, QUOTA)

@@ -19,7 +19,7 @@ WORKER = app(bus(simpy_peers.TARGET), maxReplicas=simpy_peers.MAXIMUM)
 def ours(rate, seconds, span):
     flags = f"--arrival-rate {rate:.12f} --duration {span} --processing-time {seconds}"
     prepared = experiment(WORKER, f"{flags} --concurrency {simpy_peers.CONCURRENCY}")
-    waits = Outcome(prepared.run(), prepared.question.goals).everything
+    waits = Outcome(prepared.run(), prepared.scenario.goals).everything
     return [waits.at(percentile) for percentile in (50, 95, 99, 100)]
 
 

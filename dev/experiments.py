@@ -2,15 +2,15 @@
 
 import shlex
 
+from azext_scaleplan.analysis.prepared import PreparedScenario
+from azext_scaleplan.analysis.result import Assumptions
 from azext_scaleplan.cli import inputs
 from azext_scaleplan.cli.flags import FLAGS, parsed
-from azext_scaleplan.cli.questions import question_of
+from azext_scaleplan.cli.scenarios import scenario_of
 from azext_scaleplan.definition.changes import changed
-from azext_scaleplan.definition.environment import Surroundings
+from azext_scaleplan.definition.environment import Environment
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.definition.resource import read_resource
-from azext_scaleplan.planning.experiment import Experiment
-from azext_scaleplan.planning.result import Assumptions
 
 
 def flags_of(line):
@@ -24,4 +24,6 @@ def flags_of(line):
 def experiment(document, line):
     flags = flags_of(line)
     definition = changed(read_definition(read_resource(document)), inputs.changes_of(flags))
-    return Experiment.of(definition, question_of(flags, definition, Surroundings()), Assumptions())
+    return PreparedScenario.of(
+        definition, scenario_of(flags, definition, Environment()), Assumptions()
+    )

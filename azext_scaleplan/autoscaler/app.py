@@ -25,7 +25,7 @@ def step_limit(ramp: Ramp, current: int) -> int:
     return max(current + 4 if ramp == "fast" else 4, 2 * current)
 
 
-def wanted_count(reading: float, target: float, current: int) -> int:
+def desired_count(reading: float, target: float, current: int) -> int:
     total, each = thousandths(reading), thousandths(target)
     # A difference this small is not worth acting on.
     if abs(total - each * current) * 100 <= each * current * TOLERANCE_PERCENT:
@@ -45,7 +45,7 @@ class AppScaler:
         self._serving = False
         self._synced = False
         # (when, count), with falling counts: the first is the peak of the scale-in window.
-        self._wants: deque[tuple[int, int]] = deque()
+        self._recommendations: deque[tuple[int, int]] = deque()
         self._floor = policy.floor
         rules = enumerate(trigger.rule for trigger in policy.triggers)
         self._traffic = [(index, rule) for index, rule in rules if rule.scaler.takes_traffic]
@@ -53,11 +53,15 @@ class AppScaler:
         self.watches = bool(self._traffic) and not policy.idle_count
         # A long run meets the same few readings again and again.
         self._active_rule = lru_cache(4096)(self._first_active)
-        self._wanted = lru_cache(16384)(self._most_wanted)
+        self._desired = lru_cache(16384)(self._most_desired)
 
     def next_deadline(self) -> int:
         """The soonest that a poll or pass could act differently on the same readings."""
-        peak_ends = self._wants[0][0] + SCALE_IN_WINDOW_MS if len(self._wants) > 1 else NEVER
+        peak_ends = (
+            self._recommendations[0][0] + SCALE_IN_WINDOW_MS
+            if len(self._recommendations) > 1
+            else NEVER
+        )
         return peak_ends if peak_ends < self._stop_ms else self._stop_ms
 
     def notice(self, now: int, readings: Readings) -> Step | None:
@@ -95,37 +99,37 @@ class AppScaler:
         return None
 
     def sync(self, now: int, readings: Readings) -> Step | None:
-        policy, current, wants = self.policy, self.replicas, self._wants
-        while wants and now - wants[0][0] >= SCALE_IN_WINDOW_MS:
-            wants.popleft()
+        policy, current, recommendations = self.policy, self.replicas, self._recommendations
+        while recommendations and now - recommendations[0][0] >= SCALE_IN_WINDOW_MS:
+            recommendations.popleft()
         if not self._synced:
             self._synced = True
-            wants.append((now, current))
+            recommendations.append((now, current))
         if current == 0:
             return None
         if current < self._floor:
             return self._move(now, self._floor, Cause.RAISED_TO_MINIMUM)
         if current > policy.maximum:
             return self._move(now, policy.maximum, Cause.LOWERED_TO_MAXIMUM)
-        wanted, rule = self._wanted(readings, current)
+        desired, rule = self._desired(readings, current)
         # The rule that failed might have asked for more, so the others cannot shrink the app.
-        if wanted < current and None in readings:
+        if desired < current and None in readings:
             return None
-        while wants and wants[-1][1] <= wanted:
-            wants.pop()
-        wants.append((now, wanted))
-        peak = wants[0][1]
+        while recommendations and recommendations[-1][1] <= desired:
+            recommendations.pop()
+        recommendations.append((now, desired))
+        stabilized = recommendations[0][1]
         if self._ramp == "fast":
             # With a behavior block, the peak only holds replicas; it never adds any.
-            peak = max(wanted, min(peak, current))
-        if peak == current:
+            stabilized = max(desired, min(stabilized, current))
+        if stabilized == current:
             return None
-        count = max(self._floor, min(peak, policy.maximum, step_limit(self._ramp, current)))
+        count = max(self._floor, min(stabilized, policy.maximum, step_limit(self._ramp, current)))
         if count == current:
             return None
         self.replicas = count
         cause = Cause.SCALED_OUT if count > current else Cause.SCALED_IN
-        return Step(now, count, cause, rule, wanted, peak)
+        return Step(now, count, cause, rule, desired, stabilized)
 
     def _first_active(self, readings: Readings) -> Rule | None:
         for trigger, reading in zip(self.policy.triggers, readings, strict=True):
@@ -133,14 +137,14 @@ class AppScaler:
                 return trigger.rule
         return None
 
-    def _most_wanted(self, readings: Readings, current: int) -> tuple[int, Rule | None]:
-        wanted, rule = 0, None
+    def _most_desired(self, readings: Readings, current: int) -> tuple[int, Rule | None]:
+        desired, rule = 0, None
         for trigger, reading in zip(self.policy.triggers, readings, strict=True):
             if reading is not None:
-                count = wanted_count(trigger.reported(reading), trigger.target, current)
-                if count > wanted:
-                    wanted, rule = count, trigger.rule
-        return wanted, rule
+                count = desired_count(trigger.reported(reading), trigger.target, current)
+                if count > desired:
+                    desired, rule = count, trigger.rule
+        return desired, rule
 
     def _move(self, now: int, count: int, cause: Cause, rule: Rule | None = None) -> Step | None:
         if count == self.replicas:

@@ -22,7 +22,7 @@ def leading_trigger(policy: Policy, readings: Readings) -> tuple[Trigger | None,
     return leader, largest
 
 
-def executions_wanted(policy: Policy, readings: Readings) -> int:
+def desired_executions(policy: Policy, readings: Readings) -> int:
     """The minimum is a standing pool, on top of what the reading asks for."""
     leader, reading = leading_trigger(policy, readings)
     room = policy.maximum - (policy.minimum if policy.minimum <= policy.maximum else 0)
@@ -33,7 +33,7 @@ def executions_to_start(policy: Policy, readings: Readings, running: int) -> int
     if running < policy.idle_count:
         return policy.idle_count - running
     _, reading = leading_trigger(policy, readings)
-    return max(0, min(round_up(reading), executions_wanted(policy, readings) - running))
+    return max(0, min(round_up(reading), desired_executions(policy, readings) - running))
 
 
 def starting_step(policy: Policy, now: int, readings: Readings, running: int) -> Step | None:
@@ -70,7 +70,7 @@ class JobScaler:
         step = starting_step(self.policy, now, readings, self.replicas)
         if step:
             self.replicas = step.replicas
-            self._endings.append((now + self._lifetime_ms, step.wanted))
+            self._endings.append((now + self._lifetime_ms, step.desired))
         return step
 
     def sync(self, _now: int, _readings: Readings) -> None:

@@ -32,5 +32,5 @@ class Step(NamedTuple):
     cause: Cause
     rule: Rule | None = None
     # What the rules ask for now, and the most that they asked for within the scale-in window.
-    wanted: int = 0
-    peak: int = 0
+    desired: int = 0
+    stabilized: int = 0

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from ..apply.application import Application, Delivery, application
 from ..definition.arm import Json
 from ..definition.errors import UsageError
 from ..definition.model import Definition
-from ..planning.apply import Application, Delivery, application
 from . import inputs
 from .inputs import FILE_FLAGS, Flags
 

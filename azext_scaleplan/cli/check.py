@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from knack.events import EVENT_CLI_SUCCESSFUL_EXECUTE
 from knack.log import get_logger
 
+from ..commands.check import Gate, Subject, check
 from ..definition.arm import Json
-from ..definition.environment import Allowance, Surroundings
+from ..definition.environment import Allowance, Environment
 from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
 from ..definition.inventory import Inventory, Unread
 from ..definition.prose import printable
 from ..definition.resource import Address, Resource
-from ..planning.check import Gate, Subject, check
 from .flags import parsed
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
@@ -43,8 +43,8 @@ def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) ->
         gather = _from_files if "file" in flags else _from_azure
         subjects, found = gather(cmd.cli_ctx, resource_group_name, flags)
         if "core_quota" in flags:
-            quota = Surroundings(Allowance("cores", flags["core_quota"], 0))
-            subjects = [replace(subject, surroundings=quota) for subject in subjects]
+            quota = Environment(Allowance("cores", flags["core_quota"], 0))
+            subjects = [replace(subject, environment=quota) for subject in subjects]
         gate = Gate(flags.get("fail_on", "error"), flags.get("ignore", ()))
         result = check(subjects, found.gaps, found.unread, gate)
         if "report" in flags:
@@ -98,7 +98,7 @@ def _is_other_than_sarif(path: Path) -> bool:
 
 
 def _from_files(cli_ctx: Any, group: str | None, flags: Flags) -> tuple[list[Subject], Inventory]:
-    from ..files.batch import read_batch
+    from ..iac.batch import read_batch
 
     paths, options = flags["file"], file_options(cli_ctx, flags)
     found = read_batch(paths, options, "job" in flags, flags.get("exclude", []))
@@ -153,7 +153,7 @@ def _compared(
     if "core_quota" in flags:
         return subjects
     quotas = iter(estate.quotas([subject.live for subject in subjects if subject.live]))
-    return [replace(item, surroundings=next(quotas)) if item.live else item for item in subjects]
+    return [replace(item, environment=next(quotas)) if item.live else item for item in subjects]
 
 
 def _nameless(resource: Resource) -> PlanError:

@@ -6,7 +6,7 @@ from typing import Any
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.changes import changed
-from ..definition.environment import Surroundings
+from ..definition.environment import Environment
 from ..definition.errors import UsageError
 from ..definition.reader import read_definition
 from . import inputs
@@ -45,7 +45,7 @@ def _run(
             raise UsageError(f"Only one of {prose.listing(piped)} can be standard input.")
         loads = [flags]
         if "scenario" in flags:
-            from .scenario import with_scenario
+            from .scenario_file import with_scenario
 
             flags, loads = with_scenario(flags)
         for load in loads:
@@ -65,41 +65,41 @@ def _run(
     return deliver(cmd.cli_ctx, command, flags, results)
 
 
-def _profile(selected: Selected) -> Surroundings:
+def _profile(selected: Selected) -> Environment:
     if not selected.arm:
-        return Surroundings()
-    from ..live.surroundings import fetch_profile
+        return Environment()
+    from ..live.environment import fetch_profile
 
     return fetch_profile(selected.arm.optional, selected.resource)
 
 
 def _explain(selected: Selected, flags: Flags, _loads: list[Flags]) -> Json:
-    from ..planning.explain import explain
-    from .questions import pricing_of
+    from ..commands.explain import explain
+    from .scenarios import pricing_of
 
     definition = changed(read_definition(selected.resource), inputs.changes_of(flags))
     start, partitions = inputs.start_of(flags), flags.get("partitions")
     if "live" not in flags:
         pricing = pricing_of(flags, definition, _profile(selected))
         return {**explain(definition, start, partitions, pricing), "live": None}
-    from ..planning.diagnosis.report import with_diagnosis
+    from ..diagnosis.report import with_diagnosis
     from .live import diagnosis_of
 
     diagnosis = diagnosis_of(flags, definition, selected)
-    pricing = pricing_of(flags, definition, diagnosis.case.observation.surroundings)
+    pricing = pricing_of(flags, definition, diagnosis.case.observation.environment)
     if diagnosis.main.standing.definition is definition:
         partitions = diagnosis.main.standing.partitions
     return with_diagnosis(explain(definition, start, partitions, pricing), diagnosis)
 
 
 def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
-    from ..planning.what_if import what_if
-    from .questions import question_of
+    from ..commands.what_if import what_if
+    from .scenarios import scenario_of
 
     current, changes = read_definition(selected.resource), inputs.changes_of(flags)
-    definition, surroundings = changed(current, changes), _profile(selected)
-    questions = [question_of(load, definition, surroundings, selected) for load in loads]
-    result = what_if(definition, questions, selected.as_it_ran(current) if changes else None)
+    definition, environment = changed(current, changes), _profile(selected)
+    scenarios = [scenario_of(load, definition, environment, selected) for load in loads]
+    result = what_if(definition, scenarios, selected.as_it_ran(current) if changes else None)
     if not changes:
         return {**result, "apply": None}
     from .applying import apply_of

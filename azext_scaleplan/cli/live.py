@@ -9,17 +9,17 @@ from ..definition.observed import Observation
 from ..definition.places import Namespaces
 from ..definition.recorded import Recorded
 from ..definition.resource import Resource
+from ..diagnosis.diagnosis import Diagnosis
 from ..live.client import Arm
 from ..live.observation import observe, present_moment
-from ..planning.diagnosis.diagnosis import Diagnosis
 from ..simulation import progress
 from . import inputs
 from .inputs import Flags
 from .selection import Selected
 
 if TYPE_CHECKING:
+    from ..commands.check import Subject
     from ..live.inventory import Estate
-    from ..planning.check import Subject
 
 
 def diagnosis_of(flags: Flags, definition: Definition, selected: Selected | None) -> Diagnosis:
@@ -34,15 +34,15 @@ def diagnosis_of(flags: Flags, definition: Definition, selected: Selected | None
 def diagnosed_subjects(
     estate: "Estate", resources: Sequence[Resource], flags: Flags
 ) -> "list[Subject]":
+    from ..commands.check import Subject
     from ..definition.reader import read_definition
-    from ..planning.check import Subject
 
     namespaces = Namespaces(flags.get("namespace", {}), shared=len(resources) > 1)
     if len(resources) == 1 and not resources[0].other_trigger:
         namespaces.require_used(read_definition(resources[0]))
     observations = estate.observations(resources, namespaces)
     return [
-        Subject(resource, seen.surroundings, diagnosis=_diagnosis(seen, flags))
+        Subject(resource, seen.environment, diagnosis=_diagnosis(seen, flags))
         if seen
         else Subject(resource)
         for resource, seen in zip(resources, observations, strict=True)
@@ -50,11 +50,11 @@ def diagnosed_subjects(
 
 
 def history_of(flags: Flags, definition: Definition, selected: Selected | None) -> Recorded:
-    from ..files.hints import Hints
-    from ..files.monitor import read_metrics_reply
-    from ..files.saved_load import SOURCE, require_replaceable, save_load
+    from ..analysis.routing import rule_for
     from ..live.history import fetch_history
-    from ..planning.routing import rule_for
+    from ..loads.hints import Hints
+    from ..loads.monitor.arrivals import read_metrics_reply
+    from ..loads.monitor.saved_load import SOURCE, require_replaceable, save_load
 
     selected, arm = _running(selected, "--history")
     try:

@@ -6,10 +6,10 @@ from typing import Any
 
 from ..definition.errors import InputError
 from ..definition.recorded import Recorded
-from ..files.hints import Hints
-from ..files.loads import read_arrivals
-from ..files.measured import read_measured
 from ..files.text import display_name
+from ..loads.hints import Hints
+from ..loads.loads import read_arrivals
+from ..loads.monitor.replicas import read_measured
 
 
 def hints_of(flags: Mapping[str, Any], default_zone: str | None = None) -> Hints:

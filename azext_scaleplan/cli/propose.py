@@ -1,37 +1,37 @@
 """Gathers what `propose` needs to know, and asks for the proposal."""
 
+from ..apply.application import not_applicable
+from ..commands.propose import ProposeRequest, propose
+from ..commands.track_record import with_track_record
 from ..definition.arm import Json
 from ..definition.changes import changed
-from ..definition.environment import Surroundings
+from ..definition.environment import Environment
 from ..definition.model import Definition
 from ..definition.reader import read_definition
-from ..planning.apply import not_applicable
-from ..planning.propose import Brief, propose
-from ..planning.track_record import with_track_record
 from . import inputs
 from .applying import apply_of
 from .inputs import Flags
-from .questions import question_of
+from .scenarios import scenario_of
 from .selection import Selected
 
 
 def proposal(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
-    resource, surroundings = selected.resource, Surroundings()
+    resource, environment = selected.resource, Environment()
     if selected.arm:
-        from ..live.surroundings import fetch_surroundings
+        from ..live.environment import fetch_environment
 
         with_quota = any("core_quota" not in load for load in loads)
-        resource, surroundings = fetch_surroundings(selected.arm, resource, with_quota)
+        resource, environment = fetch_environment(selected.arm, resource, with_quota)
     current, pins = read_definition(resource), inputs.changes_of(flags)
     pinned = changed(current, pins)
-    brief = Brief(
-        [question_of(load, pinned, surroundings, selected) for load in loads],
+    brief = ProposeRequest(
+        [scenario_of(load, pinned, environment, selected) for load in loads],
         pins,
         "allow_lower_min" in flags,
         "allow_new_rules" in flags,
     )
     result, proposed = propose(
-        None if selected.from_scratch else current, pinned, brief, surroundings
+        None if selected.from_scratch else current, pinned, brief, environment
     )
     result = _with_accuracy(result, brief, pinned, selected.as_it_ran(current) if pins else None)
     if not result["feasible"]:
@@ -39,17 +39,19 @@ def proposal(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
         return {**result, "apply": apply, "snippet": None}
     snippet = None
     if "emit" in flags:
-        from ..views.snippets import snippet_of
+        from ..iac.snippets import snippet_of
 
         snippet = snippet_of(result, flags["emit"])
     return {**result, "apply": apply_of(current, proposed, flags, loads), "snippet": snippet}
 
 
-def _with_accuracy(result: Json, brief: Brief, pinned: Definition, ran: Definition | None) -> Json:
+def _with_accuracy(
+    result: Json, brief: ProposeRequest, pinned: Definition, ran: Definition | None
+) -> Json:
     """Of the load that the model fits worst."""
     accuracies: list[Json] = []
-    for question in brief.questions:
-        result = with_track_record(result, ran or pinned, question, ran is not None)
+    for scenario in brief.scenarios:
+        result = with_track_record(result, ran or pinned, scenario, ran is not None)
         accuracies += filter(None, [result["accuracy"]])
     worst = min(accuracies, key=lambda accuracy: accuracy["fit"] != "poor", default=None)
     return {**result, "accuracy": worst}

@@ -13,7 +13,7 @@ from ..definition.resource import Address, Resource
 from ..definition.unknown import Unknown, is_filled
 
 if TYPE_CHECKING:
-    from ..files.contents import Options
+    from ..iac.contents import Options
     from ..live.client import Arm
 
 _YES = ("1", "yes", "true", "on")
@@ -114,8 +114,8 @@ def is_given(group: str | None) -> bool:
 
 
 def file_options(cli_ctx: Any, flags: Mapping[str, Any]) -> "Options":
-    from ..files.contents import Options
-    from ..files.templates.parameters import read_parameters
+    from ..iac.contents import Options
+    from ..iac.templates.parameters import read_parameters
 
     # az keeps its own Bicep in its settings folder, and prefers it unless it is told not to.
     folders = [str(Path(cli_ctx.config.config_dir, "bin")), os.environ.get("PATH", "")]
@@ -132,7 +132,7 @@ def refuse_stray_file_flags(flags: Mapping[str, Any]) -> None:
 
 
 def _from_file(path: str, options: "Options", asked: Address, group_given: bool) -> Resource:
-    from ..files.definitions import read_resources
+    from ..iac.definitions import read_resources
 
     everything = read_resources(path, asked.is_job, options)
     file = str(everything[0].file)

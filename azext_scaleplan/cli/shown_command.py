@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..apply.shell import command_line
 from ..definition.credentials import MASK, is_credential, quoted_name
-from ..planning.shell import command_line
 from .commands import GROUP
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(?:=(.*))?|(-[A-Za-z])=?(.+)?", re.DOTALL)

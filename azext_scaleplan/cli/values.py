@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from ..definition import prose, units
 from ..definition.errors import UsageError
-from ..simulation.inputs import Burst
+from ..simulation.inputs import DailyBurst
 
 Number = TypeVar("Number", int, float)
 
@@ -46,13 +46,13 @@ def pairs(texts: list[str]) -> dict[str, str]:
     return found
 
 
-def bursts(texts: list[str]) -> list[Burst]:
+def bursts(texts: list[str]) -> list[DailyBurst]:
     found = []
     for text in texts:
         count, at, clock = text.partition("@")
         if not at:
             raise UsageError(f"'{text}' is not a burst such as 12k@07:00.")
-        found.append(Burst(positive(units.parse_count)(count), units.parse_time_of_day(clock)))
+        found.append(DailyBurst(positive(units.parse_count)(count), units.parse_time_of_day(clock)))
     return found
 
 

@@ -18,7 +18,7 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Environment:
     """What was read beside the definition. Each read is optional, so each may have a problem."""
 
     allowance: Allowance | None = None

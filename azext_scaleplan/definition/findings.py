@@ -65,6 +65,8 @@ _CODES: dict[Severity, dict[str, str]] = {
         "lock-too-short": "A message's lock ends before its work does",
         "model-fit-poor": "The model does not match the replicas that were measured",
         "history-incomplete": "Azure Monitor has no arrivals for part of the time",
+        "source-skipped": "A file that may define an app was not checked",
+        "update-drops-rule": "A second update in a script drops the rule of the first",
     },
     "info": {
         "cooldown-no-effect": "The cooldown has no effect above zero",

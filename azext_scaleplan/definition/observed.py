@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from .environment import Surroundings
+from .environment import Environment
 from .model import Definition
 from .places import Place
 from .resource import Resource
@@ -74,7 +74,7 @@ class Stall:
 
 
 @dataclass(frozen=True)
-class Seen:
+class SourceObservation:
     """All that was read for one rule."""
 
     place: Place | None = None
@@ -124,7 +124,7 @@ class Revision:
     # As it is deployed, whatever changes the definition has.
     cores_in_use: float | None = None
     # By rule key.
-    seen: Mapping[str, Seen] = field(default_factory=dict)
+    seen: Mapping[str, SourceObservation] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -135,5 +135,5 @@ class Observation:
     revisions: Sequence[Revision]
     # Why nothing of it can run.
     stopped: Literal["stopped", "inactive"] | None = None
-    surroundings: Surroundings = field(default_factory=Surroundings)
+    environment: Environment = field(default_factory=Environment)
     gaps: Sequence[Gap] = ()

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from .assumptions import Assumption
+
 # A sentence, and the flag that changes what it says.
-Note = tuple[str, str | None]
+Note = tuple[str, str | None] | Assumption
 
 
 @dataclass(frozen=True)

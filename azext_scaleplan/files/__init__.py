@@ -1,1 +1,1 @@
-"""Reads from files."""
+"""Reads text, JSON and YAML, and writes the files that are ours."""

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import fmean
 
 from ..definition.model import Rule
-from ..definition.observed import Gap, Revision, Seen
+from ..definition.observed import Gap, Revision, SourceObservation
 from ..definition.resource import Resource
 from .client import Arm, side_by_side
 from .metrics import Query, Recent
@@ -36,7 +36,9 @@ def of_revision(query: Query, name: str | None, alone: bool) -> Query:
     return replace(query, dimension=_BY_REVISION, keep=keep)
 
 
-def read_traffic(arm: Arm, now: datetime, revision: Revision, rule: Rule, alone: bool) -> Seen:
+def read_traffic(
+    arm: Arm, now: datetime, revision: Revision, rule: Rule, alone: bool
+) -> SourceObservation:
     recent, resource = Recent(arm, now), revision.definition.resource
     requests = requests_query(resource)
     if resource.multiple_revisions or not alone:
@@ -47,16 +49,20 @@ def read_traffic(arm: Arm, now: datetime, revision: Revision, rule: Rule, alone:
     # With no requests there is no response time to miss.
     milliseconds = recent.mean(times, "the response time") if rate else None
     seconds = milliseconds / 1000 if milliseconds else None
-    return Seen(arrival_rate=rate, response_seconds=seconds, gaps=recent.gaps)
+    return SourceObservation(arrival_rate=rate, response_seconds=seconds, gaps=recent.gaps)
 
 
-def read_use(arm: Arm, now: datetime, revision: Revision, rule: Rule, alone: bool) -> Seen:
+def read_use(
+    arm: Arm, now: datetime, revision: Revision, rule: Rule, alone: bool
+) -> SourceObservation:
     recent, resource = Recent(arm, now), revision.definition.resource
     subject = f"the reading of {rule.label}"
     if revision.replicas == 0:
-        return Seen(percent=0)
+        return SourceObservation(percent=0)
     if rule.metadata.get("containerName") and len(resource.containers) > 1:
-        return Seen(gaps=[Gap(subject, "Azure Monitor does not tell containers apart")])
+        return SourceObservation(
+            gaps=[Gap(subject, "Azure Monitor does not tell containers apart")]
+        )
     query = Query(resource.address.path, f"{rule.type.capitalize()}Percentage", "average")
     if not alone:
         # A replica is named after its revision, with two more words.
@@ -64,4 +70,4 @@ def read_use(arm: Arm, now: datetime, revision: Revision, rule: Rule, alone: boo
             return str(replica).lower().rsplit("-", 2)[0] == str(revision.name).lower()
 
         query = replace(query, dimension="podName", keep=keep, combine=fmean)
-    return Seen(percent=recent.mean(query, subject), gaps=recent.gaps)
+    return SourceObservation(percent=recent.mean(query, subject), gaps=recent.gaps)

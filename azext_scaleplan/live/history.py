@@ -15,12 +15,12 @@ from ..definition.places import STORAGE, Namespaces, Place, place_of
 from ..definition.reader import read_definition
 from ..definition.recorded import Note
 from ..definition.resource import Resource, read_resource
-from ..files.history_gaps import without_gaps
-from ..files.intervals import Samples
-from ..files.measured import REPLICAS
-from ..files.response_times import RESPONSE_TIME
-from ..files.saved_load import Track, load_document
-from ..planning.arrivals import arrival_notes, require_summed
+from ..diagnosis.arrivals import arrival_notes, require_summed
+from ..loads.intervals import Samples
+from ..loads.monitor.gaps import without_gaps
+from ..loads.monitor.replicas import REPLICAS
+from ..loads.monitor.response_times import RESPONSE_TIME
+from ..loads.monitor.saved_load import Track, load_document
 from .app_metrics import of_revision, replicas_query, requests_query, response_time_query
 from .client import Arm, cause_of, side_by_side
 from .entities import UnreadError, entity_query, fetch_entities, fetch_holder

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..definition.environment import Surroundings
+from ..definition.environment import Environment
 from ..definition.errors import InputError, NotFoundError, PlanError
 from ..definition.inventory import Inventory, Unread
 from ..definition.reader import read_definition
 from ..definition.resource import Address, Resource
 from .client import Arm
+from .environment import fetch_quota
 from .resources import fetch_resource, listed_resource, only_one
-from .surroundings import fetch_quota
 
 if TYPE_CHECKING:
     from ..definition.observed import Observation
@@ -100,7 +100,7 @@ class Estate:
 
         return _each(one, addresses)
 
-    def quotas(self, resources: Sequence[Resource]) -> list[Surroundings]:
+    def quotas(self, resources: Sequence[Resource]) -> list[Environment]:
         """For each. An environment is read once."""
         arms = [self._arm(item.address.subscription).optional for item in resources]
         with ThreadPoolExecutor(_AT_ONCE) as pool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ..definition.errors import InputError, PlanError
 from ..definition.observed import METRIC_LAG_SECONDS, RECENT_SECONDS, STALL_SECONDS, Gap
-from ..files.metric_reply import interval_of, metrics_in, samples_of, series_of
+from ..loads.monitor.reply import interval_of, metrics_in, samples_of, series_of
 from .client import Arm, cause_of, quoted_literal
 
 PERMISSION = "Microsoft.Insights/metrics/read"

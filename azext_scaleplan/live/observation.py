@@ -11,16 +11,16 @@ from ..definition.arm import Json, dig
 from ..definition.credentials import is_credential
 from ..definition.errors import PlanError
 from ..definition.model import Definition, Rule
-from ..definition.observed import Gap, Observation, Revision, Seen
+from ..definition.observed import Gap, Observation, Revision, SourceObservation
 from ..definition.places import Namespaces, place_of
 from ..definition.reader import read_definition
 from ..definition.resource import read_resource
 from .app_metrics import read_traffic, read_use
 from .client import Arm, cause_of, side_by_side
 from .entities import UnreadError, count_of, fetch_holder
+from .environment import fetch_quota
 from .resources import Fetched, as_revision, is_revision, revision_documents
 from .sources import SourceReader
-from .surroundings import fetch_quota
 
 _RUNNING = ("running", "processing")
 _LONGEST_DETAIL = 200
@@ -36,15 +36,15 @@ def observe(arm: Arm, definition: Definition, namespaces: Namespaces, now: datet
     resource = definition.resource
     tasks: list[Callable[[], Any]] = [observer.revisions, partial(fetch_quota, arm, resource)]
     tasks += [partial(observer.ask_ahead, rule) for rule in definition.rules]
-    revisions, surroundings, *_ = side_by_side(tasks)
-    if problem := surroundings.allowance_problem:
+    revisions, environment, *_ = side_by_side(tasks)
+    if problem := environment.allowance_problem:
         permission = "Microsoft.App/managedEnvironments/" + (
-            "read" if surroundings.profile_problem else "usages/read"
+            "read" if environment.profile_problem else "usages/read"
         )
         observer.gaps.append(Gap("the environment's quota", problem, permission))
     status = resource.running_status if isinstance(resource, Fetched) else None
     stopped = "stopped" if str(status).lower() in ("stopped", "suspended") else observer.stopped
-    return Observation(resource, now, revisions, stopped, surroundings, observer.gaps)
+    return Observation(resource, now, revisions, stopped, environment, observer.gaps)
 
 
 class _Observer:
@@ -132,14 +132,14 @@ class _Observer:
         seen = side_by_side(partial(self._seen, revision, rule) for rule in rules)
         return replace(revision, seen={r.key: s for r, s in zip(rules, seen, strict=True)})
 
-    def _seen(self, revision: Revision, rule: Rule) -> Seen:
+    def _seen(self, revision: Revision, rule: Rule) -> SourceObservation:
         arm, now, kind = self._arm, self._now, rule.scaler.kind
         if place := place_of(revision.definition, rule, self._namespaces):
             return SourceReader(arm, now, revision, rule, place).read(self._namespaces)
         if kind == "schedule":
-            return Seen()
+            return SourceObservation()
         if kind in ("http", "utilization") and not revision.definition.is_job:
             read = read_traffic if kind == "http" else read_use
             return read(arm, now, revision, rule, self._alone)
         reason = f"Azure Resource Manager does not have what a {rule.type} rule reads"
-        return Seen(gaps=[Gap(f"the reading of {rule.label}", reason)])
+        return SourceObservation(gaps=[Gap(f"the reading of {rule.label}", reason)])

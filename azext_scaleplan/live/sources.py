@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from ..definition.model import Rule
-from ..definition.observed import Entity, Gap, MissingRole, Revision, Seen, Stall
+from ..definition.observed import Entity, Gap, MissingRole, Revision, SourceObservation, Stall
 from ..definition.places import (
     CHECKPOINT_ROLE,
     EVENT_HUBS,
@@ -50,14 +50,16 @@ class SourceReader:
         self._entities: Sequence[Entity] | None = None
         self._missing_roles: list[MissingRole] = []
 
-    def read(self, namespaces: Namespaces) -> Seen:
+    def read(self, namespaces: Namespaces) -> SourceObservation:
         place, label = self._place, self._rule.label
         if reason := _NO_READING.get(place.service):
             self._gaps.append(Gap(f"the reading of {label}", reason))
         try:
             holder = fetch_holder(self._arm, place.service, place.holder)
         except UnreadError as error:
-            return Seen(place, gaps=[error.gap(f"the {place.kind} of {label}"), *self._gaps])
+            return SourceObservation(
+                place, gaps=[error.gap(f"the {place.kind} of {label}"), *self._gaps]
+            )
         self._holder_id = holder["id"]
         tasks: list[Callable[[], None]] = [self._read_entities, self._read_role]
         tasks.append(partial(self._read_store_role, namespaces))
@@ -65,7 +67,7 @@ class SourceReader:
         if place.service is SERVICE_BUS and place.name:
             tasks += [partial(self._ask_ahead, m) for m in ("IncomingMessages", "CompleteMessage")]
         side_by_side(tasks)
-        seen = Seen(
+        seen = SourceObservation(
             place,
             self._holder_id,
             list_path(place, self._holder_id),
@@ -120,7 +122,7 @@ class SourceReader:
     def _ask_ahead(self, metric: str) -> None:
         self._recent.points(self._query(metric), None)
 
-    def _with_flow(self, seen: Seen) -> Seen:
+    def _with_flow(self, seen: SourceObservation) -> SourceObservation:
         label, place = self._rule.label, self._place
         if seen.entities and seen.depths is None:
             self._gaps.append(Gap(f"the backlog of {label}", "Azure's reply has no message counts"))

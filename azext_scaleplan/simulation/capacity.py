@@ -4,9 +4,9 @@ import math
 from typing import Literal, NamedTuple
 
 from ..definition.units import round_down
+from .config import SimulationConfig
 from .demand import Demand
 from .inputs import DAY_SECONDS
-from .rig import Rig
 
 
 class Shortfall(NamedTuple):
@@ -26,15 +26,16 @@ def recurring_rate(demand: Demand) -> float:
     return (demand.rate + bursts) * demand.growth
 
 
-def shortfall(rig: Rig, demand: Demand) -> Shortfall | None:
-    rate, policy = recurring_rate(demand), rig.policy
+def shortfall(config: SimulationConfig, demand: Demand) -> Shortfall | None:
+    rate, policy = recurring_rate(demand), config.policy
     # An execution's place is taken while it starts, and until the poll after it ends.
-    least = demand.processing_seconds + rig.startup_seconds * policy.is_job
+    least = demand.processing_seconds + config.startup_seconds * policy.is_job
     most = least + policy.polling_ms / 1000 * policy.is_job
-    width = rig.concurrency * rig.parallelism
+    width = config.concurrency * config.parallelism
     limits: dict[Literal["replicas", "partitions", "provider"], float] = {
-        "provider": min(rig.tokens_per_minute / (demand.tokens or 1), rig.messages_per_minute) / 60,
-        "partitions": (rig.partitions or math.inf) * rig.concurrency / least,
+        "provider": min(config.tokens_per_minute / (demand.tokens or 1), config.messages_per_minute)
+        / 60,
+        "partitions": (config.partitions or math.inf) * config.concurrency / least,
         "replicas": policy.maximum * width / least,
     }
     limit = min(limits, key=limits.__getitem__)

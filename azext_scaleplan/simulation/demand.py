@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..definition.recorded import Recorded
 
 
-class Pile(NamedTuple):
+class Burst(NamedTuple):
     """Messages that come at one instant: a backlog or a burst."""
 
     second: float
@@ -26,7 +26,7 @@ class Demand:
     spread: float
     rate: float = 0
     backlog: int = 0
-    bursts: Sequence[Pile] = ()
+    bursts: Sequence[Burst] = ()
     recorded: Recorded | None = None
     # For a message of each recorded row, where the file tells them apart.
     row_seconds: Sequence[float] | None = None
@@ -37,9 +37,9 @@ class Demand:
     growth: float = 1
 
     @property
-    def piles(self) -> list[Pile]:
-        piles = [Pile(0, self.backlog)] * bool(self.backlog) + sorted(self.bursts)
-        return [Pile(second, round(count * self.growth)) for second, count in piles]
+    def piles(self) -> list[Burst]:
+        piles = [Burst(0, self.backlog)] * bool(self.backlog) + sorted(self.bursts)
+        return [Burst(second, round(count * self.growth)) for second, count in piles]
 
     def between(self, since: float, until: float) -> "Demand":
         """One part of the run, as a run of its own."""
@@ -47,7 +47,7 @@ class Demand:
             self,
             span_seconds=until - since,
             backlog=0 if since else self.backlog,
-            bursts=[Pile(at - since, count) for at, count in self.bursts if since <= at < until],
+            bursts=[Burst(at - since, count) for at, count in self.bursts if since <= at < until],
         )
         if not (recorded := self.recorded):
             return part

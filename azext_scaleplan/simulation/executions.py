@@ -8,11 +8,11 @@ from typing import NamedTuple
 from ..autoscaler.job import executions_to_start, starting_step
 from ..autoscaler.policy import Readings, milliseconds
 from ..autoscaler.steps import Cause, Step
+from .config import SimulationConfig
+from .exact_queue import ExactQueue
 from .gauges import Gauges
 from .messages import Messages
 from .meter import Meter
-from .queue import Queue
-from .rig import Rig
 
 
 class Blocked(NamedTuple):
@@ -26,12 +26,12 @@ class Blocked(NamedTuple):
 
 
 class Executions:
-    def __init__(self, rig: Rig, queue: Queue, messages: Messages) -> None:
-        self._rig, self._queue, self._span = rig, queue, messages.span_seconds
-        self._running = rig.start.replicas or 0
+    def __init__(self, config: SimulationConfig, queue: ExactQueue, messages: Messages) -> None:
+        self._config, self._queue, self._span = config, queue, messages.span_seconds
+        self._running = config.start.replicas or 0
         self.steps = [Step(0, self._running, Cause.START)]
-        self.billed = Meter(self._running * rig.parallelism)
-        self.gauges = Gauges(rig, queue, self._span)
+        self.billed = Meter(self._running * config.parallelism)
+        self.gauges = Gauges(config, queue, self._span)
         self.blocked: Blocked | None = None
         # (when they take their messages, executions), oldest first.
         self._starting: deque[tuple[float, int]] = deque()
@@ -39,13 +39,13 @@ class Executions:
         self._endings = [(math.inf, 0, 0)]
         if self._running:
             # They have just begun on earlier work.
-            end = min(messages.mean_seconds, rig.grace_seconds)
+            end = min(messages.mean_seconds, config.grace_seconds)
             heappush(self._endings, (end, int(self.billed.level), self._running))
 
     def run(self, end_seconds: float) -> None:
-        rig, queue, policy = self._rig, self._queue, self._rig.policy
+        config, queue, policy = self._config, self._queue, self._config.policy
         gauges = self.gauges
-        now_ms = rig.start.offsets(policy, rig.held)[0]
+        now_ms = config.start.offsets(policy, config.held)[0]
         while (now := now_ms / 1000) < end_seconds:
             self._advance(now)
             readings = gauges.read()
@@ -55,8 +55,8 @@ class Executions:
             if step := starting_step(policy, now_ms, readings, self._running):
                 self._running = step.replicas
                 self.steps.append(step)
-                self.billed.set(now, self.billed.level + step.wanted * rig.parallelism)
-                self._starting.append((now + rig.startup_seconds, step.wanted))
+                self.billed.set(now, self.billed.level + step.desired * config.parallelism)
+                self._starting.append((now + config.startup_seconds, step.desired))
             else:
                 ready = self._starting[0][0] if self._starting else math.inf
                 changes = gauges.steady_until(min(queue.next_change(), self._endings[0][0], ready))
@@ -67,14 +67,14 @@ class Executions:
                     first = self.blocked or Blocked(0, now, self._running, int(queue.waiting))
                     self.blocked = first._replace(polls=first.polls + polls)
             now_ms += polls * policy.polling_ms
-        self._advance(min(end_seconds, queue.now + rig.startup_seconds + rig.grace_seconds))
+        self._advance(min(end_seconds, queue.now + config.startup_seconds + config.grace_seconds))
 
     def _is_blocked(self, readings: Readings) -> bool:
-        rig, waiting = self._rig, self._queue.waiting
-        if not waiting or self._running >= rig.policy.maximum:
+        config, waiting = self._config, self._queue.waiting
+        if not waiting or self._running >= config.policy.maximum:
             return False
-        coming = sum(count for _, count in self._starting) * rig.parallelism * rig.concurrency
-        return not coming and executions_to_start(rig.policy, readings, 0) > 0
+        coming = sum(count for _, count in self._starting) * config.parallelism * config.concurrency
+        return not coming and executions_to_start(config.policy, readings, 0) > 0
 
     def _advance(self, now: float) -> None:
         while self._starting and self._starting[0][0] <= now:
@@ -91,9 +91,9 @@ class Executions:
             self.steps.append(Step(milliseconds(last), self._running, Cause.EXECUTIONS_FINISHED))
 
     def _take_work(self, now: float, executions: int) -> None:
-        rig, batch, width = self._rig, self._rig.concurrency, self._rig.parallelism
+        config, batch, width = self._config, self._config.concurrency, self._config.parallelism
         self._queue.advance(now)
-        kill_at = now - rig.startup_seconds + rig.grace_seconds
+        kill_at = now - config.startup_seconds + config.grace_seconds
         ends = self._queue.hand_over(executions * width * batch, kill_at)
         if batch > 1:
             ends = [max(ends[first : first + batch]) for first in range(0, len(ends), batch)]

@@ -5,59 +5,59 @@ from collections import deque
 
 from ..autoscaler.policy import Readings
 from ..autoscaler.steps import NEVER
+from .config import SimulationConfig
 from .gauges import Gauges
-from .line import Line
 from .meter import Meter
-from .rig import Rig
+from .queue_model import QueueModel
 
 
 class Fleet:
-    def __init__(self, rig: Rig, line: Line, span_seconds: float) -> None:
-        self._rig, self._line = rig, line
-        self.gauges = Gauges(rig, line, span_seconds)
-        self._count = self._ready = rig.start.count(rig.policy)
+    def __init__(self, config: SimulationConfig, queue: QueueModel, span_seconds: float) -> None:
+        self._config, self._queue = config, queue
+        self.gauges = Gauges(config, queue, span_seconds)
+        self._count = self._ready = config.start.count(config.policy)
         self.billed = Meter(self._count)
         # Replicas at the idle rate, which needs the app to be at a minimum above zero.
         self.idle = Meter(0)
         self.killed_at_stops = 0
-        self._idle_at = rig.policy.minimum or -1
+        self._idle_at = config.policy.minimum or -1
         # [when ready, replicas], oldest first.
         self._starting: deque[list[float]] = deque()
         self._readings: Readings = ()
         # At the maximum, any reading from this one up has the same effect.
         self._plenty = math.inf
-        if trigger := rig.trigger:
-            self._plenty = 2 * rig.policy.maximum * trigger.target + trigger.activation + 1
-        self._maximum = rig.policy.maximum
+        if trigger := config.trigger:
+            self._plenty = 2 * config.policy.maximum * trigger.target + trigger.activation + 1
+        self._maximum = config.policy.maximum
         self._plenty_until = 0.0
-        line.add_slots(rig.slots(self._ready))
+        queue.add_slots(config.slots(self._ready))
 
     def signal(self, now_ms: int, replicas: int) -> tuple[Readings, int]:
-        line, starting, now = self._line, self._starting, now_ms / 1000
+        queue, starting, now = self._queue, self._starting, now_ms / 1000
         if replicas != self._count:
             self._resize(replicas)
         while starting and starting[0][0] <= now:
             ready_at, count = starting.popleft()
-            line.advance(ready_at)
+            queue.advance(ready_at)
             self._set_ready(self._ready + int(count))
-        line.advance(now)
+        queue.advance(now)
         if replicas == self._idle_at and not starting:
             # Work is spread evenly, so each message in flight keeps another replica active.
-            idle = replicas - line.in_flight if replicas > line.in_flight else 0
+            idle = replicas - queue.in_flight if replicas > queue.in_flight else 0
             if idle != self.idle.level:
                 self.idle.set(now, idle)
-        if line.waiting > self._plenty and replicas == self._maximum:
+        if queue.waiting > self._plenty and replicas == self._maximum:
             readings = self.gauges.read(self._plenty)
             if self._plenty_until <= now:
-                self._plenty_until = line.deeper_than_until(self._plenty)
-            changes = self._plenty_until if self._ready else line.next_change()
+                self._plenty_until = queue.deeper_than_until(self._plenty)
+            changes = self._plenty_until if self._ready else queue.next_change()
         else:
             readings = self.gauges.read()
             # Readings that have just changed will likely change again, so do not look ahead.
             if readings != self._readings and replicas:
                 self._readings = readings
                 return readings, now_ms
-            changes = line.next_change()
+            changes = queue.next_change()
         if starting and starting[0][0] < changes:
             changes = starting[0][0]
         until = self.gauges.steady_until(changes)
@@ -66,13 +66,13 @@ class Fleet:
         return readings, now_ms if until == now and replicas else int(until * 1000) + 1
 
     def _resize(self, replicas: int) -> None:
-        now, surplus = self._line.now, self._count - replicas
+        now, surplus = self._queue.now, self._count - replicas
         self._count, self._plenty_until = replicas, 0
         self.billed.set(now, replicas)
         if self.idle.level:
             self.idle.set(now, 0)
         if surplus < 0:
-            self._starting.append([now + self._rig.startup_seconds, -surplus])
+            self._starting.append([now + self._config.startup_seconds, -surplus])
             return
         # Kubernetes removes replicas that are not ready before those that are.
         while surplus and self._starting:
@@ -84,11 +84,11 @@ class Fleet:
         self._set_ready(self._ready - surplus)
 
     def _set_ready(self, ready: int) -> None:
-        rig, line = self._rig, self._line
-        gain = rig.slots(ready) - rig.slots(self._ready)
+        config, queue = self._config, self._queue
+        gain = config.slots(ready) - config.slots(self._ready)
         self._ready, self._plenty_until = ready, 0
         if gain > 0:
-            line.add_slots(gain)
+            queue.add_slots(gain)
         elif gain:
-            killed = line.remove_slots(-gain, line.now + rig.grace_seconds)
+            killed = queue.remove_slots(-gain, queue.now + config.grace_seconds)
             self.killed_at_stops += 0 if self._count else killed

@@ -13,7 +13,7 @@ DEFAULT_REQUEST_TIMEOUT_SECONDS = 240  # Container Apps ingress (ingress-overvie
 DAY_SECONDS = 86400
 
 
-class Burst(NamedTuple):
+class DailyBurst(NamedTuple):
     messages: int
     second_of_day: int
 
@@ -28,7 +28,7 @@ class Load:
     metrics: Mapping[str, str] = field(default_factory=dict)
     at: str | None = None
     arrival_rate: float | None = None
-    bursts: Sequence[Burst] = ()
+    bursts: Sequence[DailyBurst] = ()
     duration: float | None = None
     recorded: Recorded | None = None
     zone: str | None = None

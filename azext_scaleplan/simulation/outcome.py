@@ -144,11 +144,11 @@ class Outcome:
     @cached_property
     def _standing_wait(self) -> float:
         """The wait in the queue at which the rule asks for the replicas that the stream needs."""
-        rig, messages = self.run.rig, self.run.messages
+        config, messages = self.run.config, self.run.messages
         flowing = len(messages.arrivals) - sum(pile.end - pile.first for pile in messages.piles)
-        if not flowing or not rig.trigger or not messages.span_seconds:
+        if not flowing or not config.trigger or not messages.span_seconds:
             return 0
         rate = flowing * messages.weight / messages.span_seconds
-        busy_seconds = messages.mean_seconds + rig.startup_seconds * rig.policy.is_job
-        needed = round_up(rate * busy_seconds / rig.concurrency)
-        return needed * rig.trigger.target / rate if needed > rig.policy.floor else 0
+        busy_seconds = messages.mean_seconds + config.startup_seconds * config.policy.is_job
+        needed = round_up(rate * busy_seconds / config.concurrency)
+        return needed * config.trigger.target / rate if needed > config.policy.floor else 0

@@ -11,19 +11,19 @@ from ..autoscaler.replay import replay
 from ..autoscaler.steps import Step
 from ..definition.units import LONGEST_SECONDS
 from . import progress
+from .config import SimulationConfig
+from .exact_queue import ExactQueue
 from .executions import Blocked, Executions
 from .fleet import Fleet
-from .line import Line
 from .messages import Messages
 from .meter import Meter
-from .provider import Calls
-from .queue import Queue
-from .rig import Rig
+from .queue_model import QueueModel
+from .rate_limiter import Calls
 
 
 @dataclass(frozen=True)
 class Run:
-    rig: Rig
+    config: SimulationConfig
     messages: Messages
     steps: Sequence[Step]
     # When the load was over and nothing more could change.
@@ -53,62 +53,62 @@ class Run:
         return range(bisect_left(arrivals, since), bisect_left(arrivals, until))
 
 
-def simulate(rig: Rig, messages: Messages) -> Run:
+def simulate(config: SimulationConfig, messages: Messages) -> Run:
     """What is not done a year after the load is over counts as stranded."""
     span = messages.span_seconds
     last_second = span + LONGEST_SECONDS
-    line = _line(rig, messages)
-    progress.follow(lambda: line.now / span if line.now < span else None)
+    queue = _queue(config, messages)
+    progress.follow(lambda: queue.now / span if queue.now < span else None)
     workers: Executions | Fleet
-    if isinstance(line, Queue) and rig.policy.is_job:
-        workers = Executions(rig, line, messages)
+    if isinstance(queue, ExactQueue) and config.policy.is_job:
+        workers = Executions(config, queue, messages)
         workers.run(last_second)
         steps, idle, killed, blocked = workers.steps, Meter(0), 0, workers.blocked
     else:
-        workers = Fleet(rig, line, span)
-        steps = replay(rig.policy, rig.start, workers.signal, milliseconds(last_second))
+        workers = Fleet(config, queue, span)
+        steps = replay(config.policy, config.start, workers.signal, milliseconds(last_second))
         idle, killed, blocked = workers.idle, workers.killed_at_stops, None
-    end = max(span, steps[-1].ms / 1000, line.last_finish)
-    if line.in_flight:
-        line.advance(end := last_second)
-    timed_out = line.timed_out + _too_slow(rig, messages, line.waits) * messages.weight
-    stranded = round(line.waiting)
+    end = max(span, steps[-1].ms / 1000, queue.last_finish)
+    if queue.in_flight:
+        queue.advance(end := last_second)
+    timed_out = queue.timed_out + _too_slow(config, messages, queue.waits) * messages.weight
+    stranded = round(queue.waiting)
     if messages.weight > 1:
-        lost = line.waits.count(math.inf) * messages.weight
-        stranded, timed_out = (0, lost) if rig.takes_traffic else (stranded, 0)
+        lost = queue.waits.count(math.inf) * messages.weight
+        stranded, timed_out = (0, lost) if config.takes_traffic else (stranded, 0)
     return Run(
-        rig,
+        config,
         messages,
         steps,
         end,
-        line.last_finish,
-        line.waits,
+        queue.last_finish,
+        queue.waits,
         workers.billed,
         idle,
         min(stranded, messages.total),
-        line.dead_lettered,
+        queue.dead_lettered,
         min(timed_out, messages.total),
-        line.interrupted,
-        line.calls,
-        round(line.peak_in_flight),
+        queue.interrupted,
+        queue.calls,
+        round(queue.peak_in_flight),
         workers.gauges.largest,
         killed,
         blocked,
     )
 
 
-def _line(rig: Rig, messages: Messages) -> Line:
+def _queue(config: SimulationConfig, messages: Messages) -> QueueModel:
     if messages.weight == 1:
-        return Queue(rig, messages)
-    from .flow import Flow
+        return ExactQueue(config, messages)
+    from .fluid_queue import FluidQueue
 
-    return Flow(rig, messages)
+    return FluidQueue(config, messages)
 
 
-def _too_slow(rig: Rig, messages: Messages, waits: "array[float]") -> int:
+def _too_slow(config: SimulationConfig, messages: Messages, waits: "array[float]") -> int:
     """Marks the HTTP requests that were started, but answered after the time-out."""
-    timeout, services = rig.request_timeout, messages.services
-    if not rig.trigger or rig.trigger.rule.scaler.kind != "http" or not waits:
+    timeout, services = config.request_timeout, messages.services
+    if not config.trigger or config.trigger.rule.scaler.kind != "http" or not waits:
         return 0
     if max(waits) + max(services) <= timeout:
         return 0

@@ -88,7 +88,7 @@ def _probes(run: Run, longest: list[int]) -> list[int]:
     for rank, message in enumerate(sorted(longest, key=waits.__getitem__, reverse=True), 1):
         reach = max(_NEIGHBOURS, _AROUND_THE_PEAK // rank)
         probes.update(every[max(0, message - reach) : message + reach])
-    if run.rig.request_timeout < math.inf:
+    if run.config.request_timeout < math.inf:
         return sorted(probes)
     # Nothing tells when a dead letter left the queue.
     return sorted({*_stranded(run)[:1], *(m for m in probes if waits[m] < math.inf)})
@@ -105,7 +105,7 @@ def _sightings(run: Run, probes: list[int], edges: range) -> Iterator[tuple[int,
 
     The queue is first in, first out: when a message is at its front, all that came since wait too.
     """
-    arrivals, waits, patience = run.messages.arrivals, run.waits, run.rig.request_timeout
+    arrivals, waits, patience = run.messages.arrivals, run.waits, run.config.request_timeout
     starts = [arrivals[message] + min(waits[message], patience) for message in probes]
     # One that was interrupted starts again after those behind it, but did not hold them up.
     passed = [

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from ..analysis.result import loads_of
 from ..definition import prose
 from ..definition.arm import Json
-from ..planning.result import loads_of
 from .charts import Curve, Point
 from .costs import money
 from .outcomes import sides_of

@@ -1,7 +1,7 @@
 """What the current and the proposed settings do with the same load, side by side."""
 
+from ..analysis.result import loads_of
 from ..definition.arm import Json
-from ..planning.result import loads_of
 from .costs import money
 from .page import Figures, Page, cell, verdict_of
 from .pictures import work_charts

@@ -1,8 +1,8 @@
 """The page of `what-if`."""
 
+from ..analysis.result import loads_of
 from ..definition import prose
 from ..definition.arm import Json
-from ..planning.result import loads_of
 from .charts import clock
 from .page import Page, cell, rule_name, title_of, unit_of, verdict_of
 from .pictures import timeline_chart

@@ -3,7 +3,7 @@ import pytest
 from azext_scaleplan.checks.drift import completed, drift
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.definition.resource import read_resource
-from azext_scaleplan.files.shapes import with_placeholders
+from azext_scaleplan.iac.shapes import with_placeholders
 from dev.samples import app, bus, edited, http, job, written
 
 LIVE = app(bus(identity="system"), http(), minReplicas=2, cooldownPeriod=600)

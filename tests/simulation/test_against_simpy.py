@@ -12,8 +12,8 @@ from azext_scaleplan.autoscaler.replay import Start
 from azext_scaleplan.autoscaler.steps import Cause
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.definition.resource import read_resource
+from azext_scaleplan.simulation.config import SimulationConfig
 from azext_scaleplan.simulation.messages import Messages
-from azext_scaleplan.simulation.rig import Rig
 from azext_scaleplan.simulation.run import simulate
 from dev.samples import app, custom, job
 from tests.simulation.reference import App, Case, Job
@@ -57,7 +57,7 @@ def simulated(case, is_job=False):
     definition = read_definition(read_resource(document)).assuming(
         minReplicas=case.minimum, maxReplicas=case.maximum, cooldownPeriod=case.cooldown
     )
-    rig = Rig(
+    config = SimulationConfig(
         policy_of(definition, definition.rules, case.partitions),
         Start(None, int(case.first_poll * 1000), int(case.first_pass * 1000)),
         0,
@@ -73,7 +73,7 @@ def simulated(case, is_job=False):
     )
     arrivals = array("d", case.arrivals)
     return simulate(
-        rig, Messages(arrivals[-1], arrivals, case.services, 1, 1, None, 0, [], 1, len(arrivals))
+        config, Messages(arrivals[-1], arrivals, case.services, 1, 1, None, 0, [], 1, len(arrivals))
     )
 
 

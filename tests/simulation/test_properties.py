@@ -54,9 +54,9 @@ def test_every_run_ends_with_each_message_accounted_for(case):
     assert (run.done, run.messages.total) == (len(done), len(run.waits))
     assert min(done, default=0) >= 0
     # A message that outlasts a job's timeout of 600 s is delivered up to ten times, a poll apart.
-    retrying = run.interrupted * 10 * (600 + 300) * run.rig.policy.is_job
+    retrying = run.interrupted * 10 * (600 + 300) * run.config.policy.is_job
     assert 1800 <= run.end_seconds < 60 * 86400 + retrying
-    policy = run.rig.policy
+    policy = run.config.policy
     assert all(step.replicas <= max(policy.maximum, run.steps[0].replicas) for step in run.steps)
     if not policy.is_job:
         assert all(policy.minimum <= step.replicas <= policy.maximum for step in run.steps[1:])
@@ -73,7 +73,7 @@ def test_a_longer_run_starts_the_same_way(case):
     assert short.messages.arrivals == long.messages.arrivals[:count]
     assert short.messages.services == long.messages.services[:count]
     # A job's endings are listed at the poll after them.
-    early = 1_800_000 - short.rig.policy.polling_ms
+    early = 1_800_000 - short.config.policy.polling_ms
     assert [s for s in short.steps if s.ms < early] == [s for s in long.steps if s.ms < early]
 
 
@@ -141,8 +141,8 @@ def test_the_approximation_is_within_its_stated_error(document, flags):
     prepared = experiment(document, f"{flags} --duration 2h")
     exact, rough = (
         Outcome(
-            simulate(prepared.rig(), draw_messages(prepared.demand, 0, weight)),
-            prepared.question.goals,
+            simulate(prepared.config(), draw_messages(prepared.demand, 0, weight)),
+            prepared.scenario.goals,
         )
         for weight in (1, 8)
     )

@@ -67,7 +67,7 @@ def test_a_large_run_is_read_at_enough_instants(flags):
 def test_the_approximation_gives_the_same_picture():
     prepared = experiment(app(bus(4)), f"--arrival-rate 5 --burst 100k@01:00 --duration 4h {WORK}")
     exact, rough = (
-        series_of(simulate(prepared.rig(), draw_messages(prepared.demand, 0, weight)))
+        series_of(simulate(prepared.config(), draw_messages(prepared.demand, 0, weight)))
         for weight in (1, 50)
     )
     for key in ("arrivals", "backlog", "replicas", "wait_seconds"):

@@ -10,8 +10,8 @@ from .flag import Flag
 
 def _ignores(texts: list[str]) -> list[Any]:
     from ...checks.metadata import closest
+    from ...commands.check import Ignore
     from ...definition.findings import SEVERITIES
-    from ...planning.check import Ignore
 
     found = []
     for text in texts:

@@ -1,0 +1,1 @@
+"""Works out typed facts about a definition and a scenario."""

@@ -1,0 +1,320 @@
+"""The most replicas that each quota allows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ..definition import prose
+from ..definition.arm import MOST_REPLICAS, Json
+from ..definition.environment import Allowance, Environment
+from ..definition.errors import InputError, UsageError
+from ..definition.findings import Finding
+from ..definition.model import Definition
+from ..definition.reader import read_definition
+from ..definition.resource import Resource
+from ..definition.units import round_down, round_up
+from ..simulation.cost import Tariff
+from ..simulation.inputs import Quotas, Worker
+from .result import Assumptions
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    name: str
+    label: str
+    # In the unit of maxReplicas: executions, for a job.
+    replicas: int
+    reason: str
+    # The flag that states the limit, its value, and how much of it a replica uses.
+    flag: str | None = None
+    given: float = math.inf
+    each: float = 0
+    # What other revisions use of it.
+    taken: float = 0
+    # The user set it for this app, so the app may have all of it.
+    is_stated: bool = True
+    # The most slots (replicas times concurrency) that fit, where concurrency is what counts.
+    slots: float | None = None
+    # Messages a minute at which a provider's limit is reached, with no headroom.
+    hard_rate: float | None = None
+
+    def needed_for(self, count: int) -> float:
+        """The value of the flag that would allow this maximum."""
+        return round(self.taken + count * self.each, 6)
+
+
+@dataclass(frozen=True)
+class Ceilings:
+    each: list[Ceiling]
+    # Replicas for each unit of maxReplicas, and those that other revisions may run.
+    parallelism: int
+    others: int
+    concurrency: int | None
+
+    @property
+    def tightest(self) -> Ceiling:
+        return min(self.each, key=lambda ceiling: ceiling.replicas)
+
+    def fastest_safe_seconds(self, count: int, only: Ceiling | None = None) -> float | None:
+        """With a shorter processing time, this many replicas break a provider's limit."""
+        rates = [item.hard_rate for item in ([only] if only else self.each) if item.hard_rate]
+        if not rates or not self.concurrency or count < 1:
+            return None
+        slots = (count * self.parallelism + self.others) * self.concurrency
+        return round_up(slots * 60 / min(rates) * 1000) / 1000
+
+    def concurrency_that_fits(self) -> int | None:
+        """The most that lets one replica run; None if concurrency is not what stands in the way."""
+        if any(item.slots is None and item.replicas < 1 for item in self.each):
+            return None
+        slots = min(item.slots for item in self.each if item.slots is not None)
+        return round_down(slots / (self.parallelism + self.others))
+
+    def to_json(self) -> list[Json]:
+        return [
+            {
+                "name": item.name,
+                "replicas": item.replicas,
+                "reason": item.reason,
+                "minProcessingSeconds": self.fastest_safe_seconds(item.replicas, item),
+            }
+            for item in sorted(self.each, key=lambda ceiling: ceiling.replicas)
+        ]
+
+
+def ceilings_of(
+    definition: Definition,
+    worker: Worker,
+    quotas: Quotas,
+    environment: Environment,
+    assumptions: Assumptions,
+    tariff: Tariff | None = None,
+) -> Ceilings:
+    siblings = definition.resource.siblings or ()
+    others = sum(map(_most_replicas, siblings))
+    _note_revisions(definition.resource, environment, assumptions)
+    each = [
+        _shared(definition, others, limit) for limit in _worker_limits(worker, quotas, assumptions)
+    ]
+    if quotas.cores is not None:
+        each.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
+    elif environment.allowance and (
+        definition.resource.cores or environment.allowance.unit != "cores"
+    ):
+        each.append(_environment(definition, environment.allowance, assumptions))
+    else:
+        cause = environment.allowance_problem or (environment.allowance and "no cpu is stated")
+        state = f"could not be read ({cause})" if cause else "was not read"
+        assumptions.add(
+            f"The environment's core quota {state}, so it is not a ceiling here.",
+            "--core-quota",
+        )
+    if quotas.partitions is not None:
+        partitions = prose.counted(quotas.partitions, "partitions")
+        reason = f"Each of the {partitions} feeds one replica"
+        limit = Ceiling(
+            "partitions",
+            "the partition count",
+            quotas.partitions,
+            reason,
+            "--partitions",
+            quotas.partitions,
+            1,
+        )
+        each.append(_shared(definition, others, limit))
+    each += _node_limit(definition, tariff) if tariff else ()
+    assumptions.about_partitions(definition.rules, quotas.partitions)
+    reason = f"Container Apps allows {MOST_REPLICAS:,}."
+    each.append(
+        Ceiling(
+            "platform",
+            "the platform limit",
+            MOST_REPLICAS // definition.parallelism,
+            reason,
+            is_stated=False,
+        )
+    )
+    return Ceilings(each, definition.parallelism, others, worker.concurrency)
+
+
+def above_quota(definition: Definition, ceilings: Ceilings) -> list[Finding]:
+    maximum, ceiling = definition.settings["maxReplicas"], ceilings.tightest
+    if maximum is None or maximum <= ceiling.replicas:
+        return []
+    message = (
+        f"The present maximum is {maximum:,}, but {ceiling.label} allows {ceiling.replicas:,}."
+    )
+    return [Finding("max-above-quota", message, "Lower the maximum, or raise the quota.")]
+
+
+def room_for(definition: Definition, quotas: Quotas, tariff: Tariff | None = None) -> int | None:
+    """The count at which the platform stops scaling out, whatever the maximum is."""
+    limits = list(_node_limit(definition, tariff)) if tariff else []
+    if quotas.cores is not None:
+        limits.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
+    for limit in limits:
+        if limit.replicas < 1:
+            raise UsageError(
+                f"{limit.label.capitalize()} is less than one replica needs. {limit.reason}"
+            )
+    return min((limit.replicas for limit in limits), default=None)
+
+
+def _node_limit(definition: Definition, tariff: Tariff) -> Iterator[Ceiling]:
+    profile, each = tariff.profile, tariff.replicas_on_a_node
+    if profile and profile.most_nodes is not None and each is not None:
+        reason = (
+            f"The profile has at most {prose.counted(profile.most_nodes, f'{profile.type} nodes')}"
+            f", each holding {prose.counted(each, 'replicas')} if no other app shares it"
+        )
+        others = sum(map(_most_replicas, definition.resource.siblings or ()))
+        limit = Ceiling(
+            "nodes",
+            "the node limit",
+            profile.most_nodes * each,
+            reason,
+            "--max-nodes",
+            profile.most_nodes,
+            1 / max(1, each),
+            is_stated=False,
+        )
+        yield _shared(definition, others, limit)
+
+
+def _most_replicas(revision: Resource) -> int:
+    return read_definition(revision).require("maxReplicas")
+
+
+def _note_revisions(resource: Resource, environment: Environment, assumptions: Assumptions) -> None:
+    if environment.revisions_problem:
+        assumptions.add(
+            f"The app's revisions could not be read ({environment.revisions_problem}), so no "
+            "other is counted against the quotas, and no core now in use is counted as this "
+            "app's.",
+            "--quota-share, --core-quota",
+        )
+    elif resource.multiple_revisions and resource.siblings is None:
+        assumptions.add(
+            "No other revision is active; the file does not list them.", "--quota-share"
+        )
+
+
+def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> Iterator[Ceiling]:
+    """In replicas, before other revisions and parallelism."""
+    lacking = (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None)
+    if lacking and not quotas.deployment:
+        raise UsageError(
+            "Give --tokens-per-minute and --tokens-per-message together. A message is charged its "
+            "prompt plus max_tokens."
+        )
+    assumptions.about_deployment(quotas)
+    providers = (
+        ("tokensPerMinute", "tokens", quotas.tokens_per_minute, quotas.tokens_per_message or 1),
+        ("requestsPerMinute", "requests", quotas.requests_per_minute, quotas.calls_per_message),
+    )
+    for name, unit, limit, each in providers:
+        if limit is None:
+            continue
+        flag = f"--{unit}-per-minute"
+        concurrency = worker.require_concurrency(flag)
+        seconds = worker.require_processing_seconds(flag)
+        hard_rate = limit / each * quotas.share_percent / 100
+        rate = hard_rate * (1 - quotas.headroom_percent / 100)
+        reason = (
+            f"{prose.counted(limit, unit)} a minute at {prose.number(each)} a message leave "
+            f"{prose.number(round(rate, 2))} messages a minute to use, and one replica takes "
+            f"{prose.number(round(concurrency * 60 / seconds, 2))}"
+        )
+        assumptions.add(
+            f"The app has {prose.number(quotas.share_percent)}% of the provider's quota, and keeps "
+            f"{prose.number(quotas.headroom_percent)}% of that free.",
+            "--quota-share, --headroom",
+        )
+        if unit == "requests":
+            assumptions.add(
+                f"A message makes {prose.counted(each, 'calls')}.", "--calls-per-message"
+            )
+        slots = rate * seconds / 60
+        replicas = round_down(slots / concurrency)
+        yield Ceiling(
+            name,
+            f"the {unit[:-1]} quota",
+            replicas,
+            reason,
+            flag,
+            limit,
+            limit * concurrency / slots,
+            slots=slots,
+            hard_rate=hard_rate,
+        )
+    if (slots_allowed := quotas.max_in_flight) is not None:
+        concurrency = worker.require_concurrency("--max-in-flight")
+        reason = (
+            f"{prose.counted(slots_allowed, 'calls')} may be in flight, at {concurrency:,} a "
+            "replica"
+        )
+        assumptions.add("A message has one call in flight at a time.", "--max-in-flight")
+        label = "the limit on calls in flight"
+        yield Ceiling(
+            "maxInFlight",
+            label,
+            slots_allowed // concurrency,
+            reason,
+            "--max-in-flight",
+            slots_allowed,
+            concurrency,
+            slots=slots_allowed,
+        )
+
+
+def _shared(definition: Definition, others: int, limit: Ceiling) -> Ceiling:
+    """What is left of a limit on replicas after other revisions and a job's parallelism."""
+    reason = limit.reason
+    if others:
+        reason += f"; other active revisions may run {others:,}"
+    if definition.parallelism > 1:
+        reason += f"; each execution runs {definition.parallelism:,} replicas"
+    count = max(0, limit.replicas - others) // definition.parallelism
+    return replace(
+        limit,
+        replicas=count,
+        reason=f"{reason}.",
+        each=limit.each * definition.parallelism,
+        taken=limit.taken + others * limit.each,
+    )
+
+
+def _size(resource: Resource, unit: str) -> float:
+    if unit != "cores":
+        return 1  # A serverless GPU replica has one GPU.
+    if resource.cores is None:
+        raise InputError("The cpu of a replica is not known. Give it with --cpu, such as 0.5.")
+    return resource.cores
+
+
+def _cores(definition: Definition, available: float, unit: str, origin: str) -> Ceiling:
+    size = _size(definition.resource, unit)
+    reason = f"{origin} {prose.counted(available, unit)}, at {prose.number(size)} a replica"
+    siblings = definition.resource.siblings or ()
+    taken = sum(_most_replicas(other) * _size(other, unit) for other in siblings)
+    if taken:
+        reason += f"; other active revisions may take {prose.number(taken)}"
+    label = "the core quota" if unit == "cores" else "the GPU quota"
+    replicas = round_down((available - taken) / size)
+    return _shared(
+        definition,
+        0,
+        Ceiling(unit.lower(), label, replicas, reason, "--core-quota", available, size, taken),
+    )
+
+
+def _environment(definition: Definition, allowance: Allowance, assumptions: Assumptions) -> Ceiling:
+    unit, own = allowance.unit, min(allowance.own, allowance.used)
+    assumptions.add(
+        f"Others in the environment keep using {prose.counted(allowance.used - own, unit)} of "
+        f"its {prose.number(allowance.limit)}.",
+        "--core-quota",
+    )
+    available = max(0, allowance.limit - allowance.used + own)
+    ceiling = _cores(definition, available, unit, "The environment has room for")
+    return replace(ceiling, is_stated=False)

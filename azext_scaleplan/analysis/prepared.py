@@ -1,0 +1,181 @@
+"""A question made ready for the simulator."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from ..autoscaler.policy import policy_of
+from ..definition.errors import UsageError
+from ..definition.model import Definition, Rule
+from ..definition.units import round_up
+from ..simulation.config import Schedule, SimulationConfig
+from ..simulation.cost import MONTH_SECONDS, Tariff, Usage
+from ..simulation.demand import Demand
+from ..simulation.inputs import DEFAULT_REQUEST_TIMEOUT_SECONDS
+from ..simulation.messages import MOST_EXACT, Messages, draw_messages, weight_for
+from ..simulation.run import Run, simulate
+from .bills import tariff_of
+from .ceilings import room_for
+from .clock import bursts_of, run_start, zone_of
+from .lifetimes import grace_seconds
+from .readings import Reading, given_readings, second_reading
+from .result import Assumptions
+from .routing import split_load
+from .scenario import Scenario
+from .schedule import cron_readings, cron_rules
+from .steady_state import readings_of
+from .workload import demand_of
+
+MOST_MESSAGES = 10**12
+MOST_JOB_MESSAGES = 5_000_000
+_WARM_UP_SECONDS = 1200
+
+
+@dataclass(frozen=True)
+class PreparedScenario:
+    definition: Definition
+    scenario: Scenario
+    # The rule that sees the messages, and what the others read.
+    rule: Rule | None
+    held: Mapping[str, Reading]
+    demand: Demand
+    since: datetime | None
+    tariff: Tariff
+    most_exact: float = MOST_EXACT
+    # What is slow to work out and the same for any settings.
+    _schedules: dict[object, Schedule] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def of(
+        cls, definition: Definition, scenario: Scenario, assumptions: Assumptions
+    ) -> "PreparedScenario":
+        rule, load, others = split_load(definition, scenario.load, scenario.rule_name)
+        held = given_readings(definition, others, None, scenario.rule_name, assumptions)
+        if rule and rule.key in held:
+            raise second_reading(rule)
+        demand = demand_of(load, scenario.worker, scenario.quotas, assumptions)
+        since = run_start(definition, load, demand.span_seconds, assumptions)
+        bursts = bursts_of(load.bursts, since, zone_of(definition, load), demand.span_seconds)
+        demand = replace(demand, bursts=bursts)
+        most = MOST_JOB_MESSAGES if definition.is_job else MOST_MESSAGES
+        if demand.expected_messages > most:
+            raise UsageError(
+                f"The load is over the limit of {most:,} messages"
+                f"{' for a job' * definition.is_job}. Simulate a shorter part of it."
+            )
+        if scenario.goals.drain_within is not None and not demand.piles:
+            raise UsageError("--drain-within needs a backlog: give --queue-depth or --burst.")
+        tariff = tariff_of(definition, scenario.pricing, assumptions)
+        return cls(definition, scenario, rule, held, demand, since, tariff)
+
+    @property
+    def scheduled(self) -> list[Rule]:
+        """The cron rules that are read from the calendar."""
+        rules = cron_rules(self.definition) if self.since else []
+        return [rule for rule in rules if rule.key not in self.held]
+
+    @property
+    def read(self) -> list[Rule]:
+        return [
+            rule
+            for rule in self.definition.rules
+            if rule is self.rule or rule.key in self.held or rule in self.scheduled
+        ]
+
+    @property
+    def noun(self) -> str:
+        kind = self.rule.scaler.kind if self.rule else None
+        return {"http": "requests", "tcp": "connections"}.get(str(kind), "messages")
+
+    @property
+    def burst_noun(self) -> str:
+        piles = self.demand.piles
+        return "slowest burst" if len(piles) > 1 else "backlog" if self.demand.backlog else "burst"
+
+    @property
+    def seed(self) -> int:
+        return self.scenario.worker.seed or 0
+
+    def config(self) -> SimulationConfig:
+        definition, scenario, rule = self.definition, self.scenario, self.rule
+        worker, quotas, rules = scenario.worker, scenario.quotas, list(definition.rules)
+        room = room_for(definition, quotas, self.tariff)
+        policy = policy_of(definition, self.read, quotas.partitions, room)
+        traffic = rule is not None and rule.scaler.takes_traffic
+        for flag in scenario.quota_flags:
+            worker.require_concurrency(flag)
+        concurrency = worker.concurrency or (round_up(rule.target or 1) if rule and traffic else 1)
+        counts = worker.counts_in_flight
+        if counts is None:
+            counts = rule is None or rule.scaler.counts_in_flight is not False
+        timeout = worker.request_timeout or DEFAULT_REQUEST_TIMEOUT_SECONDS
+        share = quotas.share_percent / 100
+        return SimulationConfig(
+            policy,
+            scenario.start,
+            rules.index(rule) if rule else None,
+            readings_of(policy, scenario.start, self.held),
+            concurrency,
+            worker.startup,
+            grace_seconds(definition, worker),
+            {
+                rules.index(cron): self._schedule(cron, self.since)
+                for cron in self.scheduled
+                if self.since
+            },
+            parallelism=definition.parallelism,
+            partitions=quotas.partitions if rule and rule.scaler.partitioned else None,
+            counts_in_flight=counts,
+            request_timeout=timeout if traffic else math.inf,
+            tokens_per_minute=(quotas.tokens_per_minute or math.inf) * share,
+            messages_per_minute=(quotas.requests_per_minute or math.inf)
+            * share
+            / quotas.calls_per_message,
+            seed=self.seed,
+        )
+
+    def _schedule(self, cron: Rule, since: datetime) -> Schedule:
+        key = since, *cron.metadata.items()
+        if key not in self._schedules:
+            self._schedules[key] = Schedule(cron_readings(self.definition, cron, since))
+        return self._schedules[key]
+
+    def on(self, definition: Definition) -> "PreparedScenario":
+        """With other settings of the same rules."""
+        rule = self.rule and definition.rules[list(self.definition.rules).index(self.rule)]
+        return replace(self, definition=definition, rule=rule)
+
+    @property
+    def weight(self) -> int:
+        return 1 if self.definition.is_job else weight_for(self.demand, self.most_exact)
+
+    def messages(self) -> Messages:
+        return draw_messages(self.demand, self.seed, self.weight)
+
+    def run(self) -> Run:
+        return simulate(self.config(), self.messages())
+
+    def usage(self, run: Run) -> Usage:
+        return Usage(run.billed, run.idle, 0, run.end_seconds, self._billed_requests(run))
+
+    def monthly_usage(self, run: Run) -> Usage:
+        """Of a run of the typical load."""
+        demand, span = self.demand, run.messages.span_seconds
+        since, until = 0.0, span
+        if demand.recorded:
+            # What still waits at the end is paid for too, but no month has more than the maximum.
+            until = max(span, run.last_finish)
+            most = run.config.policy.maximum * run.config.parallelism
+            span = max(span, run.billed.area(0, until) / most)
+        elif not (demand.bursts or self.scheduled):
+            since = min(_WARM_UP_SECONDS, span / 3)  # A steady stream starts only once.
+        requests = self._billed_requests(run) * (1 - since / span)
+        return Usage(run.billed, run.idle, since, until, requests, MONTH_SECONDS / (span - since))
+
+    @property
+    def bills_requests(self) -> bool:
+        return self.noun == "requests" and not self.definition.resource.internal
+
+    def _billed_requests(self, run: Run) -> float:
+        return run.messages.total * self.bills_requests

@@ -1,0 +1,265 @@
+"""Puts what goes wrong in a run into words, worst first."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from ..autoscaler.policy import is_capped_by_room
+from ..autoscaler.steps import WAKES, Cause
+from ..definition import prose
+from ..definition.units import LONGEST_SECONDS, round_up
+from ..simulation.exact_queue import MOST_DELIVERIES
+from ..simulation.outcome import WINDOW_SECONDS, Outcome
+from ..simulation.run import Run, simulate
+from .evaluation import Evaluation
+
+# Trying floors on more messages than this would take seconds, and double the memory.
+_MOST_TRIED_AGAIN = 500_000
+
+
+class Problem(NamedTuple):
+    code: str
+    message: str
+
+
+def problems_of(evaluation: Evaluation) -> list[Problem]:
+    finders = (
+        _outrun,
+        _timed_out,
+        _interrupted,
+        _stranded,
+        _blocked,
+        _cold_start,
+        _restarts,
+        _sawtooth,
+        _bad_days,
+    )
+    return [problem for finder in finders for problem in finder(evaluation)]
+
+
+def cold_starts(run: Run) -> int:
+    """Wakes from zero. Every execution of a job starts cold."""
+    started = sum(step.desired for step in run.steps if step.cause is Cause.EXECUTIONS_STARTED)
+    return started + sum(step.cause in WAKES for step in run.steps)
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{prose.counted(count, noun)} {'is' if count == 1 else 'are'}"
+
+
+def _outrun(evaluation: Evaluation) -> Iterator[Problem]:
+    if not (short := evaluation.shortfall):
+        return
+    prepared, config = evaluation.prepared, evaluation.outcome.run.config
+    definition, noun = prepared.definition, prepared.noun
+    arrivals = prose.rate(short.rate, noun)
+    ending = "s" * arrivals.startswith("1 ")
+    if short.limit == "provider":
+        allowed = prose.rate(short.capacity, noun)
+        cause = f"{arrivals} come{ending}, and the quota lets {allowed} through"
+    else:
+        most = f"the maximum is {config.policy.maximum:,}"
+        if short.limit == "partitions":
+            most = f"only {config.partitions:,} can have a partition"
+        elif is_capped_by_room(config.policy, definition):
+            most = f"the environment has room for {config.policy.maximum:,}"
+        cause = (
+            f"{arrivals} keep{ending} {prose.counted(round(short.busy, 1), definition.unit)} busy, "
+            f"so it takes {short.enough:,} to cope, and {most}"
+        )
+    yield Problem(
+        "arrivals-outrun-capacity", f"The queue never drains while arrivals last: {cause}."
+    )
+
+
+def _timed_out(evaluation: Evaluation) -> Iterator[Problem]:
+    run = evaluation.outcome.run
+    if run.timed_out:
+        timeout = prose.duration(run.config.request_timeout)
+        count = prose.counted(run.timed_out, evaluation.prepared.noun)
+        yield Problem("requests-time-out", f"{count} would time out after {timeout}.")
+
+
+def _interrupted(evaluation: Evaluation) -> Iterator[Problem]:
+    run, noun = evaluation.outcome.run, evaluation.prepared.noun
+    config, trigger = run.config, run.config.trigger
+    if not run.interrupted:
+        return
+    grace = prose.duration(config.grace_seconds)
+    if config.policy.is_job:
+        cause, fix = f"by the replica timeout of {grace}", "Raise replicaTimeout"
+    elif run.killed_at_stops and trigger:
+        unseen = (
+            "the reading is at or under the activation threshold of "
+            f"{prose.number(trigger.activation)}"
+            if config.counts_in_flight
+            else "the rule does not count work in progress"
+        )
+        cause = f"because {unseen}, so the app stops while busy"
+        fix = "Raise --cooldown-period above the longest message, or keep --min-replicas 1"
+    else:
+        cause = f"at scale-in, which ignores who is busy, after the grace period of {grace}"
+        fix = "Raise --grace-period (at most 10 min), or run long work as a job"
+    text = f"{_some(run.interrupted, noun)} interrupted: killed {cause}"
+    if run.dead_lettered and not config.takes_traffic:
+        lost = _some(run.dead_lettered, noun)
+        text += f", and {lost} dead-lettered after {MOST_DELIVERIES} deliveries"
+    yield Problem("work-interrupted", f"{text}. {fix}.")
+
+
+def _stranded(evaluation: Evaluation) -> Iterator[Problem]:
+    run = evaluation.outcome.run
+    if not run.stranded:
+        return
+    trigger, cause = run.config.trigger, "nothing wakes the app for them"
+    if run.end_seconds >= run.messages.span_seconds + LONGEST_SECONDS:
+        cause = "a year is not enough to work them off"
+    elif trigger and trigger.activation:
+        cause = (
+            f"it takes more than the activation threshold of {prose.number(trigger.activation)} to "
+            "wake the app"
+        )
+    yield Problem("messages-stranded", f"{_some(run.stranded, 'messages')} left stranded: {cause}.")
+
+
+def _blocked(evaluation: Evaluation) -> Iterator[Problem]:
+    if blocked := evaluation.outcome.run.blocked:
+        yield Problem(
+            "running-executions-block",
+            f"At {prose.counted(blocked.polls, 'polls')} the job starts nothing for waiting "
+            f"messages, because running executions are subtracted: after "
+            f"{prose.duration(blocked.second)}, {_some(blocked.running, 'executions')} already "
+            f"running and {blocked.waiting:,} waiting.",
+        )
+
+
+def _cold_start(evaluation: Evaluation) -> Iterator[Problem]:
+    outcome, noun = evaluation.outcome, evaluation.prepared.noun
+    run, limit = outcome.run, outcome.goals.max_wait
+    if run.config.policy.is_job:
+        return
+    if limit is None:
+        if run.config.takes_traffic and (wakes := cold_starts(run)) and run.config.startup_seconds:
+            yield Problem(
+                "cold-start",
+                f"At {prose.counted(wakes, 'cold starts')}, the first {noun[:-1]} waits "
+                f"{prose.duration(run.config.startup_seconds)} for a replica; --min-replicas 1 "
+                "avoids that.",
+            )
+        return
+    if not outcome.late(outcome.judged):
+        return
+    late = {span: outcome.late(outcome.judged_between(*span)) or 0 for span in _cold_spans(run)}
+    worst = max(late, key=late.__getitem__)
+    if late[worst] and (floor := _floor_that_avoids(outcome, *worst)):
+        where = "a cold start" if not run.config.policy.idle_count else "the start"
+        yield Problem(
+            "cold-start",
+            f"{_some(sum(late.values()), noun)} late because of {where}; "
+            f"--min-replicas {floor} avoids that.",
+        )
+
+
+def _cold_spans(run: Run) -> Iterator[tuple[float, float]]:
+    """From the start, and from each stop, until the app has been up for five minutes."""
+    since = 0.0
+    until: float | None = WINDOW_SECONDS if run.steps[0].replicas else None
+    for step in run.steps[1:]:
+        if step.replicas == 0 and until is not None:
+            yield since, min(until, step.ms / 1000)
+            since, until = step.ms / 1000, None
+        elif step.cause in WAKES:
+            until = step.ms / 1000 + run.config.startup_seconds + WINDOW_SECONDS
+    yield since, run.end_seconds + 1 if until is None else until
+
+
+def _floor_that_avoids(outcome: Outcome, since: float, until: float) -> int | None:
+    run, policy = outcome.run, outcome.run.config.policy
+    if len(run.arrived_between(since, until)) > _MOST_TRIED_AGAIN:
+        return None
+    messages = run.messages.between(since, until)
+
+    def avoids(floor: int) -> bool:
+        config = replace(
+            run.config,
+            policy=replace(policy, minimum=floor),
+            start=replace(run.config.start, replicas=None),
+            clock_seconds=since,
+        )
+        trial = Outcome(simulate(config, messages), outcome.goals)
+        return not trial.late(trial.judged)
+
+    floors = range(policy.minimum + 1, policy.maximum + 1)
+    if not floors or not avoids(floors[-1]):
+        return None
+    return floors[bisect_left(floors, True, hi=len(floors) - 1, key=avoids)]
+
+
+def _restarts(evaluation: Evaluation) -> Iterator[Problem]:
+    run = evaluation.outcome.run
+    policy, trigger = run.config.policy, run.config.trigger
+    if not trigger or run.config.takes_traffic:
+        return
+    cooldown = policy.cooldown_ms / 1000
+    # Stops although messages came during the cooldown.
+    stops = [
+        stop.ms / 1000
+        for stop, following in pairwise(run.steps)
+        if stop.cause is Cause.STOPPED and following.cause in WAKES
+        if run.arrived_between(stop.ms / 1000 - cooldown, stop.ms / 1000)
+    ]
+    if len(stops) < 2:
+        return
+    every = prose.duration(median(later - earlier for earlier, later in pairwise(stops)))
+    cause = "messages are done between polls, so the polls find the queue empty"
+    if trigger.activation:
+        cause = (
+            "the reading stays at or under the activation threshold of "
+            f"{prose.number(trigger.activation)}"
+        )
+    yield Problem(
+        "stops-and-restarts",
+        f"The app stops and restarts {len(stops):,} times while work keeps coming, about every "
+        f"{every}: {cause} until the cooldown runs out. --min-replicas 1 avoids that.",
+    )
+
+
+def _sawtooth(evaluation: Evaluation) -> Iterator[Problem]:
+    run, demand = evaluation.outcome.run, evaluation.prepared.demand
+    if not demand.rate or demand.recorded or run.config.policy.is_job:
+        return
+    busy = demand.rate * demand.processing_seconds / run.config.concurrency
+    dips = [
+        low.replicas
+        for low, following in pairwise(run.steps)
+        if low.cause is Cause.SCALED_IN and following.cause is Cause.SCALED_OUT
+        if low.replicas < 0.75 * busy and low.ms < demand.span_seconds * 1000
+    ]
+    if len(dips) > 2:
+        yield Problem(
+            "count-swings",
+            f"The count swings: {len(dips):,} times the queue empties, the rule shrinks the app to "
+            f"as few as {min(dips):,} of the {round_up(busy):,} replicas that the stream needs, "
+            "and a backlog builds again. A lower --target or a higher --min-replicas steadies "
+            "it.",
+        )
+
+
+def _bad_days(evaluation: Evaluation) -> Iterator[Problem]:
+    outcome, goals = evaluation.outcome, evaluation.outcome.goals
+    if goals.max_wait is None or len(outcome.days) < 2:
+        return
+    bad = [
+        day + 1
+        for day, waits in outcome.days.items()
+        if waits.longer_than(goals.max_wait) > waits.may_be_late(goals.percentile)
+    ]
+    if bad:
+        yield Problem(
+            "days-miss-wait",
+            f"Taken alone, {len(bad):,} of {len(outcome.days):,} days miss the wait target "
+            f"(day {prose.candidates([*map(str, bad)], 8)}).",
+        )

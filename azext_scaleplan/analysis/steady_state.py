@@ -1,0 +1,171 @@
+"""Where one reading, held constant, takes the replica count, and what stops it there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..autoscaler.app import TOLERANCE_PERCENT
+from ..autoscaler.job import leading_trigger
+from ..autoscaler.policy import Policy, Readings, Trigger, is_capped_by_room
+from ..autoscaler.replay import Start, held, replay
+from ..autoscaler.steps import Step
+from ..definition import prose
+from ..definition.arm import Json
+from ..definition.model import Definition
+from ..definition.units import tidy
+from .readings import Reading
+from .result import optional
+
+
+def total(trigger: Trigger, value: float | None, replicas: int) -> float | None:
+    """An average is taken at the starting count, and the total use stays as replicas change."""
+    if value is None or not trigger.rule.scaler.per_replica:
+        return value
+    return tidy(value * max(1, replicas))
+
+
+def readings_of(policy: Policy, start: Start, given: Mapping[str, Reading]) -> Readings:
+    return tuple(
+        total(trigger, given.get(trigger.rule.key, Reading(0)).value, start.count(policy))
+        for trigger in policy.triggers
+    )
+
+
+@dataclass(frozen=True)
+class SteadyState:
+    definition: Definition
+    policy: Policy
+    given: Mapping[str, Reading]
+    readings: Readings
+    steps: list[Step]
+
+    @classmethod
+    def of(
+        cls, definition: Definition, policy: Policy, start: Start, given: Mapping[str, Reading]
+    ) -> "SteadyState":
+        readings = readings_of(policy, start, given)
+        return cls(definition, policy, given, readings, replay(policy, start, held(readings)))
+
+    @property
+    def replicas(self) -> int:
+        return self.steps[-1].replicas
+
+    @property
+    def leader(self) -> tuple[Trigger, float] | None:
+        """The rule that decides, and its reading."""
+        pairs = [
+            (trigger, reading)
+            for trigger, reading in zip(self.policy.triggers, self.readings, strict=True)
+            if reading is not None and trigger.rule.key in self.given
+        ]
+        if self.policy.is_job and (leader := leading_trigger(self.policy, self.readings)[0]):
+            return next(pair for pair in pairs if pair[0] is leader)
+        if self.replicas == 0:
+            pairs = [pair for pair in pairs if pair[0].rule.scaler.wakes != "never"] or pairs
+        return max(
+            pairs, key=lambda pair: pair[0].plain_count(pair[0].reported(pair[1])), default=None
+        )
+
+    @property
+    def limited_by(self) -> str:
+        policy, count = self.policy, self.replicas
+        if self.leader is None:
+            return "rule"
+        trigger, reading = self.leader
+        plain, reported = (
+            trigger.plain_count(value) for value in (reading, trigger.reported(reading))
+        )
+        asleep = not trigger.is_active(reading) if policy.is_job else count == 0
+        if asleep and reading > 0:
+            return "activation"
+        standing = policy.idle_count if policy.is_job else 0
+        if reported + standing > count >= policy.maximum:
+            return "cores" if is_capped_by_room(policy, self.definition) else "maxReplicas"
+        if plain < count == policy.idle_count:
+            return "minReplicas"
+        if trigger.partitions is not None and reported != plain:
+            return "partitions"
+        return (
+            "rule" if policy.is_job or count == reported or None in self.readings else "tolerance"
+        )
+
+    def rules_json(self) -> list[Json]:
+        rows = []
+        for trigger, reading in zip(self.policy.triggers, self.readings, strict=True):
+            rule, given = trigger.rule, self.given.get(trigger.rule.key)
+            documented = given.documented if given else None
+            rows.append(
+                {
+                    "name": rule.name,
+                    "type": rule.type,
+                    "given": given is not None,
+                    "reading": optional(given.value if given else 0),
+                    "unit": rule.scaler.unit,
+                    "target": optional(rule.target),
+                    "activation": optional(rule.activation),
+                    "active": reading is not None and trigger.is_active(reading),
+                    "desiredReplicas": None if reading is None else trigger.plain_count(reading),
+                    "documentedReplicas": None
+                    if documented is None
+                    else trigger.plain_count(documented),
+                }
+            )
+        return rows
+
+    def sentence(self) -> str:
+        """The count and why, such as "With 600 messages, worker runs 30 replicas: ..."."""
+        definition = self.definition
+        at_least = "at least " * (len(self.given) < len(definition.rules))
+        name = definition.resource.mention
+        runs = f"{name} runs {at_least}{prose.counted(self.replicas, definition.unit)}"
+        if definition.is_job and definition.parallelism > 1:
+            runs += f" ({prose.counted(self.replicas * definition.parallelism, 'replicas')})"
+        if self.leader is None:
+            return f"With every read failing, {runs}: the count is frozen."
+        trigger, reading = self.leader
+        return f"{self._condition(trigger)}, {runs}: {self._cause(trigger, reading)}."
+
+    def _condition(self, trigger: Trigger) -> str:
+        rule = trigger.rule
+        value = self.given[rule.key].value or 0
+        if rule.scaler.kind == "schedule":
+            return f"{'Inside' if value else 'Outside'} the window of {rule.label}"
+        if rule.scaler.per_replica:
+            replicas = prose.counted(max(1, self.steps[0].replicas), "replicas")
+            return f"With {rule.type} at {rule.amount(value)} on {replicas}"
+        return f"With {rule.amount(value)}{self.given[rule.key].qualifier}"
+
+    def _cause(self, trigger: Trigger, reading: float) -> str:
+        rule, limit, count = trigger.rule, self.limited_by, self.replicas
+        asks = f"{rule.label} asks for {trigger.plain_count(reading):,}"
+        if limit == "activation":
+            if rule.scaler.wakes == "never" or trigger.activation == float("inf"):
+                return f"a {rule.type} rule neither starts it nor keeps it running"
+            threshold = prose.number(trigger.activation)
+            return f"it takes more than {threshold} to pass the activation threshold"
+        if limit != "rule":
+            return (
+                f"{asks}, but "
+                + {
+                    "maxReplicas": f"the maximum is {self.policy.maximum:,}",
+                    "cores": f"the core quota allows {self.policy.maximum:,}",
+                    "minReplicas": f"it never runs fewer than {count:,}",
+                    "partitions": f"there are {trigger.partitions} partitions to share out",
+                    "tolerance": (
+                        f"a difference within the {TOLERANCE_PERCENT}% tolerance changes nothing"
+                    ),
+                }[limit]
+            )
+        if self.policy.is_job and len(self.steps) == 1 and count > self.policy.idle_count:
+            return f"{asks}, and running executions count against that, so none starts"
+        if self.policy.is_job and self.policy.idle_count:
+            return f"{asks} on top of the minimum of {self.policy.idle_count:,}"
+        if None in self.readings and count != trigger.plain_count(reading):
+            return f"{asks}, but a failing rule keeps it from shrinking"
+        if count != trigger.plain_count(reading):
+            return f"{rule.label} stops counting at {trigger.reading_limit:,}"
+        if rule.scaler.kind == "schedule" or not reading:
+            return asks
+        if rule.scaler.per_replica:
+            return f"that brings the average to {rule.amount(trigger.target)} or under"
+        estimate = " (an estimate)" * rule.scaler.takes_traffic
+        return f"one for every {prose.number(trigger.target)}, rounded up{estimate}"

@@ -1,0 +1,1 @@
+"""Turns a change of settings into the az command that makes it."""

@@ -1,0 +1,1 @@
+"""Holds one typed function for each command, from its request to its result."""

@@ -1,0 +1,212 @@
+"""Weighs the live findings, and says which of them explains the count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..analysis.result import Assumptions
+from ..apply.shell import Shell
+from ..checks import findings_of, worst_first
+from ..definition import prose
+from ..definition.findings import Finding
+from ..definition.observed import (
+    METRIC_LAG_SECONDS,
+    RECENT_SECONDS,
+    Gap,
+    Observation,
+    Revision,
+)
+from . import revision_findings, source_findings
+from .arrivals import place_notes
+from .case import Case
+from .commands import Commands
+from .revision_state import RevisionState
+
+# The findings that keep a revision from its count, and the limit that each is.
+_BLOCKS = {
+    "app-stopped": "stopped",
+    "source-not-found": "failedRead",
+    "local-auth-disabled": "failedRead",
+    "quota-exhausted": "cores",
+    "revision-unhealthy": "health",
+    "role-not-found": "failedRead",
+}
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """About one revision."""
+
+    standing: RevisionState
+    findings: Sequence[Finding]
+    # What keeps it from its count, which may be a fault in the definition.
+    block: Finding | None
+
+    @property
+    def limited_by(self) -> str | None:
+        standing = self.standing
+        if self.block and (self.block.severity == "error" or standing.is_short):
+            return _BLOCKS.get(self.block.code, "definition")
+        if any(f.code == "partition-cap" and not f.mild for f in self.findings):
+            return "partitions"
+        if standing.expected is None or standing.is_short or not standing.steady:
+            return None
+        return standing.steady.limited_by
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    case: Case
+    conclusions: Sequence[Conclusion]
+    assumptions: Assumptions
+
+    @classmethod
+    def of(
+        cls,
+        observation: Observation,
+        shell: Shell,
+        processing_seconds: float | None = None,
+        partitions: int | None = None,
+    ) -> "Diagnosis":
+        assumptions = Assumptions()
+        standings = [
+            RevisionState.of(revision, observation.at, partitions, assumptions)
+            for revision in observation.revisions
+        ]
+        commands = Commands(observation.resource, shell)
+        case = Case(observation, standings, commands, processing_seconds)
+        for standing in standings:
+            _note(standing.revision, processing_seconds, assumptions)
+        return cls(case, [_conclusion(case, standing) for standing in standings], assumptions)
+
+    @property
+    def main(self) -> Conclusion:
+        return self.conclusions[0]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What holds for the main revision is not said again of the others."""
+        found = list(self.main.findings)
+        said = {(item.code, item.rule) for item in found if item.rule}
+        for other in self.conclusions[1:]:
+            name = str(other.standing.revision.name)
+            for item in (item for item in other.findings if (item.code, item.rule) not in said):
+                told = item.message if name in item.message else f"In {name}: {item.message}"
+                if item not in self.main.findings:
+                    found.append(replace(item, message=told))
+        return worst_first(found)
+
+    @property
+    def gaps(self) -> list[Gap]:
+        observation = self.case.observation
+        seen = (seen for revision in observation.revisions for seen in revision.seen.values())
+        return list(dict.fromkeys([*observation.gaps, *(gap for s in seen for gap in s.gaps)]))
+
+    @property
+    def cause(self) -> Finding | None:
+        """The block; else, if the count is not short of what is asked, the worst that was found."""
+        if self.main.block or self.main.standing.is_short:
+            return self.main.block
+        return next((item for item in self.findings if item.severity != "info"), None)
+
+    @property
+    def next_command(self) -> str | None:
+        return (self.cause and self.cause.command) or self.case.commands.system_log()
+
+    @property
+    def summary(self) -> str:
+        standing, cause = self.main.standing, self.cause
+        count = _count(standing, self.case.observation)
+        if cause:
+            return f"{count} {cause.message}"
+        if standing.is_short or standing.is_over:
+            return _no_cause(standing, self.case.observation)
+        if standing.expected is None or standing.revision.replicas is None:
+            return f"{count} No cause of trouble was found in what could be checked."
+        if standing.steady and standing.steady.leader and len(self.conclusions) == 1:
+            count = standing.steady.sentence()
+        where = " in what could be checked" * bool(self.gaps)
+        return f"{count} No cause of trouble was found{where}."
+
+
+def _conclusion(case: Case, standing: RevisionState) -> Conclusion:
+    found = [item for check in revision_findings.CHECKS for item in check(case, standing)]
+    for rule in standing.definition.rules:
+        seen = standing.revision.seen[rule.key]
+        if seen.place:
+            for check in source_findings.CHECKS:
+                found += check(case, standing, rule, seen, seen.place)
+    blocks = [
+        item
+        for item in found
+        if item.code in _BLOCKS
+        and item.severity != "info"
+        and (item.code != "quota-exhausted" or standing.is_short)
+    ]
+    blocks.sort(key=lambda item: list(_BLOCKS).index(item.code))
+    if not case.observation.stopped:
+        faults = [item for item in findings_of(standing.definition) if item.severity == "error"]
+        blocks = worst_first([*blocks, *faults])
+    if not blocks and standing.is_short and not standing.is_estimate:
+        found.append(_unexplained(case, standing))
+    # The worker's own faults come before the limits that they make the app run into.
+    found.sort(key=lambda item: (item not in blocks, item.code == "at-maximum"))
+    return Conclusion(
+        standing, [_finished(item) for item in found], _finished(blocks[0]) if blocks else None
+    )
+
+
+def _finished(finding: Finding) -> Finding:
+    """A fix leads up to its command, which the shell may be unable to carry."""
+    if finding.command or not finding.fix.endswith(":"):
+        return finding
+    before, stop, _ = finding.fix.rpartition(". ")
+    return replace(finding, fix=f"{before if stop else finding.fix[:-1]}.")
+
+
+def _no_cause(standing: RevisionState, observation: Observation) -> str:
+    count = _count(standing, observation)
+    return f"{count} No cause was found; {revision_findings.difference(standing)}."
+
+
+def _unexplained(case: Case, standing: RevisionState) -> Finding:
+    return Finding(
+        "count-unexplained",
+        _no_cause(standing, case.observation),
+        "If it stays so, look for KEDAScalerFailed in the system log:",
+        command=case.commands.system_log(),
+    )
+
+
+def _count(standing: RevisionState, observation: Observation) -> str:
+    revision, unit = standing.revision, standing.definition.unit
+    name = revision.name if len(observation.revisions) > 1 else observation.resource.label
+    actual, expected = revision.replicas, standing.expected
+    about = "about " * standing.is_estimate
+    asked = None
+    if expected is not None and expected != actual:
+        asked = f"{about}{expected:,}"
+    elif standing.is_short:
+        asked = f"at least {standing.at_least:,}"
+    if actual is None:
+        tail = f"; its settings call for {asked}" if asked else ""
+        return f"The {unit} of {name} were not checked{tail}."
+    tail = f", where its settings call for {asked}" if asked else ""
+    return f"{name} runs {prose.counted(actual, unit)}{tail}."
+
+
+def _note(revision: Revision, processing_seconds: float | None, assumptions: Assumptions) -> None:
+    for rule in revision.definition.rules:
+        seen = revision.seen[rule.key]
+        if seen.arrival_rate is not None or seen.percent:
+            assumptions.add(
+                f"Rates and percentages are means of {prose.duration(RECENT_SECONDS)}, which ended "
+                f"{prose.duration(METRIC_LAG_SECONDS)} ago."
+            )
+        if not seen.place:
+            continue
+        assumptions.add("Secrets are right, and no firewall keeps the scaler from its source.")
+        assumptions.extend(place_notes(rule, seen.place))
+        locks = [entity.lock_seconds for entity in seen.entities or () if entity.lock_seconds]
+        if locks and processing_seconds is None:
+            lock = prose.duration(min(locks))
+            assumptions.add(f"A message is done within its lock of {lock}.", "--processing-time")

@@ -1,0 +1,172 @@
+"""Starts a question from what the app is doing now. What the flags say wins."""
+
+from dataclasses import replace
+
+from ..analysis.routing import load_flags, reading_flag, reads_no_work, rule_for
+from ..analysis.scenario import Scenario
+from ..analysis.schedule import cron_rules
+from ..analysis.workload import knows_processing_time
+from ..definition import prose
+from ..definition.changes import find_rule
+from ..definition.errors import InputError, UsageError
+from ..definition.model import Definition, Rule
+from ..definition.observed import SourceObservation
+from ..definition.recorded import Note
+from ..definition.units import round_down
+from ..simulation.inputs import Load, Quotas
+from .arrivals import arrival_notes, require_summed
+from .diagnosis import Diagnosis
+from .report import remarks_of
+from .revision_state import RevisionState, is_failing
+
+# The result itself says where the count goes.
+_OF_THE_COUNT = ("count-unexplained", "at-maximum")
+
+
+def from_present(definition: Definition, scenario: Scenario, diagnosis: Diagnosis) -> Scenario:
+    standing = diagnosis.main.standing
+    if standing.definition is not definition:
+        raise UsageError(
+            f"The latest revision of {definition.resource.mention} is not active. Give --revision "
+            f"{standing.revision.name}."
+        )
+    start, replicas = scenario.start, standing.revision.replicas
+    sentences: list[str] = []
+    notes: list[Note] = []
+    if start.replicas is None and replicas is not None:
+        start = replace(start, replicas=replicas)
+        running = prose.counted(replicas, definition.unit)
+        notes.append((f"It starts at the {running} of now.", "--current-replicas"))
+    elif start.replicas is None:
+        sentences.append(f"The running {definition.unit} were not checked, so it starts idle.")
+    scenario = replace(scenario, start=start, quotas=_quotas(scenario.quotas, diagnosis, notes))
+    if rule := _worked_rule(definition, scenario):
+        scenario = _with_work(scenario, standing, rule, sentences, notes)
+    elif not load_flags(scenario.load):
+        scenario = replace(scenario, load=_with_traffic(scenario.load, standing))
+    scenario = replace(scenario, load=_with_readings(scenario, diagnosis))
+    # The model has an app that works, which this one may not be.
+    warnings = [item for item in diagnosis.findings if item.code == "nothing-completed"]
+    for finding in filter(None, [diagnosis.main.block, *warnings]):
+        if finding.severity != "info":
+            sentences.append(f"But: {finding.message}")
+    base = remarks_of(diagnosis)
+    findings = [item for item in base.findings if item.code not in _OF_THE_COUNT]
+    notes += base.assumptions
+    remarks = replace(base, sentences=sentences, findings=findings, assumptions=notes)
+    return replace(scenario, remarks=remarks)
+
+
+def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Note]) -> Quotas:
+    standing, environment = diagnosis.main.standing, diagnosis.case.observation.environment
+    quotas = replace(quotas, partitions=standing.partitions)
+    allowance, cores = environment.allowance, standing.definition.resource.cores
+    on_nodes = environment.profile is not None and environment.profile.node is not None
+    own = standing.revision.cores_in_use
+    if quotas.cores or not allowance or allowance.unit != "cores" or on_nodes or own is None:
+        return quotas
+    available = max(allowance.limit - allowance.used, 0) + own
+    if not cores or round_down(available / cores) < standing.definition.parallelism:
+        return quotas
+    room = prose.counted(available, "cores")
+    notes.append((f"The environment keeps room for {room} of this app.", "--core-quota"))
+    return replace(quotas, cores=available)
+
+
+def _worked_rule(definition: Definition, scenario: Scenario) -> Rule | None:
+    """The rule whose work is simulated; None if the readings are held."""
+    load, named = scenario.load, scenario.rule_name
+    flags = load_flags(load)
+    if not scenario.needs_simulation and not knows_processing_time(load, scenario.worker):
+        return None
+    if flags and reads_no_work(definition):
+        return None  # The flags describe the work, and no rule reads it.
+    try:
+        return rule_for(definition, flags[0] if flags else "--load", named)
+    except UsageError as error:
+        if flags:
+            raise
+        raise UsageError(str(error).replace("--load", "The work to simulate", 1)) from None
+
+
+def _with_work(
+    scenario: Scenario, standing: RevisionState, rule: Rule, sentences: list[str], notes: list[Note]
+) -> Scenario:
+    load, worker, seen = scenario.load, scenario.worker, standing.revision.seen[rule.key]
+    if is_failing(seen):
+        raise InputError(
+            f"{rule.subject} cannot read its source, so its work cannot be simulated from now. "
+            "See `explain --live`, or leave out --live."
+        )
+    has_stream = bool(set(load_flags(load)) - {"--queue-depth", "--burst"})
+    if seen.place and not (has_stream and load.queue_depths):
+        require_summed(rule, seen.place, len(seen.entities or ()))
+    if rule.scaler.kind == "backlog" and not load.queue_depths:
+        if seen.depths is None:
+            raise _unknown(f"The backlog of {rule.label}", seen, "--queue-depth")
+        load = replace(load, queue_depths=[sum(seen.depths)])
+    if not has_stream:
+        is_web = rule.scaler.kind == "http"
+        flag = "--request-rate" if is_web else "--arrival-rate"
+        if (rate := seen.arrival_rate) is not None:
+            load = replace(load, request_rate=rate) if is_web else replace(load, arrival_rate=rate)
+            notes.append(("The recent arrivals go on at the same rate.", flag))
+            notes += arrival_notes(rule, seen.place) if seen.place else []
+        elif scenario.target_flags or not load.queue_depths:
+            raise _unknown(f"The arrival rate of {rule.label}", seen, flag)
+        else:
+            sentences.append("Arrivals were not checked, so this is the backlog alone.")
+    if seen.response_seconds and not knows_processing_time(load, worker):
+        worker = replace(worker, processing_seconds=max(0.001, round(seen.response_seconds, 3)))
+        notes.append(("A request takes the recent mean response time.", "--processing-time"))
+    return replace(scenario, load=load, worker=worker, rule_name=rule.key)
+
+
+def _with_traffic(load: Load, standing: RevisionState) -> Load:
+    """As its own flags would give it, so that the result tells the rate from those in progress."""
+    webs = [rule for rule in standing.definition.rules if rule.scaler.kind == "http"]
+    seen = (
+        standing.revision.seen[webs[0].key]
+        if len(webs) == 1 and not load.metrics
+        else SourceObservation()
+    )
+    if seen.arrival_rate is None:
+        return load
+    rate, seconds = round(seen.arrival_rate, 3), seen.response_seconds
+    in_progress = round(rate * seconds, 3) if seconds else None
+    return replace(load, request_rate=rate, concurrent_requests=in_progress)
+
+
+def _unknown(subject: str, seen: SourceObservation, flag: str) -> InputError:
+    why = "".join(f" {gap.remark}" for gap in seen.gaps[:2])
+    return InputError(f"{subject} is not known. Give it with {flag}.{why}")
+
+
+def _with_readings(scenario: Scenario, diagnosis: Diagnosis) -> Load:
+    """The rules that no flag speaks for keep reading what they read now."""
+    standing, load = diagnosis.main.standing, scenario.load
+    definition = standing.definition
+    flags = [] if reads_no_work(definition) else load_flags(load)
+    spoken = [rule_for(definition, flag, scenario.rule_name) for flag in flags]
+    spoken += [find_rule(definition, name) for name in load.metrics]
+    metrics = dict(load.metrics)
+    for rule in definition.rules:
+        reading = standing.readings.get(rule.key)
+        if reading and rule not in spoken and rule.scaler.kind != "schedule":
+            metrics[rule.key] = _typed(rule, reading.value, scenario, standing)
+    if cron_rules(definition) and not load.at:
+        load = replace(load, at=diagnosis.case.observation.at.isoformat())
+    if not (spoken or metrics or load.at) and definition.rules:
+        rule = definition.rules[0]
+        seen = standing.revision.seen[rule.key]
+        raise _unknown(f"The reading of {rule.label}", seen, reading_flag(rule))
+    return replace(load, metrics=metrics)
+
+
+def _typed(rule: Rule, value: float | None, scenario: Scenario, standing: RevisionState) -> str:
+    """As --metric takes it."""
+    if value is None:
+        return "error"
+    if rule.scaler.per_replica:  # The same total use, over the count that the run starts at.
+        value *= (standing.revision.replicas or 0) / max(1, scenario.start.replicas or 0)
+    return f"{value:.3f}" + "%" * (rule.scaler.unit == "percent")

@@ -1,0 +1,1 @@
+"""Reads definitions from infrastructure code, and writes changes for it."""

@@ -1,0 +1,1 @@
+"""Reads the apps and jobs of Terraform configurations."""

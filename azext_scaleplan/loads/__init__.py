@@ -1,0 +1,1 @@
+"""Reads arrivals, readings and prices from files."""

@@ -1,0 +1,138 @@
+"""Reads arrivals from a reply of the Azure Monitor metrics API, or `az monitor metrics list`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...definition.errors import InputError, UsageError
+from ...definition.recorded import Note, Recorded
+from ..arrival_metrics import (
+    ALL,
+    WHAT_TO_GIVE,
+    added_series,
+    arrival_metric,
+    metric_role,
+    not_a_total,
+    not_arrivals,
+    note_unused,
+    shown,
+    wanted_series,
+)
+from ..headings import Role, same_name
+from ..hints import COUNT, MESSAGES, NO_HINTS, Hints
+from ..intervals import Samples, grid_of, recorded_counts
+from .replicas import REPLICAS, measured_in
+from .reply import (
+    Metric,
+    Series,
+    interval_of,
+    metrics_in,
+    name_of,
+    require_distinct,
+    require_uncut,
+    samples_of,
+    series_of,
+)
+from .response_times import RESPONSE_TIME, with_response_times
+from .saved_load import with_saved_remarks
+
+_NO_COUNTS = (Role.GAUGE, Role.WORK, Role.OTHER, Role.PROMPT, Role.OUTPUT, Role.TOKENS)
+
+
+def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Recorded:
+    """`source` names the reply in messages."""
+    if hints.load_kind == MESSAGES:
+        raise UsageError(f"--load-kind: {source} holds metrics, and no row for each message.")
+    metrics = metrics_in(reply, source)
+    names = list(dict.fromkeys(name_of(metric) for metric in metrics))
+    if not names:
+        raise InputError(f"{source} holds no metrics. {WHAT_TO_GIVE}.")
+    chosen = [_named(source, metrics, name) for name in hints.load_column]
+    chosen = list(dict.fromkeys(chosen)) or [arrival_metric(source, names)]
+    notes: list[Note] = []
+    series = [
+        _totals(one, source, name)
+        for name in chosen
+        for one in _kept([m for m in metrics if name_of(m) == name], source, hints, notes)
+    ]
+    kind = hints.load_kind or COUNT
+    rising = sorted({second for samples in series for second in samples.seconds})
+    grid = grid_of(source, rising, kind, hints, interval_of(reply))
+    recorded = replace(
+        recorded_counts(grid, series, kind, hints),
+        column=shown(chosen),
+        epoch=grid.first,
+        zone="UTC",
+    )
+    # The other metrics are of the whole app, so they do not go with a part of its load.
+    if set(hints.load_series) <= {ALL}:
+        recorded = replace(recorded, measured=measured_in(reply, source))
+        recorded = with_response_times(recorded, reply, grid, series, hints)
+    used = [*chosen, *[REPLICAS] * bool(recorded.measured)]
+    used += [RESPONSE_TIME] * bool(recorded.work_seconds)
+    notes += note_unused(names, used)
+    return with_saved_remarks(replace(recorded, assumptions=[*notes, *recorded.assumptions]), reply)
+
+
+def _named(source: str, metrics: Sequence[Metric], wanted: str) -> str:
+    for metric in metrics:
+        if any(same_name(name_of(metric, key), wanted) for key in ("value", "localizedvalue")):
+            return name_of(metric)
+    there = shown([name_of(metric) for metric in metrics])
+    raise UsageError(f"--load-column: {source} has no metric '{wanted}'. It has {there}.")
+
+
+def _kept(metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Note]) -> list[Series]:
+    """The series to add up, from the entries of one metric."""
+    name = shown([name_of(metrics[0])])
+    series = [one for metric in metrics for one in _series(metric, source, name)]
+    if not hints.load_series:
+        otherwise = " or without a split, or give --load-series all if none is missing"
+        require_uncut(series, source, otherwise)
+    chosen = wanted_series(source, _dimensions(series), hints.load_series)
+    if same_name(name, "Transactions") and not chosen and not hints.load_column:
+        calls = [one.dimensions.get("apiname") for one in series]
+        if "PutMessage" not in calls:
+            raise InputError(
+                f"{source}: Transactions counts polls and deletes too. Export it with "
+                "--filter \"ApiName eq 'PutMessage'\", or give --load-column Transactions."
+            )
+        chosen = {"apiname": {"PutMessage"}}
+        sentence = "Each PutMessage call, to any queue of the account, is one arrival."
+        notes.append((sentence, "--load-series"))
+    series = [s for s in series if all(s.dimensions.get(key) in chosen[key] for key in chosen)]
+    if not series:
+        raise InputError(f"{source} has no points of {name}. Check the filter and the time span.")
+    require_distinct(series, source, name)
+    notes += added_series(source, _dimensions(series), chosen, hints.load_series)
+    if same_name(name, "IncomingMessages") and "entityname" not in series[0].dimensions:
+        sentence = "IncomingMessages is not split by EntityName, so it covers the whole namespace."
+        notes.append((sentence, "--load"))
+    if metric_role(name) is Role.OUTCOME:
+        notes.append((f"{name} stands in for arrivals, which it does not count.", "--load-column"))
+    return series
+
+
+def _series(metric: Metric, source: str, name: str) -> list[Series]:
+    role = metric_role(name)
+    if role in _NO_COUNTS:
+        raise not_arrivals(source, name, role)
+    if (unit := str(metric.get("unit") or "Count")).lower() not in ("count", "unspecified"):
+        raise not_arrivals(source, name, role, f" Its unit is '{shown([unit])}', not Count.")
+    return series_of(metric, source)
+
+
+def _dimensions(series: Sequence[Series]) -> dict[str, dict[str, None]]:
+    found: dict[str, dict[str, None]] = {}
+    for one in series:
+        for dimension, value in one.dimensions.items():
+            found.setdefault(dimension, {})[value] = None
+    return found
+
+
+def _totals(series: Series, source: str, name: str) -> Samples:
+    name = shown([name])
+    if not series.has("total"):
+        for other in filter(series.has, ("average", "maximum", "minimum", "count")):
+            raise not_a_total(source, other, name)
+    return samples_of(series, "total", source, name)

@@ -1,1 +1,0 @@
-"""Explain, what-if and propose, and how to apply a change."""

@@ -1,0 +1,55 @@
+"""What the autoscaler and the results need of a queue, however it is simulated."""
+
+import math
+from abc import ABC, abstractmethod
+from array import array
+from random import Random
+
+from .config import SimulationConfig
+from .messages import Messages
+from .rate_limiter import Calls
+
+
+class QueueModel(ABC):
+    """Messages, first in first out, and the slots that work on them."""
+
+    def __init__(self, config: SimulationConfig, messages: Messages) -> None:
+        self.now = 0.0
+        self.waiting: float = 0
+        self.in_flight: float = 0
+        # For each message; infinite until an attempt is under way that will complete.
+        self.waits = array("d", [math.inf]) * len(messages.arrivals)
+        self.peak_in_flight: float = 0
+        self.last_finish = 0.0
+        self.interrupted = 0
+        self.dead_lettered = 0
+        self.timed_out = 0
+        self._arrivals, self._services = messages.arrivals, messages.services
+        self._patience = config.request_timeout
+        self._random = Random(config.seed)
+
+    @property
+    @abstractmethod
+    def calls(self) -> Calls: ...
+
+    @abstractmethod
+    def advance(self, until: float) -> None:
+        """Work up to this time. A message that comes at that very instant is not there yet."""
+
+    @abstractmethod
+    def add_slots(self, count: int) -> None: ...
+
+    @abstractmethod
+    def remove_slots(self, count: int, kill_at: float) -> int:
+        """Whether busy or not. Returns how many messages are still at work at `kill_at`."""
+
+    @abstractmethod
+    def arrived_since(self, moment: float) -> float: ...
+
+    @abstractmethod
+    def next_change(self) -> float:
+        """With the slots that there are, the counts stay as they are until then."""
+
+    @abstractmethod
+    def deeper_than_until(self, depth: float) -> float:
+        """With the slots that there are, more than `depth` wait until then at least."""

@@ -1,0 +1,389 @@
+"""What the search promises, checked from outside with what-if."""
+
+import json
+import math
+import random
+from itertools import product
+
+import pytest
+
+from azext_scaleplan.optimizer.bisection import last_that_holds
+from dev.samples import app, bus, cpu, cron, custom, http, job
+
+WORKER = "--concurrency 4 --processing-time 10s"
+TOKENS = "--tokens-per-minute 900k --tokens-per-message 1500"
+TRICKLE = f"{WORKER} --arrival-rate 2/min --max-wait 10m --duration 1d"
+SCENARIO = """
+concurrency: 4
+processing-time: 10s
+tokens-per-minute: 300k
+tokens-per-message: 1500
+loads:
+  - {name: trickle, arrival-rate: 3/min, duration: 6h, max-wait: 5m}
+  - {name: morning, burst: 3k@07:00, drain-within: 30m}
+"""
+
+
+def settings(result):
+    proposed = result["proposed"]
+    return {**proposed, **{key: proposed["rules"][0][key] for key in ("target", "activation")}}
+
+
+def deployed(result, document):
+    document = json.loads(json.dumps(document))
+    properties = document["properties"]
+    holder = properties["configuration"].get("eventTriggerConfig") or properties["template"]
+    holder["scale"] = result["scale"]
+    return document
+
+
+def monthly(outcome):
+    return outcome["cost"]["monthly"]["total"]
+
+
+def days_csv(peaks, quiet=0.15, seed=1):
+    """Counts for each 10 minutes, rising and falling through each day, with `peaks` a minute."""
+    draw, rows = random.Random(seed), ["seconds,count"]
+    for day, peak in enumerate(peaks):
+        for slot in range(144):
+            level = quiet + (1 - quiet) * math.sin(math.pi * slot / 144) ** 2
+            rows.append(
+                f"{day * 86400 + slot * 600},{round(10 * peak * level * draw.uniform(0.7, 1.3))}"
+            )
+    return "\n".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("size", "last", "near"), list(product((1, 2, 9), range(-1, 9, 2), (0, 4, 20)))
+)
+def test_the_last_value_that_holds_is_found_from_anywhere(size, last, near):
+    assert last_that_holds(range(size), near, lambda value: value <= last) == min(last, size - 1)
+
+
+@pytest.mark.parametrize(
+    ("document", "flags"),
+    [
+        (app(bus()), f"{WORKER} --arrival-rate 2/min --max-wait 10m"),
+        (app(bus(), maxReplicas=2), f"{WORKER} --arrival-rate 2 --max-wait 20s"),
+        (app(bus(), maxReplicas=10), f"{WORKER} --queue-depth 2000 --drain-within 320s"),
+        (app(bus()), f"{WORKER} {TOKENS} --burst 6k@07:00 --drain-within 20m"),
+        (app(bus()), "--concurrency 1 --processing-time 4m --arrival-rate 1/min --max-wait 10m"),
+        (job(bus()), f"{WORKER} --arrival-rate 10/min --max-wait 2m"),
+        (app(http()), "--concurrency 10 --processing-time 2s --request-rate 8 --max-wait 3s"),
+        (app(minReplicas=1), f"{WORKER} --arrival-rate 1 --max-wait 1m"),
+        (app(custom("kafka")), f"{WORKER} --arrival-rate 1 --max-wait 1m --partitions 6"),
+    ],
+)
+def test_what_if_confirms_it_on_other_seeds(plan, document, flags):
+    result = plan(f"propose {flags}", document)
+    after = deployed(result, document)
+    literal = plan(f"what-if {flags}", after)
+    assert (result["feasible"], literal["passed"]) == (True, True)
+    assert result["outcome"]["proposed"].items() <= literal.items()
+    assert result["outcome"]["current"].items() <= plan(f"what-if {flags}", document).items()
+    assert all(plan(f"what-if {flags} --seed {seed}", after)["passed"] for seed in range(100, 110))
+    assert all(change["reason"].count(". ") == 0 for change in result["changes"])
+    assert plan(f"propose {flags}", after)["changes"] == []
+
+
+def test_a_week_holds_on_the_next(plan):
+    flags = f"{WORKER} --max-wait 2m --core-quota 20"
+    seen = plan.write("seen.csv", days_csv([20, 22, 18, 25, 21, 8, 7]))
+    unseen = plan.write("unseen.csv", days_csv([24, 40, 19, 30, 5, 9, 60], seed=2))
+    document = app(bus(4), maxReplicas=10)
+    result = plan(f"propose {flags} --load {seen}", document)
+    assert settings(result)["maxReplicas"] == 40
+    assert not result["tooLittleData"]
+    assert monthly(result["outcome"]["proposed"]) < 0.8 * monthly(result["outcome"]["current"])
+    days = plan(f"what-if {flags} --load {unseen}", deployed(result, document))["days"]
+    assert [day["waitSeconds"] <= 120 for day in days] == [True] * 7
+
+
+def test_one_hard_day_is_not_averaged_away(plan):
+    rows = days_csv([10] * 4).splitlines()
+    rows[1 + 2 * 144 + 20] = f"{2 * 86400 + 20 * 600},900"
+    load = plan.write("load.csv", "\n".join(rows))
+    flags = f"{WORKER} --max-wait 1m --load {load}"
+    document = app(bus(24), minReplicas=1, maxReplicas=2)
+    before = plan(f"what-if {flags}", document)
+    assert (before["passed"], before["days"][2]["waitSeconds"] > 60) == (True, True)
+    result = plan(f"propose {flags}", document)
+    assert max(day["waitSeconds"] for day in result["outcome"]["proposed"]["days"]) <= 60
+    assert "pass this run as a whole, but" in result["summary"]
+    assert "on day 3" in result["summary"]
+    assert result["tooLittleData"]
+    assert "4 days of load is too little" in result["summary"]
+
+
+def test_the_stated_headroom_is_real(plan):
+    flags = f"{WORKER} --drain-within 10m --max-replicas 10 --queue-depth"
+    result = plan(f"propose {flags} 1500", app(bus()))
+    factor, after = result["headroom"]["loadFactor"], deployed(result, app(bus()))
+    assert factor >= 1.25
+    assert plan(f"what-if {flags} {round(1500 * factor * 0.98)}", after)["passed"]
+    assert not plan(f"what-if {flags} {round(1500 * factor * 1.2)}", after)["passed"]
+
+
+def test_a_trivial_saving_changes_nothing(plan):
+    result = plan(f"propose {WORKER} --arrival-rate 4 --max-wait 2m", app(bus(30)))
+    assert (result["changes"], result["apply"]["command"]) == ([], None)
+    assert result["summary"].startswith("No change to worker is needed.")
+    assert result["outcome"]["current"] == result["outcome"]["proposed"]
+
+
+def test_alternatives_trade_cost_against_wait(plan):
+    result = plan(f"propose {TRICKLE}", app(bus()))
+    points = result["alternatives"]
+    (ours,) = (point for point in points if point["proposed"])
+    assert ours["cost"] == monthly(result["outcome"]["proposed"])
+    waits, costs = ([point[key] for point in points] for key in ("waitSeconds", "cost"))
+    assert len(points) >= 3
+    assert (waits, costs) == (sorted(waits), sorted(costs, reverse=True))
+    values = points[0]["settings"]
+    flags = f"--min-replicas {values['minReplicas']} --target {values['target']}"
+    assert monthly(plan(f"what-if {TRICKLE} {flags}", app(bus()))) == costs[0]
+
+
+def chance_of_at_least(count, mean):
+    return 1 - sum(math.exp(-mean) * mean**n / math.factorial(n) for n in range(count))
+
+
+def test_a_threshold_fills_in_time_and_says_what_it_strands(plan):
+    result = plan(f"propose {TRICKLE}", app(bus()))
+    values = settings(result)
+    threshold, spare = values["activation"], 600 - values["pollingInterval"] - 30
+    assert threshold >= 8
+    assert chance_of_at_least(threshold, spare / 30) >= 0.95
+    assert (result["leftWaiting"]["messages"], result["leftWaiting"]["seconds"]) == (
+        threshold,
+        None,
+    )
+    assert f"{threshold} messages can be left waiting until more come" in result["summary"]
+    assert monthly(result["outcome"]["proposed"]) < monthly(result["outcome"]["current"]) / 4
+
+
+def test_the_quietest_hours_bound_the_threshold(plan):
+    def threshold(quiet):
+        load = plan.write("load.csv", days_csv([3], quiet))
+        return settings(plan(f"propose {WORKER} --max-wait 10m --load {load}", app(bus())))[
+            "activation"
+        ]
+
+    assert 0 == threshold(0) < threshold(0.3) < threshold(1)
+
+
+def test_a_sweep_bounds_the_longest_wait_and_is_paid_for(plan):
+    load = plan.write("load.csv", days_csv([2], quiet=0))
+    flags = f"{WORKER} --max-wait 15m --load {load}"
+    without = plan(f"propose {flags}", app(bus()))
+    result = plan(f"propose {flags} --allow-new-rules", app(bus()))
+    outcome = result["outcome"]["proposed"]
+    assert [rule["type"] for rule in without["proposed"]["rules"]] == ["azure-servicebus"]
+    assert [rule["type"] for rule in result["proposed"]["rules"]] == ["azure-servicebus", "cron"]
+    assert outcome["strandedMessages"] == 0
+    assert outcome["waitSeconds"]["max"] <= result["leftWaiting"]["seconds"] < 1200
+    assert monthly(outcome) < monthly(without["outcome"]["proposed"])
+    after = deployed(result, app(bus()))
+    assert monthly(plan(f"what-if {flags}", after)) == monthly(outcome)
+    assert plan.found(after) == ["info prefer-managed-identity"]
+    assert plan(f"propose {flags} --allow-new-rules", after)["changes"] == []
+
+
+def test_a_threshold_stays_under_every_burst(plan):
+    result = plan(f"propose {TRICKLE} --burst 5@07:00 200@12:00", app(bus()))
+    assert (settings(result)["activation"], result["feasible"]) == (4, True)
+
+
+def test_a_threshold_that_strands_a_backlog_goes(plan):
+    line = f"propose {WORKER} --queue-depth 9 --drain-within 1h"
+    values = settings(plan(line, app(bus(activationMessageCount=50))))
+    assert (values["activation"], values["minReplicas"]) == (0, 0)
+
+
+def test_long_work_is_not_cut_off_by_a_threshold(plan):
+    flags = "--concurrency 50 --processing-time 2m --arrival-rate 10/h --max-wait 1h --duration 1d"
+    result = plan(f"propose {flags}", app(bus(50)))
+    assert result["outcome"]["proposed"]["interruptedMessages"] <= 1
+    graceful = plan(f"propose {flags} --grace-period 10m", app(bus(50)))
+    assert settings(graceful)["activation"] > settings(result)["activation"]
+
+
+def test_every_load_of_a_scenario_is_met_at_once(plan):
+    scenario = f"--scenario {plan.write('scenario.yaml', SCENARIO)}"
+    result = plan(f"propose {scenario}", app(bus()))
+    assert (settings(result)["maxReplicas"], settings(result)["minReplicas"]) == (7, 0)
+    assert settings(result)["activation"] > 0
+    for seed in range(100, 105):
+        loads = plan(f"what-if {scenario} --seed {seed}", deployed(result, app(bus())))["loads"]
+        assert [(load["passed"], load["throttledCalls"]) for load in loads] == [(True, 0)] * 2
+
+
+def test_loads_for_different_rules_are_refused(plan):
+    text = "{concurrency: 4, max-wait: 1m, loads: [{request-rate: 1}, {arrival-rate: 1}]}"
+    code, message = plan.error(
+        f"propose --scenario {plan.write('s.yaml', text)}", app(http(), bus())
+    )
+    assert (code, "One rule is tuned at a time" in message) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "limit", "words"),
+    [
+        (
+            f"{TOKENS} --burst 12k@07:00 --drain-within 10m",
+            "tokensPerMinute",
+            "token quota allows 22",
+        ),
+        (
+            "--requests-per-minute 100 --queue-depth 900 --drain-within 6m",
+            "requestsPerMinute",
+            "request quota",
+        ),
+        ("--max-in-flight 8 --arrival-rate 1 --max-wait 1m", "maxInFlight", "in flight allows 2"),
+        ("--core-quota 1 --arrival-rate 1 --max-wait 1m", "cores", "core quota allows 2"),
+        ("--max-replicas 2 --arrival-rate 1 --max-wait 1m", "maxReplicas", "--max-replicas is 2"),
+        (
+            "--workload-profile-type D4 --max-nodes 1 --queue-depth 2k --drain-within 6m",
+            "nodes",
+            "node limit allows 7",
+        ),
+    ],
+)
+def test_an_infeasible_one_says_what_would_be_enough(plan, flags, limit, words):
+    line = f"propose {WORKER} {flags}"
+    result = plan(line, app(bus()))
+    assert (result["feasible"], words in result["obstacles"][0]) == (False, True)
+    assert result["outcome"]["proposed"]["passed"] is False
+    (enough,) = result["enough"]["limits"]
+    assert enough["name"] == limit
+    assert plan(f"{line} {enough['flag']} {enough['value']}", app(bus()))["feasible"]
+    if concurrency := result["enough"]["concurrency"]:
+        assert plan(f"{line} --concurrency {concurrency}", app(bus()))["feasible"]
+    if seconds := result["reachable"]["drainSeconds"]:
+        assert plan(f"{line} --drain-within {math.ceil(seconds)}", app(bus()))["feasible"]
+        assert not plan(f"{line} --drain-within {seconds * 0.8}", app(bus()))["feasible"]
+
+
+def test_a_budget_narrows_the_margin_before_it_is_refused(plan):
+    line = f"propose {WORKER} --arrival-rate 1 --max-wait 1s"
+    cost = monthly(plan(line, app(bus()))["outcome"]["proposed"])
+    narrower = plan(f"{line} --max-monthly-cost {cost - 1}", app(bus()))
+    assert (narrower["feasible"], monthly(narrower["outcome"]["proposed"]) < cost) == (True, True)
+    refused = plan(f"{line} --max-monthly-cost 50", app(bus()))
+    assert (refused["feasible"], "--max-monthly-cost is $50.00" in refused["summary"]) == (
+        False,
+        True,
+    )
+
+
+def test_a_budget_that_some_settings_meet_is_not_refused(plan):
+    flags = f"{WORKER} --arrival-rate 1 --max-wait 1m --max-monthly-cost 105"
+    assert plan(f"what-if {flags} --min-replicas 2 --target 22", app(bus()))["passed"]
+    result = plan(f"propose {flags}", app(bus()))
+    assert result["feasible"]
+    assert plan(f"what-if {flags}", deployed(result, app(bus())))["passed"]
+    assert result["headroom"]["message"].endswith(", cost aside.")
+
+
+def test_a_refused_budget_names_no_more_than_a_proposal_costs(plan):
+    line = f"propose {WORKER} --max-wait 5m --load {plan.write('load.csv', days_csv([4, 5]))}"
+    free, refused = (plan(line + more, app(bus())) for more in ("", " --max-monthly-cost 1"))
+    assert not refused["feasible"]
+    assert monthly(refused["outcome"]["proposed"]) <= monthly(free["outcome"]["proposed"])
+
+
+def test_the_amount_in_a_reason_is_what_what_if_gives(plan):
+    flags = f"{WORKER} --arrival-rate 1 --max-wait 2m"
+    result = plan(f"propose {flags}", app(bus(5)))
+    (reason,) = (change["reason"] for change in result["changes"] if change["setting"] == "target")
+    undone = plan(f"what-if {flags} --target 5", deployed(result, app(bus(5))))
+    extra = monthly(undone) - monthly(result["outcome"]["proposed"])
+    assert f"about ${extra:.2f} more a month" in reason
+
+
+def test_work_that_a_proposal_interrupts_is_in_the_summary(plan):
+    load = plan.write("load.csv", days_csv([0.7, 0.6]))
+    flags = f"--concurrency 1 --processing-time 15m --max-wait 30m --load {load}"
+    result = plan(f"propose {flags}", app(bus()))
+    interrupted = result["outcome"]["proposed"]["interruptedMessages"]
+    assert result["feasible"]
+    assert f"{interrupted} messages are interrupted" in result["summary"]
+
+
+def test_another_queue_is_polled_no_less_often(plan):
+    flags = f"{WORKER} --arrival-rate 10/min --max-wait 5m --scale-rule-name orders"
+    timers = {"pollingInterval": 10, "cooldownPeriod": 30}
+    alone, shared = app(bus(), **timers), app(bus(), custom("kafka"), **timers)
+    assert settings(plan(f"propose {flags}", alone))["pollingInterval"] > 10
+    assert settings(plan(f"propose {flags}", shared))["pollingInterval"] == 10
+
+
+def test_no_saving_rests_on_nodes_that_go_for_seconds(plan):
+    flags = f"{WORKER} --arrival-rate 1 --max-wait 1m --workload-profile-type D4 --max-nodes 2"
+    result = plan(f"propose {flags}", app(bus()))
+    assert settings(result)["cooldownPeriod"] >= 300
+    assert result["outcome"]["proposed"]["coldStarts"] <= 1
+
+
+def test_the_best_there_is_names_its_own_limits(plan):
+    result = plan(f"propose {WORKER} --queue-depth 1 --drain-within 20s", app(bus()))
+    assert (settings(result)["minReplicas"], settings(result)["maxReplicas"]) == (1, 50)
+    assert result["reachable"]["message"].startswith("At best, with 1 to 50 replicas, ")
+
+
+def test_the_other_rules_keep_what_they_have(plan):
+    document = app(bus(1), http(), cpu())
+    result = plan(f"propose {WORKER} --burst 2k@07:00 --drain-within 1h", document)
+    assert result["scale"]["rules"][1:] == document["properties"]["template"]["scale"]["rules"][1:]
+    assert settings(result)["target"] > 1
+    assert (settings(result)["maxReplicas"], settings(result)["cooldownPeriod"]) == (50, 300)
+
+
+def test_a_cron_rule_is_counted_and_kept(plan):
+    document = app(bus(), cron("0 6 * * *", "0 8 * * *", replicas=20))
+    flags = f"{WORKER} --burst 1k@07:00 --drain-within 3m"
+    assert settings(plan(f"propose {flags}", document))["minReplicas"] == 0
+    assert settings(plan(f"propose {flags} --max-replicas 20", app(bus())))["minReplicas"] > 0
+
+
+def test_pins_stay(plan):
+    pins = "--target 7 --cooldown-period 2m --polling-interval 20 --max-replicas 9 --activation 1"
+    values = settings(plan(f"propose {TRICKLE} {pins} --min-replicas 0", app(bus())))
+    keys = ("target", "cooldownPeriod", "pollingInterval", "maxReplicas", "activation")
+    assert [values[key] for key in keys] == [7, 120, 20, 9, 1]
+
+
+def test_the_minimum_is_lowered_only_when_allowed(plan):
+    document = app(bus(), minReplicas=3)
+    assert settings(plan(f"propose {TRICKLE}", document))["minReplicas"] == 3
+    assert settings(plan(f"propose {TRICKLE} --allow-lower-min", document))["minReplicas"] == 0
+
+
+def test_a_maximum_that_throttles_in_practice_is_lowered(plan):
+    flags = f"{WORKER} {TOKENS} --headroom 0 --queue-depth 12k"
+    result = plan(f"propose {flags}", app(bus()))
+    assert result["ceilings"][0]["replicas"] == 25 > settings(result)["maxReplicas"] >= 21
+    assert result["outcome"]["proposed"]["throttledCalls"] == 0
+
+
+def test_a_recording_needs_a_time_target(plan):
+    code, message = plan.error(
+        f"propose {WORKER} --load {plan.write('l.csv', days_csv([1]))}", app(bus())
+    )
+    assert (code, "--max-wait or --drain-within" in message) == (2, True)
+
+
+def test_the_same_input_gives_the_same_proposal(plan):
+    line = f"propose {WORKER} --arrival-rate 20/min --max-wait 45s"
+    assert plan(line, app(bus())) == plan(line, app(bus()))
+
+
+def test_an_empty_load_is_refused(plan):
+    code, message = plan.error(f"propose {WORKER} --arrival-rate 0 --max-wait 1m", app(bus()))
+    assert (code, message) == (2, "The load is empty, so it settles nothing.")
+
+
+def test_room_is_not_given_up_for_nothing(plan):
+    line = "propose --concurrency 1 --processing-time 50ms --burst 200@07:00 --drain-within 5m"
+    values = settings(plan(line, app(bus(5))))
+    assert (values["target"] <= 220, values["maxReplicas"]) == (True, 50)
