@@ -12,9 +12,21 @@ class Unread(NamedTuple):
     error: PlanError
 
 
+class Skipped(NamedTuple):
+    """Something that may define an app or a job and was not checked."""
+
+    # A file or a folder.
+    source: str
+    # Whole sentences that say why it was not checked, and what to do about it.
+    reason: str
+    fix: str
+    line: int | None = None
+
+
 @dataclass
 class Inventory:
     resources: list[Resource] = field(default_factory=list)
     # Parts of files that may hold an app but could not be read, each with a finding that says so.
     gaps: list[Resource] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)

@@ -6,7 +6,7 @@ JSON, YAML and Bicep all write `key: value` and indent what is nested, so one se
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 _RULE_LISTS = ("rules", "scaleRules", "triggers")
 _BLOCKS = ("scale", "scaleSettings", "eventTriggerConfig")
@@ -24,7 +24,20 @@ class Excerpt(NamedTuple):
         return self.file, self.first_line + self.text.count("\n", 0, offset)
 
 
-class Origin:
+class Origin(Protocol):
+    """Where a resource is written. Lines count from 1."""
+
+    @property
+    def start(self) -> tuple[str, int]:
+        """Return the file and line at which the resource is declared."""
+
+    def place(self, rule: str | None, key: str | None) -> tuple[str, int]:
+        """Return the file and line of an ARM key, or else of the nearest block around it."""
+
+
+class TextOrigin:
+    """An origin that searches the text of JSON, YAML or Bicep."""
+
     def __init__(self, excerpts: Callable[[], Sequence[Excerpt]]) -> None:
         """The resource's own text first, then what passes values to it. Read when first needed."""
         self._read = excerpts

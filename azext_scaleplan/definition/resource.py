@@ -85,6 +85,8 @@ class Resource:
     multiple_revisions: bool = False
     environment_id: str | None = None
     workload_profile: str | None = None
+    # The type of that profile, such as D4, where the same source declares the environment.
+    workload_profile_type: str | None = None
     location: str | None = None
     # Whether its ingress takes requests from inside the environment alone.
     internal: bool = False
@@ -103,6 +105,10 @@ class Resource:
     supplied: dict[tuple[str, str], float] = field(default_factory=dict)
     # What its source calls it besides: a name with holes, a symbolic name, a Terraform address.
     alias: str | None = None
+    # Short names that -n takes too, the best first: a service tag, a module call, a symbolic name.
+    short_names: Sequence[str] = ()
+    # A condition, a count or an empty loop leaves it out of the deployment with these parameters.
+    switched_off: bool = False
     extent: Extent = "partial"
     # Azure printed it, and so has accepted it.
     deployed: bool = False
@@ -154,7 +160,7 @@ class Resource:
         return self.name is None and self.file is None
 
     def is_called(self, name: str) -> bool:
-        names = (self.name, self.address.name, self.alias)
+        names = (self.name, self.address.name, self.alias, *self.short_names)
         return name.lower() in (item.lower() for item in names if item)
 
     def may_be_called(self, name: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..definition.arm import Json, dig
+from ..definition.inventory import Skipped
 from ..definition.resource import Resource
 from .templates.parameters import Parameters
 
@@ -22,7 +23,8 @@ class Contents:
     resources: list[Resource] = field(default_factory=list)
     # Parts that may hold an app but could not be read, each with a finding that says so.
     gaps: list[Resource] = field(default_factory=list)
-    # The parameters that its templates declare, in lower case; None if it has no template.
+    skipped: list[Skipped] = field(default_factory=list)
+    # The parameters or variables that it declares, in lower case; None if it has no template.
     parameters: set[str] | None = None
     # Why there are no resources. It completes "FILE ...".
     instead: str | None = None
@@ -30,6 +32,7 @@ class Contents:
     def add(self, other: "Contents") -> None:
         self.resources += other.resources
         self.gaps += other.gaps
+        self.skipped += other.skipped
         self.instead = self.instead or other.instead
         if other.parameters is not None:
             self.parameters = {*(self.parameters or ()), *other.parameters}

@@ -11,7 +11,7 @@ from ..definition.arm import MOST_RULES, Json, dig, reach, whole_if_possible
 from ..definition.attachments import SYSTEM_IDENTITY
 from ..definition.credentials import quoted_name
 from ..definition.findings import Finding
-from ..definition.origin import Excerpt, Origin
+from ..definition.origin import Excerpt, TextOrigin
 from ..definition.resource import Resource, read_resource
 from ..definition.unknown import MORE, Unknown, hole, is_open
 from ..files.documents import Source
@@ -95,7 +95,7 @@ class _Translation:
             form="keda",
             alias=name if isinstance(name, str) else None,
             source_findings=self._findings,
-            origin=Origin(self._excerpts),
+            origin=TextOrigin(self._excerpts),
         )
 
     def _excerpts(self) -> list[Excerpt]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..definition.arm import SCALE_KEYS, WRAPPERS, Json, dig
 from ..definition.findings import Finding
-from ..definition.origin import Excerpt, Origin
+from ..definition.origin import Excerpt, TextOrigin
 from ..definition.resource import Resource, read_resource, with_siblings
 from ..definition.unknown import Unknown, marked
 from ..files.documents import DEEPEST_NESTING, Source, too_deep
@@ -48,7 +48,7 @@ def shaped_resources(
         read_resource(
             with_placeholders(shape),
             source.name,
-            origin=Origin(partial(_excerpts, source, item)),
+            origin=TextOrigin(partial(_excerpts, source, item)),
         )
         for item, shape in pairs
     ]
@@ -63,7 +63,7 @@ def foreign_apps(source: Source, items: list[Any]) -> list[Resource]:
     while level := [item for item in level if isinstance(item, dict | list)]:
         for item in level:
             if _is_scale(dig(item, "template", "scale")):
-                origin = Origin(partial(_excerpts, source, item))
+                origin = TextOrigin(partial(_excerpts, source, item))
                 found.append(Resource(file=source.name, origin=origin, source_findings=[_FOREIGN]))
         level = [part for item in level for part in (item.values() if type(item) is dict else item)]
     return found

@@ -28,9 +28,16 @@ class Parameters:
     # The names given as NAME=VALUE, each of which a template must declare.
     named: Sequence[str] = ()
     bicepparam: str | None = None
+    # The paths of .tfvars and .tfvars.json files, in the order given.
+    tfvars: Sequence[str] = ()
+
+    @property
+    def assignments(self) -> dict[str, str]:
+        """Return the text of each NAME=VALUE, by the name as it was typed."""
+        return {name: str(self.values[name.lower()]) for name in self.named}
 
     def __bool__(self) -> bool:
-        return bool(self.values or self.bicepparam)
+        return bool(self.values or self.bicepparam or self.tfvars)
 
     def over(self, values: Json) -> "Parameters":
         return Parameters({**values, **self.values}, self.named)
@@ -39,7 +46,7 @@ class Parameters:
 def read_parameters(words: Sequence[str]) -> Parameters:
     """Later values win. No error repeats a value."""
     values: Json = {}
-    named, bicepparam = [], None
+    named, tfvars, bicepparam = [], [], None
     for word in words:
         if word.lstrip("\ufeff \t\r\n").startswith(("{", "//", "/*", "```")):  # az expands @FILE
             values |= values_in(parse(word.lstrip("\ufeff"), "--parameters"))
@@ -48,15 +55,17 @@ def read_parameters(words: Sequence[str]) -> Parameters:
             named.append(assignment[1])
         elif word.lower().endswith(".bicepparam"):
             bicepparam = word
+        elif word.lower().endswith((".tfvars", ".tfvars.json")):
+            tfvars.append(word)
         elif re.search(r"\.(jsonc?|ya?ml)$|^/dev/", word, re.IGNORECASE) and "\n" not in word:
             path = word.removeprefix("@")
             values |= values_in(parse(read_text(path), path))
         else:
             raise UsageError(
-                "--parameters takes NAME=VALUE, a JSON parameter file, or a .bicepparam file "
-                "without an @."
+                "--parameters takes NAME=VALUE, a JSON parameter file, or a .bicepparam or "
+                ".tfvars file without an @."
             )
-    return Parameters(values, named, bicepparam)
+    return Parameters(values, named, bicepparam, tfvars)
 
 
 def values_in(source: Source) -> Json:

@@ -7,7 +7,7 @@ from functools import partial
 from ...definition.arm import Json, dig
 from ...definition.errors import InputError
 from ...definition.findings import Finding
-from ...definition.origin import Excerpt, Origin
+from ...definition.origin import Excerpt, Origin, TextOrigin
 from ...definition.resource import Resource, read_resource
 from ...files.documents import Source, too_deep
 from ..contents import Contents, with_actor_stores
@@ -28,14 +28,14 @@ def template_contents(name: str, template: Json, given: Parameters, locate: Loca
     try:
         found = walk(template, given.values)
     except PlacedError as error:
-        file, line = Origin(partial(locate, error.trail)).start
+        file, line = TextOrigin(partial(locate, error.trail)).start
         raise InputError(f"{file}, in the resource at line {line}: {error}.") from None
     except LimitError as error:
         raise InputError(f"{name} {error}.") from None
     except RecursionError:
         raise too_deep(name) from None
     resources = [
-        _resource(document, name, Origin(partial(locate, trail)))
+        _resource(document, name, TextOrigin(partial(locate, trail)))
         for document, trail in found.resources
     ]
     declared = dig(template, "parameters")
@@ -50,7 +50,9 @@ def template_contents(name: str, template: Json, given: Parameters, locate: Loca
     return Contents(
         with_actor_stores(resources, [dig(item, "properties") for item in found.components]),
         [
-            Resource(file=name, origin=Origin(partial(locate, trail)), source_findings=[_NOT_READ])
+            Resource(
+                file=name, origin=TextOrigin(partial(locate, trail)), source_findings=[_NOT_READ]
+            )
             for trail in found.linked
         ],
         set(map(str.lower, declared)) if isinstance(declared, dict) else set(),

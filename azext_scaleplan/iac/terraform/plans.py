@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...definition.arm import Json, dig, reach
 from ...definition.errors import InputError
-from ...definition.origin import Origin
+from ...definition.origin import TextOrigin
 from ...definition.resource import Resource, read_resource
 from ...definition.unknown import MORE, Unknown, concealed, hole
 from ...files.documents import Source, too_deep
@@ -77,7 +77,7 @@ def _resource(source: Source, item: Declared) -> Resource:
         "partial" if item.is_update else "whole",
         form="template",
         alias=item.address,
-        origin=Origin(lambda: [source.excerpt(part) for part in item.written]),
+        origin=TextOrigin(lambda: [source.excerpt(part) for part in item.written]),
     )
 
 
