@@ -1,9 +1,9 @@
 """What it takes for a source's IncomingMessages to be the arrivals that a rule sees."""
 
+from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
 from ..definition.model import Rule
 from ..definition.places import SERVICE_BUS, Place
-from ..definition.recorded import Note
 
 
 def require_summed(rule: Rule, place: Place, matches: int) -> None:
@@ -16,21 +16,24 @@ def require_summed(rule: Rule, place: Place, matches: int) -> None:
         )
 
 
-def arrival_notes(rule: Rule, place: Place) -> list[Note]:
+def arrival_notes(rule: Rule, place: Place) -> list[Assumption]:
     notes = place_notes(rule, place)
     if place.topic:
         sentence = f"Every message of topic '{place.topic}' passes the subscription's filters."
-        notes.append((sentence, "--arrival-rate, --load"))
+        notes.append(
+            Assumption("topic-filters", sentence, "--arrival-rate, --load", important=True)
+        )
     if place.service is SERVICE_BUS:
         sentence = (
             "No message is auto-forwarded to the source or scheduled for later: IncomingMessages "
             "leaves out the first and counts the second when it is sent."
         )
-        notes.append((sentence, "--arrival-rate, --load"))
+        notes.append(Assumption("incoming-messages", sentence, "--arrival-rate, --load"))
     return notes
 
 
-def place_notes(rule: Rule, place: Place) -> list[Note]:
+def place_notes(rule: Rule, place: Place) -> list[Assumption]:
     if place.certain or not place.holder:
         return []
-    return [(f"The connection string of {rule.label} is for {place.holder_label}.", "--namespace")]
+    sentence = f"The connection string of {rule.label} is for {place.holder_label}."
+    return [Assumption("connection-string", sentence, "--namespace")]

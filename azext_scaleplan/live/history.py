@@ -8,12 +8,12 @@ from functools import partial
 
 from ..definition import prose
 from ..definition.arm import Json, dig
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, PlanError, UsageError
 from ..definition.model import Definition, Rule
 from ..definition.observed import Entity, Gap
 from ..definition.places import STORAGE, Namespaces, Place, place_of
 from ..definition.reader import read_definition
-from ..definition.recorded import Note
 from ..definition.resource import Resource, read_resource
 from ..diagnosis.arrivals import arrival_notes, require_summed
 from ..loads.intervals import Samples
@@ -57,7 +57,7 @@ def fetch_history(
     """
     until = settled_until(span[0])
     since = until - timedelta(minutes=round(span[1] / 60))
-    notes: list[Note] = []
+    notes: list[Assumption] = []
     query, created = _arrivals_query(arm, definition, rule, namespaces, notes)
     queries = {"arrivals": query}
     if rule.scaler.kind == "http":
@@ -85,7 +85,11 @@ def fetch_history(
     if interval != 60:
         length = prose.duration(interval)
         notes.append(
-            (f"Azure gave a count for each {length}, which hides shorter peaks.", "--load")
+            Assumption(
+                "coarse-counts",
+                f"Azure gave a count for each {length}, which hides shorter peaks.",
+                "--load",
+            )
         )
     entity = {"entityname": query.value or "*"} if query.dimension == "EntityName" else {}
     tracks = [Track(query.metric, "total", interval, whole.samples, dimensions=entity)]
@@ -97,9 +101,21 @@ def fetch_history(
         replicas = _comparable(replicas, whole.filled, _settled_since(arm, resource, since, notes))
         tracks.append(Track(REPLICAS, "maximum", replicas.interval, _samples(replicas)))
     if resource.is_job:
-        notes.append(("Not checked: the model's accuracy. A job has no Replicas metric.", None))
+        notes.append(
+            Assumption(
+                "accuracy-not-checked",
+                "Not checked: the model's accuracy. A job has no Replicas metric.",
+                None,
+            )
+        )
     elif resource.multiple_revisions and not is_revision(resource):
-        notes.append(("The load and the replicas of all revisions count as one's.", "--revision"))
+        notes.append(
+            Assumption(
+                "revisions-as-one",
+                "The load and the replicas of all revisions count as one's.",
+                "--revision",
+            )
+        )
     return load_document(tracks, notes, whole.incomplete)
 
 
@@ -108,7 +124,7 @@ def _of_this(query: Query, resource: Resource) -> Query:
 
 
 def _arrivals_query(
-    arm: Arm, definition: Definition, rule: Rule, namespaces: Namespaces, notes: list[Note]
+    arm: Arm, definition: Definition, rule: Rule, namespaces: Namespaces, notes: list[Assumption]
 ) -> tuple[Query, str | None]:
     """With the time at which what it counts was created, if that is known."""
     if rule.scaler.kind == "http" and not definition.is_job:
@@ -193,12 +209,14 @@ def _past(arm: Arm, query: Query, since: datetime, until: datetime) -> _Past:
     return _Past(Points(interval, dict(sorted(values.items()))), problems)
 
 
-def _optional(past: _Past | None, subject: str, notes: list[Note], flag: str) -> Points | None:
+def _optional(
+    past: _Past | None, subject: str, notes: list[Assumption], flag: str
+) -> Points | None:
     if past is None:
         return None
     if past.points is None or (past.problems and not isinstance(past.problems[0], NoValuesError)):
         gap = past.gap(f"part of {subject}" if past.points else subject)
-        notes.append((gap.remark, flag))
+        notes.append(Assumption("not-checked", gap.remark, flag))
     return past.points
 
 
@@ -215,7 +233,7 @@ def _comparable(replicas: Points, filled: set[float], since: float) -> Points:
     return replace(replicas, values=values)
 
 
-def _settled_since(arm: Arm, resource: Resource, since: datetime, notes: list[Note]) -> float:
+def _settled_since(arm: Arm, resource: Resource, since: datetime, notes: list[Assumption]) -> float:
     """From when the app has had its present scale settings, in seconds since 1970."""
     try:
         listed = revision_documents(arm, resource)
@@ -226,7 +244,7 @@ def _settled_since(arm: Arm, resource: Resource, since: datetime, notes: list[No
     except PlanError as error:
         subject = "whether the settings changed in that time"
         gap = Gap(subject, cause_of(error), "Microsoft.App/containerApps/revisions/read")
-        notes.append((gap.remark, "--history"))
+        notes.append(Assumption("not-checked", gap.remark, "--history"))
         return 0
     revisions.sort(key=lambda pair: -pair[0])
     if is_revision(resource):
@@ -241,7 +259,11 @@ def _settled_since(arm: Arm, resource: Resource, since: datetime, notes: list[No
     if begun > since.timestamp():
         when = f"{datetime.fromtimestamp(begun, since.tzinfo):%Y-%m-%d %H:%M} UTC"
         notes.append(
-            (f"The present settings date from {when}; accuracy is from then.", "--history")
+            Assumption(
+                "settings-changed",
+                f"The present settings date from {when}; accuracy is from then.",
+                "--history",
+            )
         )
     return begun
 

@@ -24,7 +24,7 @@ def test_a_load_that_the_first_release_saved_still_opens():
         recorded.epoch,
         [1, 2, 2],
     )
-    assert recorded.assumptions[0] == ("A remark.", "--history")
+    assert recorded.assumptions[0][1:3] == ("A remark.", "--history")
     assert "only 3 min" in recorded.incomplete
 
 
@@ -32,7 +32,7 @@ def test_a_queue_s_load_that_the_first_release_saved_still_opens():
     recorded = read_arrivals(str(FIRST_OF_A_QUEUE))
     assert (recorded.column, list(recorded.counts)) == ("IncomingMessages", [30] * 5)
     assert (recorded.epoch, list(recorded.measured.replicas)) == (1799073120, [2] * 5)
-    assert [flag for _, flag in recorded.assumptions] == ["--arrival-rate, --load"]
+    assert [item.flag for item in recorded.assumptions] == ["--arrival-rate, --load"]
     assert recorded.incomplete is None
 
 

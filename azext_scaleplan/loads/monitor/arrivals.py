@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...definition.assumptions import Assumption
 from ...definition.errors import InputError, UsageError
-from ...definition.recorded import Note, Recorded
+from ...definition.recorded import Recorded
 from ..arrival_metrics import (
     ALL,
     WHAT_TO_GIVE,
@@ -49,7 +50,7 @@ def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Reco
         raise InputError(f"{source} holds no metrics. {WHAT_TO_GIVE}.")
     chosen = [_named(source, metrics, name) for name in hints.load_column]
     chosen = list(dict.fromkeys(chosen)) or [arrival_metric(source, names)]
-    notes: list[Note] = []
+    notes: list[Assumption] = []
     series = [
         _totals(one, source, name)
         for name in chosen
@@ -82,7 +83,9 @@ def _named(source: str, metrics: Sequence[Metric], wanted: str) -> str:
     raise UsageError(f"--load-column: {source} has no metric '{wanted}'. It has {there}.")
 
 
-def _kept(metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Note]) -> list[Series]:
+def _kept(
+    metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Assumption]
+) -> list[Series]:
     """The series to add up, from the entries of one metric."""
     name = shown([name_of(metrics[0])])
     series = [one for metric in metrics for one in _series(metric, source, name)]
@@ -99,7 +102,7 @@ def _kept(metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Note
             )
         chosen = {"apiname": {"PutMessage"}}
         sentence = "Each PutMessage call, to any queue of the account, is one arrival."
-        notes.append((sentence, "--load-series"))
+        notes.append(Assumption("storage-transactions", sentence, "--load-series"))
     series = [s for s in series if all(s.dimensions.get(key) in chosen[key] for key in chosen)]
     if not series:
         raise InputError(f"{source} has no points of {name}. Check the filter and the time span.")
@@ -107,9 +110,10 @@ def _kept(metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Note
     notes += added_series(source, _dimensions(series), chosen, hints.load_series)
     if same_name(name, "IncomingMessages") and "entityname" not in series[0].dimensions:
         sentence = "IncomingMessages is not split by EntityName, so it covers the whole namespace."
-        notes.append((sentence, "--load"))
+        notes.append(Assumption("whole-namespace", sentence, "--load", important=True))
     if metric_role(name) is Role.OUTCOME:
-        notes.append((f"{name} stands in for arrivals, which it does not count.", "--load-column"))
+        sentence = f"{name} stands in for arrivals, which it does not count."
+        notes.append(Assumption("outcome-as-arrivals", sentence, "--load-column", important=True))
     return series
 
 

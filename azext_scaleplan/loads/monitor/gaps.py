@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...definition import prose
+from ...definition.assumptions import Assumption
 from ...definition.errors import InputError
-from ...definition.recorded import Note
 from ..intervals import Samples
 
 # With more missing, the filling would be much of the answer. With less, it is only an assumption.
@@ -19,7 +19,7 @@ class Whole:
     samples: Samples
     # The times whose counts are not Azure's.
     filled: set[float]
-    notes: list[Note]
+    notes: list[Assumption]
     incomplete: str | None
 
 
@@ -45,16 +45,16 @@ def without_gaps(
         for number in range(1, round((until - since) / interval)):
             filled.add(second := since + number * interval)
             values[second] = guess
-    notes: list[Note] = []
+    notes: list[Assumption] = []
     if filled:
         taken = {"zero": "Nothing arrives then", "hold": "The count before is held"}.get(
             str(treatment), "The lower of the counts on either side stands in"
         )
         sentence = f"Not checked: the arrivals in {prose.duration(lacking)} with no count{cause}."
-        notes.append((f"{sentence} {taken}.", "--load-gaps"))
+        notes.append(Assumption("load-gaps", f"{sentence} {taken}.", "--load-gaps"))
     if (outside := asked_seconds - covered) >= interval:
         sentence = f"Not checked: {prose.duration(outside)} at the ends with no count{cause}."
-        notes.append((f"{sentence} That time is left out.", "--history"))
+        notes.append(Assumption("history-ends", f"{sentence} That time is left out.", "--history"))
     incomplete, recorded = None, len(known) * interval
     if recorded < asked_seconds * (1 - _NOTABLE_PERCENT / 100):
         incomplete = (

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ...definition.assumptions import Assumption
 from ...definition.errors import InputError
 from ...definition.recorded import Measured, Recorded
 from ..hints import Hints
@@ -47,7 +48,10 @@ def with_response_times(
         sentences = [_NOTE.format(", or the app woke from zero")]
     if not warm:
         sentences.append("Every response time on record includes a cold start.")
-    notes = [*recorded.assumptions, *((text, "--processing-time") for text in sentences)]
+    notes = [
+        *recorded.assumptions,
+        Assumption("response-times", " ".join(sentences), "--processing-time"),
+    ]
     return replace(recorded, work_seconds=_means(points, grid, recorded), assumptions=notes)
 
 

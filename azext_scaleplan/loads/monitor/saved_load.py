@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ...definition.arm import Json
+from ...definition.assumptions import Assumption
 from ...definition.errors import InputError, UsageError
-from ...definition.recorded import Note, Recorded
+from ...definition.recorded import Recorded
 from ...definition.units import tidy
 from ...files.output import write_private
 from ...files.text import read_bytes
@@ -35,12 +36,11 @@ class Track:
     dimensions: Mapping[str, str] = field(default_factory=dict)
 
 
-def load_document(tracks: Sequence[Track], notes: Sequence[Note], incomplete: str | None) -> Json:
+def load_document(
+    tracks: Sequence[Track], notes: Sequence[Assumption], incomplete: str | None
+) -> Json:
     """The first track holds the arrivals."""
-    remarks = [
-        {"message": message, "flag": flag}
-        for message, flag in (n[1:3] if len(n) == 4 else n for n in notes)
-    ]
+    remarks = [{"message": note.message, "flag": note.flag} for note in notes]
     return {
         _KEY: {"version": _VERSION, "assumptions": remarks, "incomplete": incomplete},
         "interval": _interval(tracks[0]),
@@ -96,10 +96,10 @@ def with_saved_remarks(recorded: Recorded, reply: Any) -> Recorded:
     raise _damaged(recorded)
 
 
-def _note(remark: Any, recorded: Recorded) -> Note:
+def _note(remark: Any, recorded: Recorded) -> Assumption:
     match remark:
         case {"message": str(message), "flag": None | str() as flag}:
-            return message, flag
+            return Assumption("saved-load", message, flag)
     raise _damaged(recorded)
 
 
