@@ -55,8 +55,8 @@ def template_contents(name: str, template: Json, given: Parameters, locate: Loca
             )
             for trail in found.linked
         ],
-        set(map(str.lower, declared)) if isinstance(declared, dict) else set(),
-        instead,
+        parameters=set(map(str.lower, declared)) if isinstance(declared, dict) else set(),
+        instead=instead,
     )
 
 
