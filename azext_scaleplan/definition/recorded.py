@@ -1,6 +1,6 @@
-"""Arrivals as a file recorded them."""
+"""Arrivals and readings as a file or Azure Monitor recorded them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,3 +46,18 @@ class Recorded:
     measured: Measured | None = None
     # Says how much of the time is not on record, where that is enough to matter.
     incomplete: str | None = None
+
+
+@dataclass(frozen=True)
+class RecordedReadings:
+    """What rules read over time, as the table of --readings gives it."""
+
+    # Rising from zero. Each value holds until the next time, and the last time ends the run.
+    seconds: Sequence[float]
+    # By rule key. None is a failed read.
+    values: Mapping[str, Sequence[float | None]]
+    # Time zero in seconds since 1970, if the source had dates; taken as UTC unless `zoned`.
+    epoch: float | None = None
+    zoned: bool = True
+    ignored_columns: Sequence[str] = ()
+    assumptions: Sequence[Assumption] = ()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
-from ..definition.recorded import Note
 from .headings import Role, counts_work, role_of, same_name, says
 
 ALL = "all"
@@ -38,9 +38,13 @@ def not_a_total(source: str, aggregation: str, name: str) -> InputError:
     )
 
 
-def note_unused(names: Sequence[str], used: Collection[str]) -> list[Note]:
+def note_unused(names: Sequence[str], used: Collection[str]) -> list[Assumption]:
     unused = [name for name in names if name not in used]
-    return [(f"Metrics not used: {shown(unused)}.", "--load-column")] if unused else []
+    return (
+        [Assumption("unused-metrics", f"Metrics not used: {shown(unused)}.", "--load-column")]
+        if unused
+        else []
+    )
 
 
 def metric_role(name: str) -> Role:
@@ -107,9 +111,9 @@ def added_series(
     dimensions: Mapping[str, Collection[str]],
     chosen: Collection[str],
     wanted: Sequence[str],
-) -> list[Note]:
+) -> list[Assumption]:
     """Refuses to add up series that may belong to different apps, unless the user chose them."""
-    notes: list[Note] = []
+    notes: list[Assumption] = []
     for dimension, values in dimensions.items():
         if len({value.lower() for value in values}) > 1:
             has_total = any(value.lower() in ("total", ALL) for value in values)
@@ -119,7 +123,7 @@ def added_series(
                     f"from {shown(list(values))}, or add them up with --load-series all."
                 )
             sentence = f"The series by {dimension} are added up: {shown(list(values))}."
-            notes.append((sentence, "--load-series"))
+            notes.append(Assumption("series-added", sentence, "--load-series"))
     return notes
 
 

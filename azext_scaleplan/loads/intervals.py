@@ -9,8 +9,10 @@ from operator import itemgetter
 from statistics import fmean
 
 from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError
-from ..definition.recorded import Note, Recorded
+from ..definition.recorded import Recorded
+from ..definition.time_series import TimeSeries
 from ..definition.units import LONGEST_SECONDS
 from .hints import COUNT, RATES, RUNNING_TOTAL, Hints
 from .rows import MOST_ROWS
@@ -20,16 +22,10 @@ from .timestamps import too_long
 # A rate that is missing for a larger share of the time may be a sparse export or a typed profile.
 _FEW_GAPS = 0.05
 
+Samples = TimeSeries
+
 # Values, each with the number of its interval.
 _Placed = Iterator[tuple[int, float]]
-
-
-@dataclass(frozen=True)
-class Samples:
-    """One series, in the order of time. NaN is a missing value."""
-
-    seconds: Sequence[float]
-    values: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -85,13 +81,13 @@ def grid_of(
     return Grid(source, first, interval, size, slots)
 
 
-def summed(grid: Grid, series: Sequence[Samples]) -> "array[float]":
+def summed(grid: Grid, series: Sequence[TimeSeries]) -> "array[float]":
     """For each interval, the sum of the values in it, or NaN if it has none."""
     return _added(grid, chain.from_iterable(_placed(grid, samples) for samples in series))
 
 
-def recorded_counts(grid: Grid, series: Sequence[Samples], kind: str, hints: Hints) -> Recorded:
-    notes: list[Note] = []
+def recorded_counts(grid: Grid, series: Sequence[TimeSeries], kind: str, hints: Hints) -> Recorded:
+    notes: list[Assumption] = []
     placed = [_placed(grid, samples) for samples in series]
     if kind == RUNNING_TOTAL:
         # The last row ends an interval and begins none.
@@ -106,7 +102,7 @@ def recorded_counts(grid: Grid, series: Sequence[Samples], kind: str, hints: Hin
         raise no_arrivals(grid.source)
     if grid.slots:
         sentence = f"Rows a little early or late are set {prose.duration(grid.interval)} apart."
-        notes.append((sentence, "--load-interval"))
+        notes.append(Assumption("rows-evened", sentence, "--load-interval"))
     _fill_gaps(grid, counts, kind, hints, notes)
     slots = array("I", (slot for slot, count in enumerate(counts) if not math.isnan(count)))
     return Recorded(
@@ -119,7 +115,7 @@ def recorded_counts(grid: Grid, series: Sequence[Samples], kind: str, hints: Hin
     )
 
 
-def _placed(grid: Grid, samples: Samples) -> _Placed:
+def _placed(grid: Grid, samples: TimeSeries) -> _Placed:
     pairs = zip(samples.seconds, samples.values, strict=True)
     return ((grid.slot(second), value) for second, value in pairs if not math.isnan(value))
 
@@ -137,18 +133,24 @@ def _amounts(rates: _Placed, periods: float) -> _Placed:
         yield slot, fmean([rate for _, rate in same]) * periods
 
 
-def _gains(totals: _Placed, last_slot: int, notes: list[Note]) -> _Placed:
+def _gains(totals: _Placed, last_slot: int, notes: list[Assumption]) -> _Placed:
     """What a running total gains from each row to the next, spread evenly between them."""
     for (since, before), (until, after) in pairwise(totals):
         if after < before:
-            notes.append(("Where the running total falls, it began again from 0.", "--load-kind"))
+            notes.append(
+                Assumption(
+                    "total-restarted",
+                    "Where the running total falls, it began again from 0.",
+                    "--load-kind",
+                )
+            )
         slots = range(since, until) or [min(since, last_slot)]
         for slot in slots:
             yield slot, (after - before if after >= before else after) / len(slots)
 
 
 def _fill_gaps(
-    grid: Grid, counts: "array[float]", kind: str, hints: Hints, notes: list[Note]
+    grid: Grid, counts: "array[float]", kind: str, hints: Hints, notes: list[Assumption]
 ) -> None:
     missing = sum(map(math.isnan, counts))
     treatment = hints.load_gaps or ("hold" if kind in RATES else "zero")
@@ -160,7 +162,9 @@ def _fill_gaps(
         )
     if missing:
         taken = "the value before is held" if treatment == "hold" else "nothing arrives then"
-        notes.append((f"There is no value for {share}; {taken}.", "--load-gaps"))
+        notes.append(
+            Assumption("load-gaps", f"There is no value for {share}; {taken}.", "--load-gaps")
+        )
     # Time zero always has a row.
     for slot in chain([0], range(1, len(counts)) if treatment == "hold" and missing else ()):
         if math.isnan(counts[slot]):

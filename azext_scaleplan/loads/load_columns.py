@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
 from ..definition.errors import InputError
+from ..definition.time_series import TimeSeries
 from .arrival_metrics import WHAT_TO_GIVE, is_part, not_arrivals
 from .cells import CLOCK, DURATION, EMPTY, NUMBER, kind_of
 from .headings import (
@@ -21,7 +22,6 @@ from .headings import (
     says,
 )
 from .hints import COUNT, MESSAGES, RUNNING_TOTAL
-from .intervals import Samples
 from .tables import Table
 
 Roles = Mapping[int, Role]
@@ -188,7 +188,7 @@ def _context(table: Table, column: int) -> str:
 
 
 def kind_of_counts(
-    table: Table, column: int, series: Sequence[Samples], interval: float | None
+    table: Table, column: int, series: Sequence[TimeSeries], interval: float | None
 ) -> str:
     """A count, a rate or a running total. Refuses what looks like one and is named as another."""
     if table.hints.load_kind:

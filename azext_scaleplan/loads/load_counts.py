@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
-from ..definition.recorded import Note, Recorded
+from ..definition.recorded import Recorded
+from ..definition.time_series import TimeSeries
 from .arrival_metrics import ALL
 from .hints import COUNT, RUNNING_TOTAL
-from .intervals import Grid, Samples, grid_of, recorded_counts, summed
+from .intervals import Grid, grid_of, recorded_counts, summed
 from .load_columns import kind_of_counts
 from .load_details import Detail, filled
 from .load_times import LoadTimes
@@ -42,7 +44,7 @@ def read_counts(
     details: Mapping[str, Detail],
 ) -> Recorded:
     """`columns` are added up, and so are the series that `labels` tell apart."""
-    notes: list[Note] = []
+    notes: list[Assumption] = []
     seconds, series = times.seconds, _series_rows(table, times.order, labels)
     values = {column: numbers(table, column, NO_VALUE, whole=True) for column in columns}
     if ALL not in table.hints.load_series or len(series) > 1:
@@ -61,9 +63,14 @@ def read_counts(
         RUNNING_TOTAL: "a running total of arrivals",
     }.get(kind, f"a rate {kind.replace('-', ' ')}")
     notes.insert(
-        0, (f"The column {' + '.join(map(table.label, columns))} holds {meaning}.", "--load-kind")
+        0,
+        Assumption(
+            "load-kind",
+            f"The column {' + '.join(map(table.label, columns))} holds {meaning}.",
+            "--load-kind",
+        ),
     )
-    notes += recorded.assumptions
+    notes += recorded.assumptions  # type: ignore[arg-type]
     fields: dict[str, Any] = {"epoch": times.epoch}
     if details:
         weights = array("d", map(_sum_of_known, zip(*values.values(), strict=True)))
@@ -77,8 +84,10 @@ def _sum_of_known(values: Sequence[float]) -> float:
     return sum(value for value in values if not math.isnan(value))
 
 
-def _samples(seconds: Sequence[float], values: Sequence[float], rows: Sequence[int]) -> Samples:
-    return Samples(*(array("d", map(column.__getitem__, rows)) for column in (seconds, values)))
+def _samples(seconds: Sequence[float], values: Sequence[float], rows: Sequence[int]) -> TimeSeries:
+    return TimeSeries(
+        array("d", map(seconds.__getitem__, rows)), array("d", map(values.__getitem__, rows))
+    )
 
 
 def _without_copies(
@@ -86,7 +95,7 @@ def _without_copies(
     seconds: Sequence[float],
     rows: Sequence[int],
     values: Mapping[int, Sequence[float]],
-    notes: list[Note],
+    notes: list[Assumption],
 ) -> Sequence[int]:
     """A row that repeats another, as where two exports overlap, counts once."""
     kept = array("I", rows[:1])
@@ -97,7 +106,13 @@ def _without_copies(
         elif all(math.isnan(cells[last]) for cells in values.values()):
             kept[-1] = row
         elif all(cells[row] == cells[last] or math.isnan(cells[row]) for cells in values.values()):
-            notes.append(("A row with the time and value of another counts once.", "--load-series"))
+            notes.append(
+                Assumption(
+                    "repeated-rows",
+                    "A row with the time and value of another counts once.",
+                    "--load-series",
+                )
+            )
         elif ALL in table.hints.load_series:
             kept.append(row)
         else:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
-from ..definition.recorded import Note
 from .cells import NUMBER
 from .headings import Role, is_mean, is_rate, is_statistic, is_sum, says, unit_of
 from .hints import UNIT_NAMES
@@ -31,7 +31,9 @@ class Detail:
     is_total: bool
 
 
-def read_details(table: Table, roles: Roles, counted: bool, notes: list[Note]) -> dict[str, Detail]:
+def read_details(
+    table: Table, roles: Roles, counted: bool, notes: list[Assumption]
+) -> dict[str, Detail]:
     """By their field of Recorded. `counted` says that a row stands for a number of messages."""
 
     def usable(role: Role, flag: str) -> list[int]:
@@ -44,7 +46,7 @@ def read_details(table: Table, roles: Roles, counted: bool, notes: list[Note]) -
                 sentence = (
                     f"{table.labels(found)} could be a sum or a mean. Name it if it is {whose}."
                 )
-                notes.append((f"The column {sentence}", flag))
+                notes.append(Assumption("sum-or-mean", f"The column {sentence}", flag))
             found = clear
         found = [i for i in found if not is_statistic(table.heading(i))] or found
         if role is Role.WORK:
@@ -77,7 +79,7 @@ def read_details(table: Table, roles: Roles, counted: bool, notes: list[Note]) -
             whose = "an interval's" if details[field].is_total else "a message's"
             parts.append(f"{table.label(column)} is {whose} {meaning}")
     if parts:
-        notes.append((f"The column {prose.listing(parts)}.", flag))
+        notes.append(Assumption("token-columns", f"The column {prose.listing(parts)}.", flag))
     flag = "--processing-column"
     if hints.processing_column:
         name = hints.processing_column
@@ -90,18 +92,18 @@ def read_details(table: Table, roles: Roles, counted: bool, notes: list[Note]) -
     return details
 
 
-def _work_seconds(table: Table, column: int, notes: list[Note]) -> "array[float]":
+def _work_seconds(table: Table, column: int, notes: list[Assumption]) -> "array[float]":
     sentence = f"The column {table.label(column)} is the processing time"
     if table.columns[column].kind != NUMBER:
         if all(cell.count(":") == 1 for cell in table.columns[column].sample):
             table = _with_seconds(table, column)
-        notes.append((f"{sentence}.", "--processing-column"))
+        notes.append(Assumption("processing-column", f"{sentence}.", "--processing-column"))
         return durations(table, column)
     values = numbers(table, column, NO_VALUE)
     unit = table.hints.processing_unit or unit_of(table.heading(column))
     flag = "--processing-column" if unit else "--processing-unit"
     unit = unit or _likely_unit(table, column, values)
-    notes.append((f"{sentence}, in {UNIT_NAMES[unit]}.", flag))
+    notes.append(Assumption("processing-column", f"{sentence}, in {UNIT_NAMES[unit]}.", flag))
     return scaled(values, unit)
 
 
@@ -133,7 +135,7 @@ def _likely_unit(table: Table, column: int, values: Sequence[float]) -> str:
     return "s"
 
 
-def filled(values: "array[float]", label: str, notes: list[Note]) -> "array[float]":
+def filled(values: "array[float]", label: str, notes: list[Assumption]) -> "array[float]":
     """With the mean in place of missing values."""
     missing = sum(map(math.isnan, values))
     if not missing:
@@ -141,5 +143,11 @@ def filled(values: "array[float]", label: str, notes: list[Note]) -> "array[floa
     if missing == len(values):
         raise InputError(f"The column {label} is empty.")
     mean = math.fsum(value for value in values if not math.isnan(value)) / (len(values) - missing)
-    notes.append((f"Its mean stands in for {label} in {prose.counted(missing, 'rows')}.", None))
+    notes.append(
+        Assumption(
+            "mean-for-missing",
+            f"Its mean stands in for {label} in {prose.counted(missing, 'rows')}.",
+            None,
+        )
+    )
     return array("d", (mean if math.isnan(value) else value for value in values))

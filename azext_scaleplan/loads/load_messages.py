@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, groupby, repeat
 from typing import Any
 
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError
-from ..definition.recorded import Note, Recorded
+from ..definition.recorded import Recorded
 from .cells import CLOCK, DATE
 from .intervals import no_arrivals
 from .load_details import Detail, filled
@@ -27,7 +28,7 @@ def read_messages(
 ) -> Recorded:
     """The columns in `weights`, if any, say how many messages came at a row's time."""
     meaning = f"as many messages as {table.labels(weights)} says" if weights else "one message"
-    notes: list[Note] = [(f"Each row is {meaning}.", "--load-kind")]
+    notes: list[Assumption] = [Assumption("load-kind", f"Each row is {meaning}.", "--load-kind")]
     order = _repeated(table, times.order, weights) if weights else times.order
     fields: dict[str, Any] = {}
     for field, detail in details.items():
@@ -50,7 +51,7 @@ def read_messages(
         if by_minute and all(re.fullmatch(r"[^:]*:[0-9]{2}[^:.0-9]*", c) for c in stamps):
             seconds = _spread(seconds)
             sentence = "The times have no seconds, so each minute's messages are spread over it."
-            notes.append((sentence, "--load-kind"))
+            notes.append(Assumption("spread-times", sentence, "--load-kind"))
     return Recorded(table.name, seconds, seconds[-1], assumptions=notes, **fields)
 
 

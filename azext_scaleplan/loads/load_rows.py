@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
 
+from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
-from ..definition.recorded import Note
 from .arrival_metrics import (
     added_series,
     arrival_metric,
@@ -28,7 +28,7 @@ _MOST_SERIES = 10_000
 _AGGREGATIONS = "^(total|sum|value|average|maximum|minimum|count)$"
 
 
-def of_one_metric(table: Table, notes: list[Note]) -> Table:
+def of_one_metric(table: Table, notes: list[Assumption]) -> Table:
     """A table with a row for each metric and time, as one with the metric's name as a heading.
 
     `az monitor metrics list -o table` and the AzureMetrics table of Log Analytics are such tables.
@@ -81,7 +81,9 @@ def of_wanted_series(table: Table, clock: Collection[int]) -> tuple[Table, list[
     return table, list(chosen)
 
 
-def note_series(table: Table, columns: Collection[int], chosen: Collection[str]) -> list[Note]:
+def note_series(
+    table: Table, columns: Collection[int], chosen: Collection[str]
+) -> list[Assumption]:
     return added_series(table.name, _dimensions(table, columns), chosen, table.hints.load_series)
 
 

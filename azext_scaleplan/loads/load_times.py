@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError
-from ..definition.recorded import Note
 from ..definition.units import LONGEST_SECONDS
 from .cells import DATE, NUMBER
 from .headings import is_time, says
@@ -37,7 +37,7 @@ class LoadTimes:
 
 
 def read_load_times(
-    table: Table, clock: Sequence[int], has_tokens: bool, has_counts: bool, notes: list[Note]
+    table: Table, clock: Sequence[int], has_tokens: bool, has_counts: bool, notes: list[Assumption]
 ) -> LoadTimes:
     times, label = read_times(table, clock), table.label(clock[0])
     if times.zone is None and says(label, "inter ?arrival|iat|delta|gap|since (last|previous)"):
@@ -57,13 +57,19 @@ def read_load_times(
         seconds = scaled(seconds, unit)
         span = prose.duration(max(seconds))
         sentence = f"The numbers in {label} are taken as {UNIT_NAMES[unit]}, which spans {span}."
-        notes.append((sentence, "--time-unit"))
+        notes.append(Assumption("time-unit", sentence, "--time-unit"))
     rising = in_order(seconds, order)
     if rising[-1] > LONGEST_SECONDS:
         numeric = table.columns[clock[0]].kind == NUMBER
         raise too_long(table.name, " Check --time-unit." if numeric else "")
     if sum(cells.kind == DATE for cells in table.columns) > 1 and not table.hints.time_column:
-        notes.append((f"Of the columns with dates, {label} gives the arrivals.", "--time-column"))
+        notes.append(
+            Assumption(
+                "time-column",
+                f"Of the columns with dates, {label} gives the arrivals.",
+                "--time-column",
+            )
+        )
     steps = steps_between(rising)
     return LoadTimes(
         seconds,

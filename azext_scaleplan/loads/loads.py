@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError
-from ..definition.recorded import Note, Recorded
+from ..definition.recorded import Recorded
 from ..files.text import display_name, read_bytes
 from .headings import Role, is_weight
 from .hints import MESSAGES, NO_HINTS, Hints
@@ -40,7 +41,7 @@ def _content(data: bytes, name: str, hints: Hints) -> Table | Recorded:
 
 
 def _from_table(table: Table) -> Recorded:
-    notes: list[Note] = []
+    notes: list[Assumption] = []
     table = of_one_metric(table, notes)
     clock = time_columns(table)
     table, chosen = of_wanted_series(table, clock)
@@ -63,13 +64,21 @@ def _from_table(table: Table) -> Recorded:
         labels = series_columns(table, [*clock, *counts], times)
         notes += note_series(table, labels, chosen)
         recorded = read_counts(table, counts, labels, times, details)
-    notes += recorded.assumptions
+    notes += recorded.assumptions  # type: ignore[arg-type]
     used = {*clock, *counts, *labels, *(detail.column for detail in details.values())}
     if unused := [i for i, cells in enumerate(table.columns) if i not in used and cells.kind]:
-        notes.append((f"Columns not used: {table.labels(unused)}.", "--load-column"))
+        notes.append(
+            Assumption(
+                "unused-columns", f"Columns not used: {table.labels(unused)}.", "--load-column"
+            )
+        )
     if table.footer_lines:
         notes.append(
-            (f"The totals or remarks from line {table.footer_lines[0]} are left out.", None)
+            Assumption(
+                "totals-left-out",
+                f"The totals or remarks from line {table.footer_lines[0]} are left out.",
+                None,
+            )
         )
     name = table.labels(counts) or None
     return replace(recorded, column=name, zone=times.zone, assumptions=notes)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ..definition.assumptions import Assumption
 from ..definition.changes import rule_names
 from ..definition.errors import InputError, UsageError
 from ..definition.model import Definition, Rule
-from ..definition.series import Series
+from ..definition.recorded import RecordedReadings
 from ..definition.units import LONGEST_SECONDS
 from ..files.text import display_name, read_bytes
 from .hints import NO_HINTS, Hints
@@ -28,7 +29,7 @@ class _Column:
     rule: Rule
 
 
-def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) -> Series:
+def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) -> RecordedReadings:
     if not definition.rules:
         raise UsageError(f"--readings fits no rule. {rule_names(definition)}")
     keys = [rule.key.lower() for rule in definition.rules]
@@ -48,8 +49,12 @@ def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) ->
     ties = [(a, b) for a, b in pairwise(order) if times.seconds[a] == times.seconds[b]]
     notes = list(times.notes)
     if times.zone not in (None, "UTC"):
-        notes.append((f"The times of the readings are in {times.zone}.", "--time-zone"))
-    return Series(
+        notes.append(
+            Assumption(
+                "readings-zone", f"The times of the readings are in {times.zone}.", "--time-zone"
+            )
+        )
+    return RecordedReadings(
         [times.seconds[row] - first for row in order],
         {column.rule.key: _values(table, column, order, ties) for column in columns},
         first if times.zone else None,

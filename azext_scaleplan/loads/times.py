@@ -8,8 +8,8 @@ from datetime import timezone
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
+from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
-from ..definition.recorded import Note
 from ..definition.units import parse_duration
 from .cells import CLOCK, DATE, DURATION, NUMBER, TEXT
 from .headings import Role, is_time, role_of, says, unit_of
@@ -36,7 +36,7 @@ class Times:
     zone: str | None = None
     # Whether the file or the user gave the zone, or for plain numbers the unit.
     certain: bool = True
-    notes: Sequence[Note] = ()
+    notes: Sequence[Assumption] = ()
 
 
 def time_columns(table: Table, taken: Collection[int] = ()) -> list[int]:
@@ -132,14 +132,19 @@ def _undated(seconds: "array[float]") -> Times:
         for days, (start, end) in enumerate(pairwise([*falls, len(seconds)]), 1):
             for row in range(start, end):
                 seconds[row] += days * _DAY
-        return Times(seconds, notes=[("The times have no date, and run past midnight.", None)])
+        return Times(
+            seconds,
+            notes=[
+                Assumption("past-midnight", "The times have no date, and run past midnight.", None)
+            ],
+        )
     return Times(seconds)
 
 
 def _dated(stamps: Stamps, table: Table, columns: Sequence[int]) -> Times:
     if stamps.offset is not None:
         return Times(stamps.seconds, str(timezone(stamps.offset)))
-    hints, notes = table.hints, list[Note]()
+    hints, notes = table.hints, list[Assumption]()
     zone = stated_zone(table, columns[0]) or stated_zone(table, columns[-1])
     if zone is None and (name := hints.time_zone or hints.default_zone):
         zone = ZoneInfo(name)
@@ -154,7 +159,9 @@ def _counted(table: Table, column: int) -> Times:
     heading, given = table.heading(column), table.hints.time_unit
 
     def noted(times: Times, meaning: str) -> Times:
-        note = (f"The numbers in {table.label(column)} are {meaning}.", "--time-unit")
+        note = Assumption(
+            "time-unit", f"The numbers in {table.label(column)} are {meaning}.", "--time-unit"
+        )
         return times if given else replace(times, notes=[note, *times.notes])
 
     for unit in [given] if given else ["s", "ms", "us", "ns"]:

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ..definition.recorded import Note
+from ..definition.assumptions import Assumption
 from .headings import says
 from .tables import Table
 from .timestamps import UNIX_EPOCH
@@ -36,7 +36,7 @@ def stated_zone(table: Table, column: int) -> tzinfo | None:
 
 
 def in_utc(
-    wall: "array[float]", zone: tzinfo, table: Table, column: int, notes: list[Note]
+    wall: "array[float]", zone: tzinfo, table: Table, column: int, notes: list[Assumption]
 ) -> "array[float]":
     @cache
     def offsets(quarter: float) -> tuple[float, float]:
@@ -63,7 +63,7 @@ def in_utc(
             f"The clocks of {zone} go back during the recording. By their order, {len(later):,} of "
             f"the {len(repeated):,} rows in the repeated hour come after the change."
         )
-        notes.append((sentence, "--time-zone"))
+        notes.append(Assumption("clock-change", sentence, "--time-zone"))
     return seconds
 
 

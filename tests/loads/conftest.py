@@ -41,7 +41,8 @@ class Load:
 
     @staticmethod
     def notes(recorded, flag):
-        return " ".join(text for text, changed_by in recorded.assumptions if changed_by == flag)
+        pairs = (note[1:3] if len(note) == 4 else note for note in recorded.assumptions)
+        return " ".join(text for text, changed_by in pairs if changed_by == flag)
 
 
 @pytest.fixture
