@@ -1,11 +1,12 @@
 """Builds the simulator's experiments from flags, without az."""
 
+import argparse
 import shlex
 
 from azext_scaleplan.analysis.prepared import PreparedScenario
 from azext_scaleplan.analysis.result import Assumptions
 from azext_scaleplan.cli import inputs
-from azext_scaleplan.cli.flags import FLAGS, parsed
+from azext_scaleplan.cli.flags import Options, flags_of
 from azext_scaleplan.cli.scenarios import scenario_of
 from azext_scaleplan.definition.changes import changed
 from azext_scaleplan.definition.environment import Environment
@@ -13,17 +14,17 @@ from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.definition.resource import read_resource
 
 
-def flags_of(line):
-    """Each flag takes one value."""
-    forms = {flag.option: flag for group in FLAGS.values() for flag in group}
-    words = shlex.split(line)
-    pairs = ((forms[option], value) for option, value in zip(words[::2], words[1::2], strict=True))
-    return parsed({flag.name: [value] if flag.form == "many" else value for flag, value in pairs})
+def options_of(line):
+    """Parse the flags of a `what-if` or `propose` line."""
+    parser = argparse.ArgumentParser()
+    for flag in dict.fromkeys([*flags_of("what-if"), *flags_of("propose")]):
+        parser.add_argument(*flag.options, dest=flag.name, **flag.argument)
+    return Options.parsed(vars(parser.parse_args(shlex.split(line))))
 
 
 def experiment(document, line):
-    flags = flags_of(line)
-    definition = changed(read_definition(read_resource(document)), inputs.changes_of(flags))
+    options = options_of(line)
+    definition = changed(read_definition(read_resource(document)), inputs.changes_of(options))
     return PreparedScenario.of(
-        definition, scenario_of(flags, definition, Environment()), Assumptions()
+        definition, scenario_of(options, definition, Environment()), Assumptions()
     )

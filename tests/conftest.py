@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from azext_scaleplan.cli import check, handlers
-from azext_scaleplan.cli.flags import FLAGS
+from azext_scaleplan.cli.flags import flags_of
 from azext_scaleplan.views import page_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -36,10 +36,8 @@ class Plan:
         command, *words = shlex.split(line)
         parser = argparse.ArgumentParser()
         parser.add_argument("-g", dest="resource_group_name")
-        for flag in (flag for group in FLAGS.values() for flag in group):
-            if command in flag.commands.split():
-                form = {"switch": {"action": "store_true"}, "many": {"nargs": "+"}}
-                parser.add_argument(*flag.options.split(), **form.get(flag.form, {}))
+        for flag in flags_of(command):
+            parser.add_argument(*flag.options, dest=flag.name, **flag.argument)
         context = SimpleNamespace(
             data={"safe_params": ["-o"]},
             config=SimpleNamespace(get=lambda *_: None, config_dir=str(self.folder)),

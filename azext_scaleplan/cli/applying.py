@@ -7,24 +7,23 @@ from ..definition.arm import Json
 from ..definition.errors import UsageError
 from ..definition.model import Definition
 from . import inputs
-from .inputs import FILE_FLAGS, Flags
+from .flags import Options
 
 
-def apply_of(before: Definition, after: Definition, flags: Flags, loads: list[Flags]) -> Json:
-    way = application(before, after, Delivery(inputs.shell_of(flags), flags.get("body_file")))
+def apply_of(before: Definition, after: Definition, options: Options, loads: list[Options]) -> Json:
+    way = application(before, after, Delivery(inputs.shell_of(options), options.body_file))
     if way.files:
         _write_bodies(way, loads)
     return way.result
 
 
-def _write_bodies(way: Application, loads: list[Flags]) -> None:
+def _write_bodies(way: Application, loads: list[Options]) -> None:
     from ..files.output import write_private
 
     sources = {
-        Path(load[name]).expanduser().resolve()
+        Path(path).expanduser().resolve()
         for load in loads
-        for name in FILE_FLAGS
-        if name in load
+        for path in inputs.files_of(load).values()
     }
     for path in way.files:
         if path == "-" or Path(path).expanduser().resolve() in sources:

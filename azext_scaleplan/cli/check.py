@@ -18,7 +18,7 @@ from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
 from ..definition.inventory import Inventory, Unread
 from ..definition.prose import printable
 from ..definition.resource import Address, Resource
-from .flags import parsed
+from .flags import Options, flags_of
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
 from .selection import (
@@ -33,22 +33,20 @@ from .selection import (
 if TYPE_CHECKING:
     from ..live.inventory import Estate
 
-Flags = dict[str, Any]
-
 
 def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -> Any:
     with errors_as_exits(), _collector_paused():
-        flags = parsed(raw)
-        _refuse_clashes(flags, is_given(resource_group_name))
-        gather = _from_files if "file" in flags else _from_azure
-        subjects, found = gather(cmd.cli_ctx, resource_group_name, flags)
-        if "core_quota" in flags:
-            quota = Environment(Allowance("cores", flags["core_quota"], 0))
+        options = Options.parsed(raw)
+        _refuse_clashes(options, is_given(resource_group_name))
+        gather = _from_files if options.files else _from_azure
+        subjects, found = gather(cmd.cli_ctx, resource_group_name, options)
+        if options.core_quota:
+            quota = Environment(Allowance("cores", options.core_quota, 0))
             subjects = [replace(subject, environment=quota) for subject in subjects]
-        gate = Gate(flags.get("fail_on", "error"), flags.get("ignore", ()))
+        gate = Gate(options.fail_on or "error", options.ignore)
         result = check(subjects, found.gaps, found.unread, gate)
-        if "report" in flags:
-            _write_report(flags["report"], result)
+        if options.sarif_report:
+            _write_report(options.sarif_report, result)
     for unread in found.unread:
         get_logger(__name__).error("%s", printable(str(unread.error)))
     if found.unread:
@@ -59,7 +57,7 @@ def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) ->
         cmd.cli_ctx.register_event(
             EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(exit_code)
         )
-    return deliver(cmd.cli_ctx, "check", flags, [result])
+    return deliver(cmd.cli_ctx, "check", options, [result])
 
 
 @contextmanager
@@ -72,22 +70,26 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def _refuse_clashes(flags: Flags, group_given: bool) -> None:
-    given = {*flags, *["resource_group"] * group_given}
+def _refuse_clashes(options: Options, group_given: bool) -> None:
+    given = {flag.option for flag in flags_of("check") if options.has(flag)}
+    if group_given:
+        given.add("--resource-group")
     for one, others in (
-        ("all", ("name", "resource_group", "ids", "file", "revision")),
-        ("ids", ("name", "file")),
-        ("job", ("revision",)),
+        ("--all", ("--name", "--resource-group", "--ids", "--file", "--revision")),
+        ("--ids", ("--name", "--file")),
+        ("--job", ("--revision",)),
     ):
         if one in given and (other := next((name for name in others if name in given), None)):
-            raise UsageError(f"Give either --{one} or --{other.replace('_', '-')}, not both.")
-    refuse_stray_file_flags(flags)
-    refuse_live_clashes(flags, "check")
-    if "report" in flags:
-        report = Path(flags["report"]).expanduser()
+            raise UsageError(f"Give either {one} or {other}, not both.")
+    refuse_stray_file_flags(options)
+    refuse_live_clashes(options, "check")
+    if options.sarif_report:
+        report = Path(options.sarif_report).expanduser()
         # Only an earlier report is overwritten, so that a slip cannot cost a template.
-        if flags["report"] == "-" or (report.is_file() and _is_other_than_sarif(report)):
-            raise UsageError(f"--report cannot write {flags['report']}. Name a new .sarif file.")
+        if options.sarif_report == "-" or (report.is_file() and _is_other_than_sarif(report)):
+            raise UsageError(
+                f"--report cannot write {options.sarif_report}. Name a new .sarif file."
+            )
 
 
 def _is_other_than_sarif(path: Path) -> bool:
@@ -97,20 +99,22 @@ def _is_other_than_sarif(path: Path) -> bool:
     return bool(start.strip()) and b"sarif" not in start
 
 
-def _from_files(cli_ctx: Any, group: str | None, flags: Flags) -> tuple[list[Subject], Inventory]:
+def _from_files(
+    cli_ctx: Any, group: str | None, options: Options
+) -> tuple[list[Subject], Inventory]:
     from ..iac.batch import read_batch
 
-    paths, options = flags["file"], file_options(cli_ctx, flags)
-    found = read_batch(paths, options, "job" in flags, flags.get("exclude", []))
+    paths = options.files
+    found = read_batch(paths, file_options(cli_ctx, options), options.job, list(options.exclude))
     if not found.resources and not found.unread:
         error = InputError(f"No container app or job was found in {', '.join(paths)}.")
         found.unread.append(Unread(paths[0], error))
     asked = Address(
         cli_ctx.data.get("subscription_id"),
         str(group) if group else None,
-        flags.get("name"),
-        "job" in flags,
-        flags.get("revision"),
+        options.name,
+        options.job,
+        options.revision,
     )
     resources = found.resources
     if resources:
@@ -123,8 +127,8 @@ def _from_files(cli_ctx: Any, group: str | None, flags: Flags) -> tuple[list[Sub
     if len(resources) > 1:
         asked = replace(asked, name=None)
     resources = [placed(item, asked) for item in resources]
-    if "against_live" in flags and resources:
-        return _compared(_estate(cli_ctx), resources, found, flags), found
+    if options.against_live and resources:
+        return _compared(_estate(cli_ctx), resources, found, options), found
     return [Subject(item) for item in resources], found
 
 
@@ -135,7 +139,7 @@ def _estate(cli_ctx: Any) -> "Estate":
 
 
 def _compared(
-    estate: "Estate", resources: list[Resource], found: Inventory, flags: Flags
+    estate: "Estate", resources: list[Resource], found: Inventory, options: Options
 ) -> list[Subject]:
     named = [item for item in resources if item.address.name]
     outcomes = iter(estate.fetch([replace(item.address, revision=None) for item in named]))
@@ -150,7 +154,7 @@ def _compared(
         subjects.append(Subject(item, compared=is_new))
         if not is_new:
             found.unread.append(Unread(str(item.file), outcome))
-    if "core_quota" in flags:
+    if options.core_quota:
         return subjects
     quotas = iter(estate.quotas([subject.live for subject in subjects if subject.live]))
     return [replace(item, environment=next(quotas)) if item.live else item for item in subjects]
@@ -163,17 +167,19 @@ def _nameless(resource: Resource) -> PlanError:
     )
 
 
-def _from_azure(cli_ctx: Any, group: str | None, flags: Flags) -> tuple[list[Subject], Inventory]:
-    group, revision = str(group) if group and "all" not in flags else None, flags.get("revision")
-    name = flags.get("name") or (revision or "").partition("--")[0]
-    if not (name or group or "ids" in flags or "all" in flags):
+def _from_azure(
+    cli_ctx: Any, group: str | None, options: Options
+) -> tuple[list[Subject], Inventory]:
+    group, revision = str(group) if group and not options.all else None, options.revision
+    name = options.name or (revision or "").partition("--")[0]
+    if not (name or group or options.ids or options.all):
         raise UsageError("Say what to check: --file, -n, -g, --ids or --all.")
-    if "ids" in flags:
-        addresses = list(dict.fromkeys(addresses_of(flags["ids"], revision)))
+    if options.ids:
+        addresses = list(dict.fromkeys(addresses_of(options.ids, revision)))
     else:
-        addresses = [Address(None, group, name, "job" in flags, revision)] * bool(name)
+        addresses = [Address(None, group, name, options.job, revision)] * bool(name)
     estate = _estate(cli_ctx)
-    found = Inventory() if addresses else estate.everything(group, "job" in flags)
+    found = Inventory() if addresses else estate.everything(group, options.job)
     for address, outcome in zip(addresses, estate.fetch(addresses), strict=True):
         if isinstance(outcome, Resource):
             found.resources.append(outcome)
@@ -181,13 +187,13 @@ def _from_azure(cli_ctx: Any, group: str | None, flags: Flags) -> tuple[list[Sub
             found.unread.append(Unread(address.path, outcome))
     if not found.resources and not found.unread:
         scope = f"Resource group '{group}'" if group else "The subscription"
-        kinds = "job" if "job" in flags else "container app or job"
+        kinds = "job" if options.job else "container app or job"
         found.unread.append(Unread(scope, NotFoundError(f"{scope} has no {kinds}.")))
-    if "live" in flags:
+    if options.live:
         from .live import diagnosed_subjects
 
-        return diagnosed_subjects(estate, found.resources, flags), found
-    if "core_quota" in flags:
+        return diagnosed_subjects(estate, found.resources, options), found
+    if options.core_quota:
         return [Subject(item) for item in found.resources], found
     return list(map(Subject, found.resources, estate.quotas(found.resources))), found
 

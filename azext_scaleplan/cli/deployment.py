@@ -6,23 +6,25 @@ from typing import Any
 
 from ..definition.errors import UsageError
 from ..live.deployments import fetch_limits
-from .inputs import Flags
-
-_TELLS_TOKENS = {"tokens_per_message", "load"}
+from .flags import Options
 
 
-def with_deployments(cli_ctx: Any, loads: Sequence[Flags]) -> list[Flags]:
-    """A limit that is given as a flag wins."""
+def with_deployments(cli_ctx: Any, loads: Sequence[Options]) -> list[Options]:
+    """Fill in each deployment's limits. A limit that is given as a flag wins."""
     fetch = cache(partial(fetch_limits, cli_ctx))
     filled = []
-    for flags in loads:
-        if "openai_deployment" in flags:
-            limits = fetch(flags["openai_deployment"])._asdict()
-            flags = {**{name: value for name, value in limits.items() if value}, **flags}
-            if "tokens_per_minute" in flags and _TELLS_TOKENS.isdisjoint(flags):
+    for options in loads:
+        if options.openai_deployment:
+            limits = fetch(options.openai_deployment)
+            read = {
+                Options.tokens_per_minute.name: limits.tokens_per_minute,
+                Options.requests_per_minute.name: limits.requests_per_minute,
+            }
+            options = options.over(Options(read))
+            if options.tokens_per_minute and not (options.tokens_per_message or options.load):
                 raise UsageError(
                     "The deployment has a token limit, so give --tokens-per-message: the prompt "
                     "plus max_tokens, which is what is charged."
                 )
-        filled.append(flags)
+        filled.append(options)
     return filled

@@ -1,4 +1,4 @@
-"""The commands. Each parses its flags, calls planning and returns the result."""
+"""The commands. Each parses its flags, calls its command and returns the result."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,8 +10,7 @@ from ..definition.environment import Environment
 from ..definition.errors import UsageError
 from ..definition.reader import read_definition
 from . import inputs
-from .flags import parsed
-from .inputs import Flags
+from .flags import Options
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
 from .progress import progress_shown
@@ -36,33 +35,40 @@ def _run(
     cmd: Any,
     command: str,
     group: str | None,
-    raw: Flags,
-    answer: Callable[[Selected, Flags, list[Flags]], Json],
+    raw: dict[str, Any],
+    answer: Callable[[Selected, Options, list[Options]], Json],
 ) -> Any:
     with errors_as_exits(), progress_shown():
-        flags: Flags = parsed(raw)
-        if len(piped := [f"--{name}" for name in inputs.FILE_FLAGS if flags.get(name) == "-"]) > 1:
+        options = Options.parsed(raw)
+        if (
+            len(piped := [flag for flag, path in inputs.files_of(options).items() if path == "-"])
+            > 1
+        ):
             raise UsageError(f"Only one of {prose.listing(piped)} can be standard input.")
-        loads = [flags]
-        if "scenario" in flags:
+        if options.report:
+            from .reports import checked_paths
+
+            checked_paths(options.report)
+        loads = [options]
+        if options.scenario:
             from .scenario_file import with_scenario
 
-            flags, loads = with_scenario(flags)
+            options, loads = with_scenario(options.scenario, options)
         for load in loads:
             refuse_live_clashes(load, command)
-        selection = select(cmd.cli_ctx, group, flags)
-        if any("openai_deployment" in load for load in loads):
+        selection = select(cmd.cli_ctx, group, options)
+        if any(load.openai_deployment for load in loads):
             from .deployment import with_deployments
 
             loads = with_deployments(cmd.cli_ctx, loads)
-        if len(selection) * len(loads) > 1 and "save_load" in flags:
+        if len(selection) * len(loads) > 1 and options.save_load:
             raise UsageError("--save-load holds one load of one app. Give one of each.")
-        if len(selection) > 1 and "body_file" in flags:
+        if len(selection) > 1 and options.body_file:
             raise UsageError("--body-file holds the change to one app. Give one ID.")
         if len(selection) * len(loads) > 1 and set(piped) - {"--file", "--scenario"}:
             raise UsageError(f"{piped[0]} is read for each app and load. Give it a file, not -.")
-        results = [answer(selected, flags, loads) for selected in selection]
-    return deliver(cmd.cli_ctx, command, flags, results)
+        results = [answer(selected, options, loads) for selected in selection]
+    return deliver(cmd.cli_ctx, command, options, results)
 
 
 def _profile(selected: Selected) -> Environment:
@@ -73,30 +79,30 @@ def _profile(selected: Selected) -> Environment:
     return fetch_profile(selected.arm.optional, selected.resource)
 
 
-def _explain(selected: Selected, flags: Flags, _loads: list[Flags]) -> Json:
+def _explain(selected: Selected, options: Options, _loads: list[Options]) -> Json:
     from ..commands.explain import explain
     from .scenarios import pricing_of
 
-    definition = changed(read_definition(selected.resource), inputs.changes_of(flags))
-    start, partitions = inputs.start_of(flags), flags.get("partitions")
-    if "live" not in flags:
-        pricing = pricing_of(flags, definition, _profile(selected))
+    definition = changed(read_definition(selected.resource), inputs.changes_of(options))
+    start, partitions = inputs.start_of(options), options.partitions
+    if not options.live:
+        pricing = pricing_of(options, definition, _profile(selected))
         return {**explain(definition, start, partitions, pricing), "live": None}
     from ..diagnosis.report import with_diagnosis
     from .live import diagnosis_of
 
-    diagnosis = diagnosis_of(flags, definition, selected)
-    pricing = pricing_of(flags, definition, diagnosis.case.observation.environment)
+    diagnosis = diagnosis_of(options, definition, selected)
+    pricing = pricing_of(options, definition, diagnosis.case.observation.environment)
     if diagnosis.main.standing.definition is definition:
         partitions = diagnosis.main.standing.partitions
     return with_diagnosis(explain(definition, start, partitions, pricing), diagnosis)
 
 
-def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
+def _what_if(selected: Selected, options: Options, loads: list[Options]) -> Json:
     from ..commands.what_if import what_if
     from .scenarios import scenario_of
 
-    current, changes = read_definition(selected.resource), inputs.changes_of(flags)
+    current, changes = read_definition(selected.resource), inputs.changes_of(options)
     definition, environment = changed(current, changes), _profile(selected)
     scenarios = [scenario_of(load, definition, environment, selected) for load in loads]
     result = what_if(definition, scenarios, selected.as_it_ran(current) if changes else None)
@@ -104,4 +110,4 @@ def _what_if(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
         return {**result, "apply": None}
     from .applying import apply_of
 
-    return {**result, "apply": apply_of(current, definition, flags, loads)}
+    return {**result, "apply": apply_of(current, definition, options, loads)}

@@ -1,111 +1,135 @@
-"""Gathers parsed flags into the inputs of planning."""
+"""Gathers the options into the typed inputs of the commands."""
 
+import math
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 from ..autoscaler.policy import milliseconds
 from ..autoscaler.replay import Start
 from ..definition.changes import Changes
-from ..definition.model import SETTING_FLAGS
 from ..simulation.inputs import Goals, Load, Quotas, Worker
+from .flags import Options
 
-Flags = Mapping[str, Any]
-FILE_FLAGS = ("file", "scenario", "readings", "load", "measured", "save_load", "prices")
+if TYPE_CHECKING:
+    from ..apply.shell import Shell
 
-
-def _picked(flags: Flags, *same: str, **renamed: str) -> dict[str, Any]:
-    """Field to value, for the flags that were given."""
-    fields = {**{name: name for name in same}, **renamed}
-    return {field: flags[name] for field, name in fields.items() if name in flags}
+Value = TypeVar("Value")
 
 
-def changes_of(flags: Flags) -> Changes:
-    names = {setting: flag[2:].replace("-", "_") for setting, flag in SETTING_FLAGS.items()}
+def _given(values: Mapping[str, Value | None]) -> dict[str, Value]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def files_of(options: Options) -> dict[str, str]:
+    """Return the files that the options name as inputs, by their flags."""
+    return _given(
+        {
+            Options.file.option: options.file,
+            Options.scenario.option: options.scenario,
+            Options.readings.option: options.readings,
+            Options.load.option: options.load,
+            Options.measured.option: options.measured,
+            Options.save_load.option: options.save_load,
+            Options.prices.option: options.prices,
+        }
+    )
+
+
+def changes_of(options: Options) -> Changes:
+    settings = {
+        "minReplicas": options.min_replicas,
+        "maxReplicas": options.max_replicas,
+        "pollingInterval": options.polling_interval,
+        "cooldownPeriod": options.cooldown_period,
+    }
     return Changes(
-        settings=_picked(flags, **names),
-        thresholds=_picked(flags, "target", "activation"),
+        settings=_given(settings),
+        thresholds=_given({"target": options.target, "activation": options.activation}),
         # In `az containerapp update` these two are one argument.
-        http_concurrency=flags.get("scale_rule_http_concurrency")
-        or flags.get("scale_rule_tcp_concurrency"),
-        **_picked(
-            flags,
-            rule_name="scale_rule_name",
-            rule_type="scale_rule_type",
-            metadata="scale_rule_metadata",
-            auth="scale_rule_auth",
-            identity="scale_rule_identity",
-            cpu="cpu",
-            memory="memory",
-            grace_seconds="grace_period",
-        ),
+        http_concurrency=options.scale_rule_http_concurrency or options.scale_rule_tcp_concurrency,
+        rule_name=options.scale_rule_name,
+        rule_type=options.scale_rule_type,
+        metadata=options.scale_rule_metadata,
+        auth=options.scale_rule_auth,
+        identity=options.scale_rule_identity,
+        cpu=options.cpu,
+        memory=options.memory,
+        grace_seconds=options.grace_period,
     )
 
 
-def load_of(flags: Flags) -> Load:
-    same = ("request_rate", "concurrent_requests", "connections", "at", "arrival_rate", "duration")
-    renamed = _picked(
-        flags, queue_depths="queue_depth", metrics="metric", bursts="burst", zone="time_zone"
+def load_of(options: Options) -> Load:
+    return Load(
+        queue_depths=options.queue_depth,
+        request_rate=options.request_rate,
+        concurrent_requests=options.concurrent_requests,
+        connections=options.connections,
+        metrics=options.metric,
+        at=options.at,
+        arrival_rate=options.arrival_rate,
+        bursts=options.burst,
+        duration=options.duration,
+        zone=options.time_zone,
     )
-    return Load(**renamed, **_picked(flags, *same))
 
 
-def worker_of(flags: Flags) -> Worker:
-    same = (
-        "concurrency",
-        "seed",
-        "prompt_tokens_per_second",
-        "counts_in_flight",
-        "request_timeout",
-        "replica_timeout",
+def worker_of(options: Options) -> Worker:
+    counts = options.counts_in_flight
+    return Worker(
+        processing_seconds=options.processing_time,
+        concurrency=options.concurrency,
+        startup_seconds=options.startup_time,
+        spread=options.processing_cv,
+        seed=options.seed,
+        output_tokens_per_second=options.tokens_per_second,
+        prompt_tokens_per_second=options.prompt_tokens_per_second,
+        counts_in_flight=None if counts is None else counts == "true",
+        request_timeout=options.request_timeout,
+        replica_timeout=options.replica_timeout,
     )
-    renamed = _picked(
-        flags,
-        processing_seconds="processing_time",
-        startup_seconds="startup_time",
-        spread="processing_cv",
-        output_tokens_per_second="tokens_per_second",
+
+
+def goals_of(options: Options) -> Goals:
+    return Goals(
+        max_wait=options.max_wait,
+        percentile=options.percentile,
+        drain_within=options.drain_within,
+        max_monthly_cost=options.max_monthly_cost,
     )
-    return Worker(**renamed, **_picked(flags, *same))
 
 
-def goals_of(flags: Flags) -> Goals:
-    return Goals(**_picked(flags, "max_wait", "percentile", "drain_within", "max_monthly_cost"))
-
-
-def quotas_of(flags: Flags) -> Quotas:
-    same = (
-        "tokens_per_minute",
-        "tokens_per_message",
-        "max_tokens",
-        "requests_per_minute",
-        "calls_per_message",
-        "max_in_flight",
-        "partitions",
+def quotas_of(options: Options) -> Quotas:
+    return Quotas(
+        tokens_per_minute=options.tokens_per_minute,
+        tokens_per_message=options.tokens_per_message,
+        max_tokens=options.max_tokens,
+        requests_per_minute=options.requests_per_minute,
+        calls_per_message=options.calls_per_message,
+        deployment=options.openai_deployment,
+        share_percent=options.quota_share,
+        headroom_percent=options.headroom,
+        max_in_flight=options.max_in_flight,
+        cores=options.core_quota,
+        partitions=options.partitions,
     )
-    renamed = _picked(
-        flags,
-        deployment="openai_deployment",
-        share_percent="quota_share",
-        headroom_percent="headroom",
-        cores="core_quota",
-    )
-    return Quotas(**renamed, **_picked(flags, *same))
 
 
-def start_of(flags: Flags) -> Start:
-    times = _picked(
-        flags, poll_offset_ms="poll_offset", sync_offset_ms="sync_offset", sync_ms="sync_interval"
-    )
-    # A recording holds all that happened; a single reading says nothing of what came before.
-    ago = flags.get("last_active", "never" if "readings" in flags else 0)
-    fields: dict[str, Any] = {field: milliseconds(seconds) for field, seconds in times.items()}
+def start_of(options: Options) -> Start:
+    ago = options.last_active
+    if ago is None:
+        # A recording holds all that happened; a single reading says nothing of what came before.
+        ago = math.inf if options.readings else 0
+    poll, sync = options.poll_offset, options.sync_offset
     return Start(
-        last_active_ms=None if ago == "never" else -milliseconds(ago),
-        **fields,
-        **_picked(flags, replicas="current_replicas", ramp="ramp"),
+        replicas=options.current_replicas,
+        poll_offset_ms=None if poll is None else milliseconds(poll),
+        sync_offset_ms=None if sync is None else milliseconds(sync),
+        sync_ms=milliseconds(options.sync_interval),
+        ramp=options.ramp or "documented",
+        last_active_ms=None if ago == math.inf else -milliseconds(ago),
     )
 
 
-def shell_of(flags: Flags) -> Any:
-    return flags.get("shell", "powershell" if os.name == "nt" else "bash")
+def shell_of(options: Options) -> "Shell":
+    return options.shell or ("powershell" if os.name == "nt" else "bash")

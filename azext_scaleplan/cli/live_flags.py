@@ -1,40 +1,54 @@
 """Refuses the live flags where they would be ignored, or would contradict others."""
 
-from ..definition.errors import UsageError
-from .inputs import Flags, changes_of
+from collections.abc import Sequence
+from typing import Any
 
-_NEEDS = {"save_load": ("history",), "measured": ("load",), "namespace": ("live", "history")}
-_EXCLUDES = {
-    "live": ("history", "readings", "measured"),
-    "history": (
-        *("load", "readings", "duration", "load_column", "load_kind", "load_series"),
-        *("load_interval", "arrival_rate", "request_rate"),
-    ),
+from ..definition.errors import UsageError
+from .flags import Options
+from .flags.flag import Flag
+from .inputs import changes_of
+
+_Relations = dict[Flag[Any], Sequence[Flag[Any]]]
+
+_NEEDS: _Relations = {
+    Options.save_load: [Options.history],
+    Options.measured: [Options.load],
+    Options.namespace: [Options.live, Options.history],
+}
+_EXCLUDES: _Relations = {
+    Options.live: [Options.history, Options.readings, Options.measured],
+    Options.history: [
+        Options.load,
+        Options.readings,
+        Options.duration,
+        Options.load_column,
+        Options.load_kind,
+        Options.load_series,
+        Options.load_interval,
+        Options.arrival_rate,
+        Options.request_rate,
+    ],
 }
 
 
-def refuse_live_clashes(flags: Flags, command: str) -> None:
+def refuse_live_clashes(options: Options, command: str) -> None:
     needs = dict(_NEEDS)
     if command in ("explain", "check"):
-        needs |= dict.fromkeys(("processing_time", "namespace", "shell"), ("live",))
+        for flag in (Options.processing_time, Options.namespace, Options.shell):
+            needs[flag] = [Options.live]
     elif command == "propose":
-        needs["namespace"] = ("history",)
-    for name, others in needs.items():
-        if name in flags and not any(other in flags for other in others):
-            raise UsageError(f"{_option(name)} needs {' or '.join(map(_option, others))}.")
-    for name, others in _EXCLUDES.items():
-        if name in flags and "file" in flags:
-            raise UsageError(f"{_option(name)} reads a running app. Give -n and -g, not --file.")
-        for other in others if name in flags else ():
-            if other in flags:
-                raise UsageError(f"Give either {_option(name)} or {_option(other)}, not both.")
-    if "live" in flags and command == "propose":
+        needs[Options.namespace] = [Options.history]
+    for needy, others in needs.items():
+        if options.has(needy) and not any(map(options.has, others)):
+            raise UsageError(f"{needy.option} needs {' or '.join(it.option for it in others)}.")
+    for reader in filter(options.has, _EXCLUDES):
+        if options.file or options.files:
+            raise UsageError(f"{reader.option} reads a running app. Give -n and -g, not --file.")
+        for other in filter(options.has, _EXCLUDES[reader]):
+            raise UsageError(f"Give either {reader.option} or {other.option}, not both.")
+    if options.live and command == "propose":
         raise UsageError("propose does not start from the present. Use --history, not live.")
-    if "live" in flags and command == "explain" and changes_of(flags):
+    if options.live and command == "explain" and changes_of(options):
         raise UsageError(
             "explain --live is about what is deployed. Try changes with what-if --live."
         )
-
-
-def _option(name: str) -> str:
-    return f"--{name.replace('_', '-')}"

@@ -1,6 +1,5 @@
 """Reads --load as the flags say."""
 
-from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -10,18 +9,24 @@ from ..files.text import display_name
 from ..loads.hints import Hints
 from ..loads.loads import read_arrivals
 from ..loads.monitor.replicas import read_measured
+from .flags import Options
 
 
-def hints_of(flags: Mapping[str, Any], default_zone: str | None = None) -> Hints:
-    given = {field.name: flags[field.name] for field in fields(Hints) if field.name in flags}
+def hints_of(options: Options, default_zone: str | None = None) -> Hints:
+    given: dict[str, Any] = {
+        field.name: options.given[field.name]
+        for field in fields(Hints)
+        if field.name in options.given
+    }
     return Hints(**given, default_zone=default_zone)
 
 
-def read_load(flags: Mapping[str, Any], default_zone: str | None = None) -> Recorded:
-    recorded = read_arrivals(flags["load"], hints_of(flags, default_zone))
-    if "measured" not in flags:
+def read_load(options: Options, default_zone: str | None = None) -> Recorded:
+    assert options.load
+    recorded = read_arrivals(options.load, hints_of(options, default_zone))
+    if not options.measured:
         return recorded
-    measured, name = read_measured(flags["measured"]), display_name(flags["measured"])
+    measured, name = read_measured(options.measured), display_name(options.measured)
     if recorded.epoch is None:
         raise InputError(
             f"{recorded.source} has no dates, so --measured cannot be lined up with it."

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +12,7 @@ from knack.log import get_logger
 from ..definition.arm import Json
 from ..definition.errors import PlanError
 from ..definition.prose import printable
+from .flags import Options
 
 EXIT_MISSED = 4
 EXIT_INTERRUPTED = 130
@@ -30,19 +31,19 @@ def errors_as_exits() -> Iterator[None]:
         raise SystemExit(EXIT_INTERRUPTED) from None
 
 
-def deliver(cli_ctx: Any, command: str, flags: Mapping[str, Any], results: list[Json]) -> Any:
+def deliver(cli_ctx: Any, command: str, options: Options, results: list[Json]) -> Any:
     """What the handler returns: the data, or nothing after printing the page."""
-    if command != "check" and "report" in flags:
+    if command != "check" and options.report:
         from .reports import write_reports
 
         with errors_as_exits():
-            write_reports(flags["report"], command, results)
+            write_reports(options.report, command, results)
     if any(False in (result.get("feasible"), result.get("passed")) for result in results):
         # A handler cannot return an exit code, and raising would withhold the result.
         cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(EXIT_MISSED))
-    if "emit" in flags and "pretty" not in flags and not _asks_for_data(cli_ctx):
+    if options.emit and not options.pretty and not _asks_for_data(cli_ctx):
         text = "\n".join(_snippet(result) for result in results)
-    elif "pretty" in flags or (not _asks_for_data(cli_ctx) and cli_ctx.out_file.isatty()):
+    elif options.pretty or (not _asks_for_data(cli_ctx) and cli_ctx.out_file.isatty()):
         from ..views import page_of
         from ..views.style import Style
 

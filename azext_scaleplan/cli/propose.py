@@ -10,25 +10,25 @@ from ..definition.model import Definition
 from ..definition.reader import read_definition
 from . import inputs
 from .applying import apply_of
-from .inputs import Flags
+from .flags import Options
 from .scenarios import scenario_of
 from .selection import Selected
 
 
-def proposal(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
+def proposal(selected: Selected, options: Options, loads: list[Options]) -> Json:
     resource, environment = selected.resource, Environment()
     if selected.arm:
         from ..live.environment import fetch_environment
 
-        with_quota = any("core_quota" not in load for load in loads)
+        with_quota = any(not load.core_quota for load in loads)
         resource, environment = fetch_environment(selected.arm, resource, with_quota)
-    current, pins = read_definition(resource), inputs.changes_of(flags)
+    current, pins = read_definition(resource), inputs.changes_of(options)
     pinned = changed(current, pins)
     brief = ProposeRequest(
         [scenario_of(load, pinned, environment, selected) for load in loads],
         pins,
-        "allow_lower_min" in flags,
-        "allow_new_rules" in flags,
+        options.allow_lower_min,
+        options.allow_new_rules,
     )
     result, proposed = propose(
         None if selected.from_scratch else current, pinned, brief, environment
@@ -38,11 +38,11 @@ def proposal(selected: Selected, flags: Flags, loads: list[Flags]) -> Json:
         apply = not_applicable("Infeasible: there is nothing safe to apply.").result
         return {**result, "apply": apply, "snippet": None}
     snippet = None
-    if "emit" in flags:
+    if options.emit:
         from ..iac.snippets import snippet_of
 
-        snippet = snippet_of(result, flags["emit"])
-    return {**result, "apply": apply_of(current, proposed, flags, loads), "snippet": snippet}
+        snippet = snippet_of(result, options.emit)
+    return {**result, "apply": apply_of(current, proposed, options, loads), "snippet": snippet}
 
 
 def _with_accuracy(

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..definition.arm import Json
@@ -17,16 +18,18 @@ from .shown_command import shown_command
 _LAYOUTS = {".html": html_text, ".htm": html_text, ".md": markdown_text}
 
 
-def checked_paths(paths: list[str]) -> list[str]:
+def checked_paths(paths: Sequence[str]) -> Sequence[str]:
     """No input is a report, so a slip cannot cost one, nor any other file."""
     for path in paths:
         target = Path(path).expanduser()
         if target.suffix.lower() not in _LAYOUTS:
-            raise UsageError("give a path that ends in .html or .md, such as plan.html.")
+            raise UsageError("--report: give a path that ends in .html or .md, such as plan.html.")
         if not os.path.isdir(target.parent):  # noqa: PTH112
-            raise UsageError(f"there is no folder {target.parent}.")
+            raise UsageError(f"--report: there is no folder {target.parent}.")
         if os.path.exists(target) and not _is_report(target):  # noqa: PTH110
-            raise UsageError(f"{path} exists and is not an earlier report. Name a new file.")
+            raise UsageError(
+                f"--report: {path} exists and is not an earlier report. Name a new file."
+            )
     return paths
 
 
@@ -38,7 +41,7 @@ def _is_report(path: Path) -> bool:
     return not start or REPORT_MARK.encode() in start
 
 
-def write_reports(paths: list[str], command: str, results: list[Json]) -> None:
+def write_reports(paths: Sequence[str], command: str, results: list[Json]) -> None:
     pages = [page_for(command, result) for result in results]
     if line := shown_command(sys.argv[1:]):
         pages[-1].part("The command that made this report", folded=True)

@@ -1,5 +1,6 @@
 """Reads --scenario: flags as YAML, for one load or for several named ones."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,19 +8,16 @@ from typing import Any
 from ..definition.errors import InputError, UsageError
 from ..files.documents import read_documents
 from ..files.text import display_name
-from .flags import FLAGS, parsed
+from .flags import Options, flags_of
+from .flags.app import AppFlags, ChangeFlags, OutputFlags
 from .flags.flag import Flag
-from .inputs import Flags
 
 MOST_LOADS = 50
-_PATHS = ("load", "measured", "readings", "prices")
-_OF_THE_COMMAND_LINE = ("App", "Output")
-_OF_ALL_LOADS = "Try a Change"
+_OF_THE_COMMAND_LINE = (AppFlags.title, OutputFlags.title)
 
 
-def with_scenario(given: Flags) -> tuple[Flags, list[Flags]]:
-    """The flags that all loads share, and those of each. The command line wins over the file."""
-    path = given["scenario"]
+def with_scenario(path: str, given: Options) -> tuple[Options, list[Options]]:
+    """Return the options that all loads share, and those of each. The command line wins."""
     name, documents = display_name(path), read_documents(path)
     if len(documents) != 1 or not isinstance(documents[0], dict) or not documents[0]:
         raise InputError(f"{name} is not a scenario: one YAML mapping such as `arrival-rate: 5/s`.")
@@ -27,17 +25,12 @@ def with_scenario(given: Flags) -> tuple[Flags, list[Flags]]:
     if str(entries.pop("version", 1)) != "1":
         raise InputError(f"{name} is of a version that needs a newer release of this extension.")
     loads = _named(name, entries.pop("loads")) if "loads" in entries else {}
-    shared = _flags(path, name, entries, is_load=False)
-    each: list[Flags] = [
-        {
-            **shared,
-            **_flags(path, f"{name}, load '{key}'", own, is_load=True),
-            **given,
-            "load_name": key,
-        }
-        for key, own in loads.items()
-    ]
-    return {**shared, **given}, each or [{**shared, **given}]
+    shared = _options(path, name, entries, is_load=False)
+    each = []
+    for key, own in loads.items():
+        load = _options(path, f"{name}, load '{key}'", own, is_load=True)
+        each.append(given.over(Options(load.given, load_name=key)).over(shared))
+    return given.over(shared), each or [given.over(shared)]
 
 
 def _named(name: str, loads: Any) -> dict[str, Mapping[str, Any]]:
@@ -57,39 +50,35 @@ def _named(name: str, loads: Any) -> dict[str, Mapping[str, Any]]:
     return named
 
 
-def _flags(path: str, where: str, entries: Mapping[str, Any], is_load: bool) -> dict[str, Any]:
+def _options(path: str, where: str, entries: Mapping[str, Any], is_load: bool) -> Options:
     known = {
-        option[2:]: (group, flag)
-        for group, flags in FLAGS.items()
-        for flag in flags
-        for option in flag.options.split()
-        if {"what-if", "propose"} & set(flag.commands.split())
+        option[2:]: flag
+        for flag in (*flags_of("what-if"), *flags_of("propose"))
+        for option in flag.options
     }
-    raw: dict[str, Any] = {}
+    texts: dict[str, object] = {}
     for key, value in entries.items():
-        group, flag = known.get(word := key.lstrip("-").replace("_", "-").lower(), ("", None))
+        flag = known.get(word := key.lstrip("-").replace("_", "-").lower())
         if flag is None:
             from difflib import get_close_matches
 
             hint = "".join(f" Did you mean {near}?" for near in get_close_matches(word, known, 1))
             raise UsageError(f"{where}: '{key}' is not the long name of a flag.{hint}")
-        if group in _OF_THE_COMMAND_LINE or flag.name in ("scenario", "save_load"):
+        if flag.group in _OF_THE_COMMAND_LINE or flag in (Options.scenario, Options.save_load):
             raise UsageError(f"{where}: give {flag.option} on the command line.")
-        if is_load and group == _OF_ALL_LOADS and flag.name != "scale_rule_name":
+        if is_load and flag.group == ChangeFlags.title and flag is not Options.scale_rule_name:
             raise UsageError(f"{where}: {word} is the same for every load. Move it to the top.")
-        if flag.name in raw:
+        if flag.name in texts:
             raise UsageError(f"{where}: {flag.option[2:]} is given twice.")
-        raw[flag.name] = _as_typed(f"{where}: {word}", flag, value)
-        if flag.name in _PATHS and raw[flag.name]:
-            raw[flag.name] = str(Path(path).parent / Path(raw[flag.name]).expanduser())
+        texts[flag.name] = _as_typed(f"{where}: {word}", flag, value, Path(path).parent)
     try:
-        return parsed(raw)
+        return Options.parsed(texts)
     except UsageError as error:
         raise UsageError(f"{where}: {str(error).removeprefix('--')}") from None
 
 
-def _as_typed(where: str, flag: Flag, value: Any) -> Any:
-    """The value as the command line would hand it over."""
+def _as_typed(where: str, flag: Flag[Any], value: Any, folder: Path) -> object:
+    """Return the value as the command line would hand it over."""
     if flag.form == "switch":
         if str(value).lower() not in ("true", "false"):
             raise UsageError(f"{where} is true or false.")
@@ -100,10 +89,9 @@ def _as_typed(where: str, flag: Flag, value: Any) -> Any:
     if not items or not all(isinstance(item, str | int | float) for item in items):
         raise UsageError(f"{where} needs {'values' if flag.form == 'many' else 'one value'}.")
     if flag.form == "many":
-        return str(value).split() if not isinstance(value, list) else list(map(str, items))
-    if not flag.form:
-        return str(value)
-    choices = {choice.lower(): choice for choice in flag.form.split()}
-    if str(value).lower() not in choices:
-        raise UsageError(f"{where} is one of {', '.join(choices.values())}.")
-    return choices[str(value).lower()]
+        return list(map(str, items)) if isinstance(value, list) else str(value).split()
+    if flag.form == "path":
+        return [str(value) and str(folder / os.path.expanduser(str(value)))]  # noqa: PTH111
+    if flag.choices and str(value).lower() not in map(str.lower, flag.choices):
+        raise UsageError(f"{where} is one of {', '.join(flag.choices)}.")
+    return str(value)

@@ -1,4 +1,4 @@
-"""Reads the files and the Azure resources that the flags name, to make up a question."""
+"""Reads the files and the Azure resources that the flags name, to make up a scenario."""
 
 from dataclasses import replace
 
@@ -11,72 +11,72 @@ from ..definition.profiles import Profile
 from ..definition.recorded import Recorded
 from ..simulation import progress
 from . import inputs
-from .inputs import Flags
+from .flags import Options
 from .selection import Selected
 
 
-def pricing_of(flags: Flags, definition: Definition, environment: Environment) -> Pricing:
+def pricing_of(options: Options, definition: Definition, environment: Environment) -> Pricing:
     prices, profile = None, environment.profile
-    if "prices" in flags:
+    if options.prices:
         from ..loads.prices import read_prices
 
-        prices = read_prices(flags["prices"], definition.resource.location)
-    if named := Profile.of_type(flags.get("workload_profile_type")):
+        prices = read_prices(options.prices, definition.resource.location)
+    if named := Profile.of_type(options.workload_profile_type):
         profile = profile if profile and profile.type == named.type else named
-    if "max_nodes" in flags:
+    if options.max_nodes:
         profile = profile or Profile.of_type(definition.resource.workload_profile)
         if not profile or not profile.node:
             raise UsageError("--max-nodes needs a Dedicated --workload-profile-type, such as D4.")
-        profile = replace(profile, most_nodes=flags["max_nodes"])
+        profile = replace(profile, most_nodes=options.max_nodes)
     return Pricing(prices, profile, environment.profile_problem)
 
 
 def scenario_of(
-    flags: Flags,
+    options: Options,
     definition: Definition,
     environment: Environment,
     selected: Selected | None = None,
 ) -> Scenario:
     """--live and --history need `selected`."""
-    load, series = inputs.load_of(flags), None
-    if "load" in flags or "history" in flags:
+    load, series = inputs.load_of(options), None
+    if options.load or options.history:
         definition.require_sound()
-        load = replace(load, recorded=_recorded(flags, definition, selected))
-    if "readings" in flags:
+        load = replace(load, recorded=_recorded(options, definition, selected))
+    if options.readings:
         from ..analysis.clock import zone_of
         from ..loads.readings import read_readings
         from .load_file import hints_of
 
         definition.require_sound()
-        hints = hints_of(flags, str(zone_of(definition, load)))
-        series = read_readings(flags["readings"], definition, hints)
+        hints = hints_of(options, str(zone_of(definition, load)))
+        series = read_readings(options.readings, definition, hints)
     scenario = Scenario(
         load,
-        inputs.worker_of(flags),
-        inputs.goals_of(flags),
-        inputs.quotas_of(flags),
-        inputs.start_of(flags),
-        pricing_of(flags, definition, environment),
-        flags.get("scale_rule_name"),
+        inputs.worker_of(options),
+        inputs.goals_of(options),
+        inputs.quotas_of(options),
+        inputs.start_of(options),
+        pricing_of(options, definition, environment),
+        options.scale_rule_name,
         series,
-        flags.get("load_name"),
+        options.load_name,
     )
-    if "live" not in flags:
+    if not options.live:
         return scenario
     from ..diagnosis.present import from_present
     from .live import diagnosis_of
 
     definition.require_sound()
-    return from_present(definition, scenario, diagnosis_of(flags, definition, selected))
+    return from_present(definition, scenario, diagnosis_of(options, definition, selected))
 
 
-def _recorded(flags: Flags, definition: Definition, selected: Selected | None) -> Recorded:
-    if "history" in flags:
+def _recorded(options: Options, definition: Definition, selected: Selected | None) -> Recorded:
+    if options.history:
         from .live import history_of
 
-        return history_of(flags, definition, selected)
+        return history_of(options, definition, selected)
     from ..analysis.clock import zone_of
     from .load_file import read_load
 
     progress.announce("Reading the load")
-    return read_load(flags, str(zone_of(definition, inputs.load_of(flags))))
+    return read_load(options, str(zone_of(definition, inputs.load_of(options))))

@@ -1,7 +1,7 @@
 """Chooses the apps or jobs that a command is about."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,9 +11,10 @@ from ..definition.errors import NotFoundError, UsageError
 from ..definition.model import Definition
 from ..definition.resource import Address, Resource
 from ..definition.unknown import Unknown, is_filled
+from .flags import Options
 
 if TYPE_CHECKING:
-    from ..iac.contents import Options
+    from ..iac.contents import Options as FileOptions
     from ..live.client import Arm
 
 _YES = ("1", "yes", "true", "on")
@@ -44,23 +45,23 @@ class Selected:
         return None if self.from_scratch or unknown else current
 
 
-def select(cli_ctx: Any, group: str | None, flags: Mapping[str, Any]) -> list[Selected]:
-    refuse_stray_file_flags(flags)
+def select(cli_ctx: Any, group: str | None, options: Options) -> list[Selected]:
+    refuse_stray_file_flags(options)
     group_given = is_given(group)
-    name, revision, is_job = flags.get("name"), flags.get("revision"), "job" in flags
+    name, revision, is_job = options.name, options.revision, options.job
     # A configured default is a kind of text that az would print with its mark.
     asked = Address(None, str(group) if group else None, name, is_job, revision)
     if is_job and revision:
         raise UsageError("A job has no revisions. Leave out --revision.")
-    if "ids" in flags:
-        if name or "file" in flags:
+    if options.ids:
+        if name or options.file:
             raise UsageError(f"Give either --ids or {'-n' if name else '--file'}, not both.")
-        return _live(cli_ctx, addresses_of(flags["ids"], revision))
-    if "file" in flags:
+        return _live(cli_ctx, addresses_of(options.ids, revision))
+    if options.file:
         asked = replace(asked, subscription=cli_ctx.data.get("subscription_id"))
-        options = file_options(cli_ctx, flags)
-        return [Selected(_from_file(flags["file"], options, asked, group_given))]
-    if "scale_rule_type" in flags and not (name or revision or group_given):
+        how = file_options(cli_ctx, options)
+        return [Selected(_from_file(options.file, how, asked, group_given))]
+    if options.scale_rule_type and not (name or revision or group_given):
         return [Selected(Resource(address=Address(is_job=is_job)), from_scratch=True)]
     if not name and revision and "--" in revision:
         name = revision.partition("--")[0]
@@ -74,7 +75,7 @@ def select(cli_ctx: Any, group: str | None, flags: Mapping[str, Any]) -> list[Se
     return _live(cli_ctx, [replace(asked, name=name or None)])
 
 
-def addresses_of(ids: list[str], revision: str | None) -> list[Address]:
+def addresses_of(ids: Sequence[str], revision: str | None) -> list[Address]:
     addresses = []
     # `--ids @-` hands over all the lines of standard input as one value.
     for resource_id in " ".join(ids).split():
@@ -113,25 +114,25 @@ def is_given(group: str | None) -> bool:
     return bool(group) and not getattr(group, "is_default", False)
 
 
-def file_options(cli_ctx: Any, flags: Mapping[str, Any]) -> "Options":
-    from ..iac.contents import Options
+def file_options(cli_ctx: Any, options: Options) -> "FileOptions":
+    from ..iac.contents import Options as FileOptions
     from ..iac.templates.parameters import read_parameters
 
     # az keeps its own Bicep in its settings folder, and prefers it unless it is told not to.
     folders = [str(Path(cli_ctx.config.config_dir, "bin")), os.environ.get("PATH", "")]
     if str(cli_ctx.config.get("bicep", "use_binary_from_path", "")).lower() in _YES:
         folders.reverse()
-    parameters = read_parameters(flags.get("parameters", ()))
-    return Options(parameters, "no_restore" not in flags, os.pathsep.join(filter(None, folders)))
+    parameters = read_parameters(options.parameters)
+    return FileOptions(parameters, not options.no_restore, os.pathsep.join(filter(None, folders)))
 
 
-def refuse_stray_file_flags(flags: Mapping[str, Any]) -> None:
-    for name in ("parameters", "no_restore", "against_live", "exclude"):
-        if name in flags and "file" not in flags:
-            raise UsageError(f"--{name.replace('_', '-')} needs --file.")
+def refuse_stray_file_flags(options: Options) -> None:
+    for flag in (Options.parameters, Options.no_restore, Options.against_live, Options.exclude):
+        if options.has(flag) and not (options.file or options.files):
+            raise UsageError(f"{flag.option} needs --file.")
 
 
-def _from_file(path: str, options: "Options", asked: Address, group_given: bool) -> Resource:
+def _from_file(path: str, options: "FileOptions", asked: Address, group_given: bool) -> Resource:
     from ..iac.definitions import read_resources
 
     everything = read_resources(path, asked.is_job, options)

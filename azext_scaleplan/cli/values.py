@@ -1,6 +1,7 @@
 """Turns the text of a flag into its value."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from ..definition import prose, units
@@ -29,11 +30,11 @@ def positive(parse: Callable[[str], Number]) -> Callable[[str], Number]:
     return within(parse, 1e-6)
 
 
-def counts(texts: list[str]) -> list[int]:
+def counts(texts: list[str]) -> Sequence[int]:
     return [units.parse_count(text) for text in texts]
 
 
-def pairs(texts: list[str]) -> dict[str, str]:
+def pairs(texts: list[str]) -> Mapping[str, str]:
     """Values are not echoed, since they may be credentials."""
     found: dict[str, str] = {}
     for text in texts:
@@ -46,7 +47,7 @@ def pairs(texts: list[str]) -> dict[str, str]:
     return found
 
 
-def bursts(texts: list[str]) -> list[DailyBurst]:
+def bursts(texts: list[str]) -> Sequence[DailyBurst]:
     found = []
     for text in texts:
         count, at, clock = text.partition("@")
@@ -80,5 +81,6 @@ def amount(text: str) -> float:
     return units.parse_number(text.strip().removeprefix("$"))
 
 
-def ago(text: str) -> float | str:
-    return "never" if text.lower() == "never" else units.parse_duration(text)
+def ago(text: str) -> float:
+    """Return the seconds, which are infinite for `never`."""
+    return math.inf if text.lower() == "never" else units.parse_duration(text)

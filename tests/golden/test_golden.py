@@ -20,7 +20,7 @@ COMMANDS = dict(
 
 def reviewable(result):
     """Return indented JSON in which each innermost list or object is on one line."""
-    text = json.dumps(result, indent=1)
+    text = json.dumps(result, indent=1, sort_keys=True)
     return (
         re.sub(r"[\[{]\n(?:.*[^\[{\n]\n)+? *[\]}]", lambda m: " ".join(m[0].split()), text) + "\n"
     )

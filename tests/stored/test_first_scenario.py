@@ -43,5 +43,5 @@ def test_a_scenario_of_the_first_release_still_means_the_same(plan):
 
 
 def test_every_key_of_the_first_release_is_still_a_flag():
-    options = {word for flags in FLAGS.values() for flag in flags for word in flag.options.split()}
+    options = {word for flag in FLAGS for word in flag.options}
     assert [key for key in FIRST_KEYS.split() if f"--{key}" not in options] == []

@@ -1,27 +1,61 @@
-"""Every flag, by its group in the help."""
+"""Every flag, as a typed attribute of Options."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from ...definition.errors import UsageError
-from . import app, live, load_file, work
+from .app import AppFlags, ChangeFlags, OutputFlags
 from .flag import Flag
+from .gate import GateFlags, SubjectFlags
+from .live import LiveFlags
+from .load_file import LoadFileFlags
+from .work import (
+    CostFlags,
+    LoadFlags,
+    ProposalFlags,
+    QuotaFlags,
+    StartFlags,
+    TargetFlags,
+    WorkerFlags,
+)
 
-FLAGS: dict[str, list[Flag]] = {**app.FLAGS, **work.FLAGS, **live.FLAGS, **load_file.FLAGS}
+
+class Options(
+    AppFlags,
+    SubjectFlags,
+    ChangeFlags,
+    GateFlags,
+    OutputFlags,
+    LoadFlags,
+    StartFlags,
+    WorkerFlags,
+    TargetFlags,
+    ProposalFlags,
+    QuotaFlags,
+    CostFlags,
+    LiveFlags,
+    LoadFileFlags,
+):
+    """The flags of one command line, or of one load of a scenario file."""
+
+    def __init__(self, given: Mapping[str, object], load_name: str | None = None) -> None:
+        super().__init__(given)
+        self.load_name = load_name
+
+    @classmethod
+    def parsed(cls, texts: Mapping[str, object]) -> "Options":
+        """Parse what argparse collected, by the flags' names."""
+        given = (flag for flag in FLAGS if texts.get(flag.name) not in (None, False))
+        return cls({flag.name: flag.value_of(texts[flag.name]) for flag in given})
+
+    def over(self, defaults: "Options") -> "Options":
+        """Return these options, with the other ones where these do not have a flag."""
+        return Options({**defaults.given, **self.given}, self.load_name or defaults.load_name)
 
 
-def parsed(raw: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of the flags that were given."""
-    found = {}
-    for flags in FLAGS.values():
-        for flag in flags:
-            text = raw.get(flag.name)
-            if text is None or text is False:
-                continue
-            try:
-                if text == "":
-                    raise UsageError("the value is empty.")
-                found[flag.name] = flag.parse(text) if flag.parse else text
-            except UsageError as error:
-                raise UsageError(f"{flag.option}: {error}") from None
-    return found
+FLAGS: list[Flag[Any]] = [
+    flag for group in Options.__bases__ for flag in vars(group).values() if isinstance(flag, Flag)
+]
+
+
+def flags_of(command: str) -> list[Flag[Any]]:
+    return [flag for flag in FLAGS if command in flag.commands]

@@ -1,14 +1,18 @@
 """The flags of `check`."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...definition.errors import UsageError
-from ...definition.units import parse_number
-from ..values import positive
-from .flag import Flag
+from .flag import FlagGroup, choice, many, one, switch, words
+
+if TYPE_CHECKING:
+    from ...commands.check import Ignore
+
+_CHECK = ("check",)
 
 
-def _ignores(texts: list[str]) -> list[Any]:
+def _ignores(texts: list[str]) -> "Sequence[Ignore]":
     from ...checks.metadata import closest
     from ...commands.check import Ignore
     from ...definition.findings import SEVERITIES
@@ -27,50 +31,33 @@ def _ignores(texts: list[str]) -> list[Any]:
     return found
 
 
-def _paths(texts: list[str]) -> list[str]:
+def _paths(texts: list[str]) -> Sequence[str]:
     if "" in texts:
         raise UsageError("a path is empty.")
     return texts
 
 
-def _flag(options: str, text: str, parse: Any = None, form: str = "") -> Flag:
-    return Flag(options, text, parse, form, "check")
+class SubjectFlags(FlagGroup):
+    title = "App"
 
-
-SUBJECTS = [
-    _flag("--name -n", "The app or job; with --file, the one to pick. Default: all of them."),
-    _flag(
-        "--file -f",
+    files = many(
         "Files and folders to read, or - for standard input. Needs no login.",
-        lambda given: _paths(given) if isinstance(given, list) else given,
-        "many",
-    ),
-    _flag("--exclude", "Names or paths to leave out of a folder, such as tests/*.", form="many"),
-    _flag("--all", "Check every app and job in the subscription.", form="switch"),
-    _flag(
-        "--against-live",
-        "With --file, also report what deploying would drop or reset.",
-        form="switch",
-    ),
-]
-FLAGS = {
-    "Gate": [
-        _flag(
-            "--fail-on",
-            "The mildest finding that makes it exit with 4. Default: error.",
-            form="error warning info never",
-        ),
-        _flag(
-            "--ignore",
-            "CODE or CODE:RESOURCE entries for findings to leave out.",
-            _ignores,
-            "many",
-        ),
-        _flag("--report", "Write the findings to this file as SARIF 2.1.0."),
-        _flag(
-            "--core-quota",
-            "Cores that one app may use. Default: a live environment's quota.",
-            positive(parse_number),
-        ),
-    ]
-}
+        _paths,
+        _CHECK,
+        "--file -f",
+    )
+    exclude = words("Names or paths to leave out of a folder, such as tests/*.", _CHECK)
+    all = switch("Take every app and job in the subscription.", _CHECK)
+    against_live = switch("With --file, also report what deploying would drop or reset.", _CHECK)
+
+
+class GateFlags(FlagGroup):
+    title = "Gate"
+
+    fail_on = choice(
+        "The mildest finding that makes it exit with 4. Default: error.",
+        ("error", "warning", "info", "never"),
+        _CHECK,
+    )
+    ignore = many("CODE or CODE:RESOURCE entries for findings to leave out.", _ignores, _CHECK)
+    sarif_report = one("Write the findings to this file as SARIF 2.1.0.", str, _CHECK, "--report")

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from ...definition.errors import UsageError
 from ...definition.units import parse_duration
-from ..values import within
-from .flag import DAY, EVERY, LOADED, Flag
+from .flag import DAY, EVERY, FlagGroup, entries, one, path, switch
 
 if TYPE_CHECKING:
     from ...definition.places import Holder
@@ -38,52 +37,30 @@ def _holders(texts: list[str]) -> "dict[str | None, Holder]":
     return found
 
 
-FLAGS = {
-    "Live": [
-        Flag(
-            "--live",
-            "Read what the app and its queues are doing now. what-if then starts from there.",
-            form="switch",
-            commands="explain what-if check",
-        ),
-        Flag(
-            "--namespace",
-            "The namespace or storage account behind a rule's connection string, as NAME or "
-            "RULE=NAME. For one in another subscription, give its resource ID.",
-            _holders,
-            "many",
-            EVERY,
-        ),
-        Flag(
-            "--processing-time",
-            "With --live, the time that one message takes, to compare with its lock.",
-            within(parse_duration, 0.001),
-            commands="explain check",
-        ),
-        Flag(
-            "--shell",
-            "With --live, the shell to quote commands for. Default: PowerShell on Windows, else "
-            "bash.",
-            form="bash powershell",
-            commands="explain check",
-        ),
-        Flag(
-            "--history",
-            "Take the arrivals of this long, such as 7d, from Azure Monitor, and compare the model "
-            "with the replicas that ran.",
-            _history,
-            commands=LOADED,
-        ),
-        Flag(
-            "--save-load",
-            "Write what --history read to this file, which --load reads with no login.",
-            commands=LOADED,
-        ),
-        Flag(
-            "--measured",
-            "The Replicas metric as `az monitor metrics list` saved it, to compare the model with "
-            "over the time of --load.",
-            commands=LOADED,
-        ),
-    ]
-}
+class LiveFlags(FlagGroup):
+    title = "Live"
+
+    live = switch(
+        "Read what the app and its queues are doing now. what-if then starts from there.",
+        ("explain", "what-if", "check"),
+    )
+    namespace = entries(
+        "The namespace or storage account behind a rule's connection string, as NAME or "
+        "RULE=NAME. For one in another subscription, give its resource ID.",
+        _holders,
+        EVERY,
+        rare=True,
+    )
+    history = one(
+        "Take the arrivals of this long, such as 7d, from Azure Monitor, and compare the model "
+        "with the replicas that ran.",
+        _history,
+    )
+    save_load = one(
+        "Write what --history read to this file, which --load reads with no login.", str
+    )
+    measured = path(
+        "The Replicas metric as `az monitor metrics list` saved it, to compare the model with "
+        "over the time of --load.",
+        rare=True,
+    )
