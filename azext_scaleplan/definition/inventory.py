@@ -1,7 +1,7 @@
 """Everything that one run of `check` has read, and what it has failed to."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .errors import PlanError
 from .resource import Resource
@@ -21,6 +21,13 @@ class Skipped(NamedTuple):
     reason: str
     fix: str
     line: int | None = None
+    # It plainly defines an app or a job, so the run fails as for an input that cannot be read.
+    fails_run: bool = False
+    code: Literal["source-skipped", "template-not-read"] = "source-skipped"
+
+    @property
+    def message(self) -> str:
+        return f"{self.reason} {self.fix}".strip()
 
 
 @dataclass
