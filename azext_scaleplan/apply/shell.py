@@ -9,7 +9,7 @@ Shell = Literal["bash", "powershell"]
 
 
 def command_line(argv: Sequence[str], shell: Shell) -> str | None:
-    """None if the shell cannot carry one of the arguments."""
+    """Return the az command for a shell, or None if that cannot pass one of the arguments."""
     if shell == "bash":
         return shlex.join(["az", *argv])
     if not all(map(_survives_cmd, argv)):

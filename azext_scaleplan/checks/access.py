@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from ..definition import catalogue, prose
 from ..definition.arm import dig
 from ..definition.attachments import SYSTEM_IDENTITY, Names, lowered, variables_of
-from ..definition.credentials import quoted_name
+from ..definition.credentials import quoted_name, quoted_value
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.unknown import Unknown, is_filled, is_open
 from .layout import NEWER_VERSION, api_lacks
 from .metadata import STOPS_ALL, closest
-from .requirements import IDENTITY, described, is_met, may_have, parameters_of, ways
+from .requirements import FROM_ENV, IDENTITY, described, is_met, may_have, parameters_of, ways
 
 # As a template refers to it.
 _GUID_PROPERTY = re.compile(r"\{reference .*\.(clientid|principalid)\}")
-_FROM_ENV = "FromEnv"
 _IF_NEW = ", unless the deployed one already has it"
 
 
@@ -38,7 +37,7 @@ def missing_credential(definition: Definition, rule: Rule) -> Iterator[Finding]:
         if begun:
             rests = (tuple(k for k in way if not may_have(definition, rule, k)) for way in begun)
             rest = described(min(rests, key=len))
-            message = f"{rule.subject} has {described(begun[0][:1])} but no {rest}, {STOPS_ALL}."
+            message = f"{rule.subject} has {described(begun[0][:1])} but lacks {rest}, {STOPS_ALL}."
             yield Finding("metadata-invalid", message, f"Add {rest}.", rule.name, key="metadata")
         elif not (rule.written.identity and needs.identity == "no"):
             yield _no_auth(definition, rule, options)
@@ -79,7 +78,7 @@ def unread_parameter(definition: Definition, rule: Rule) -> Iterator[Finding]:
             continue
         inside = (known for known in needs.auth_parameters if name.lower().endswith(known.lower()))
         meant = closest(name, frozenset(needs.auth_parameters)) or max(inside, key=len, default="")
-        if meant and meant not in given and f"{meant}{_FROM_ENV}" not in rule.metadata:
+        if meant and meant not in given and f"{meant}{FROM_ENV}" not in rule.metadata:
             yield Finding(
                 "ignored-metadata-key",
                 f"The {rule.type} scaler ignores the triggerParameter "
@@ -101,10 +100,11 @@ def _secret_missing(
     secrets, kind = definition.resource.secrets, definition.resource.kind
     if isinstance(name, str) and is_filled(name) and secrets.lacks(name):
         unsure = secrets.extent == "likely"
+        shown = quoted_value(name, "secretRef", definition.resource, f"that its {key} refers to")
         yield Finding(
             "secret-missing",
-            f"{rule.subject} needs the secret {quoted_name(name, f'that {key} leads to')}, which "
-            f"the {kind} does not have{_IF_NEW * unsure}. Azure refuses such a deployment.",
+            f"{rule.subject} needs the secret {shown}, which the {kind} does not "
+            f"have{_IF_NEW if unsure else ''}. Azure refuses such a deployment.",
             f"Add it to configuration.secrets{_or_use(secrets)}.",
             rule.name,
             key=key,
@@ -118,7 +118,7 @@ def _or_use(names: Names) -> str:
 
 
 def missing_variable(definition: Definition, rule: Rule) -> Iterator[Finding]:
-    keys = [key for key in rule.metadata if key.endswith(_FROM_ENV)]
+    keys = [key for key in rule.metadata if key.endswith(FROM_ENV)]
     containers = definition.resource.containers
     variables = variables_of(containers) if keys else Names()
     for key in keys if variables.extent == "whole" else ():
@@ -130,12 +130,13 @@ def missing_variable(definition: Definition, rule: Rule) -> Iterator[Finding]:
             secret = dig(next(entries, None), "secretRef")
             yield from _secret_missing(definition, rule, secret, key)
             continue
-        shown, fix = quoted_name(name, "a variable"), "Add it to the first container's env."
+        shown = quoted_value(name, key, definition.resource, "a variable")
+        fix = "Add it to the first container's env."
         if name in definition.resource.secrets.known:
             shown = f"'{name}', a secret and not a variable"
             fix = (
                 f"Replace it with an auth entry: secretRef {name}, triggerParameter "
-                f"{key.removesuffix(_FROM_ENV)}."
+                f"{key.removesuffix(FROM_ENV)}."
             )
         elif any(name in variables_of([item]).known for item in containers[1:]):
             fix = "Only the first container counts: add it there, or put its container first."
@@ -149,8 +150,8 @@ def missing_variable(definition: Definition, rule: Rule) -> Iterator[Finding]:
 
 
 def _depends_on(definition: Definition, rule: Rule, key: str) -> bool:
-    """Whether the scaler reads the variable, having nothing that it would take first."""
-    plain, known = key.removesuffix(_FROM_ENV), catalogue.keys_read_by(rule.type) or ()
+    """Return whether the scaler reads the variable, having nothing that it would take first."""
+    plain, known = key.removesuffix(FROM_ENV), catalogue.keys_read_by(rule.type) or ()
     if key not in known or is_open(rule.metadata) or may_have(definition, rule, f"auth:{plain}"):
         return False
     if plain in known and plain in rule.metadata:
@@ -217,7 +218,7 @@ def unsupported_identity(_definition: Definition, rule: Rule) -> Iterator[Findin
 
 def secret_where_identity_would_do(_definition: Definition, rule: Rule) -> Iterator[Finding]:
     needs = catalogue.needs_of(rule.type)
-    if needs.identity != "documented" or rule.written.identity:
+    if needs.identity != "documented" or not needs.credentials or rule.written.identity:
         return
     if "connection" in parameters_of(rule) or "connectionFromEnv" in rule.metadata:
         by_identity = next(way for way in ways(needs.credentials[0]) if IDENTITY in way)

@@ -13,16 +13,11 @@ MOST_STANDARD_PARTITIONS = 32  # Event Hubs quotas: Basic and Standard tiers.
 _USUAL_HTTP_TARGET, _HIGH_TARGET_PER_CORE = 100, 500
 
 
-def _can_grow(definition: Definition) -> bool:
-    low, high = definition.settings["minReplicas"], definition.settings["maxReplicas"]
-    return high is None or high > max(low or 0, 1)
-
-
 def high_http_target(definition: Definition, rule: Rule) -> Iterator[Finding]:
     if rule.scaler.kind != "http" or (rule.target or 0) <= _USUAL_HTTP_TARGET:
         return
     cores, target = definition.resource.cores, rule.target or 0
-    if _can_grow(definition) and target / (cores or 1) >= _HIGH_TARGET_PER_CORE:
+    if definition.can_scale_out and target / (cores or 1) >= _HIGH_TARGET_PER_CORE:
         size = f" with {prose.counted(cores, 'cores')}" if cores else ""
         yield Finding(
             "http-target-high",
@@ -35,13 +30,13 @@ def high_http_target(definition: Definition, rule: Rule) -> Iterator[Finding]:
 
 
 def short_grace(definition: Definition, rule: Rule) -> Iterator[Finding]:
-    if definition.is_job or rule.scaler.kind != "backlog" or not _can_grow(definition):
+    if definition.is_job or rule.scaler.kind != "backlog" or not definition.can_scale_out:
         return
     grace = whole_if_possible(definition.resource.grace_seconds)
     if grace is None and definition.resource.containers:
         grace = DEFAULT_GRACE_SECONDS
     if type(grace) is int and (grace == 0 or (rule.target == 1 and grace <= DEFAULT_GRACE_SECONDS)):
-        hint = f"A target of 1 in {rule.label} suggests long work. " * (rule.target == 1)
+        hint = f"A target of 1 in {rule.label} suggests long work. " if rule.target == 1 else ""
         yield Finding(
             "scale-in-kills-work",
             f"{hint}Scale-in does not look at which replica is busy, and kills it after "
@@ -58,9 +53,9 @@ def above_partitions(definition: Definition, rule: Rule) -> Iterator[Finding]:
         if len(definition.rules) == 1:
             yield Finding(
                 "max-above-partitions",
-                f"{rule.subject} asks for at most about one for each partition, and a Standard "
-                f"hub has up to {MOST_STANDARD_PARTITIONS}, so the maximum of {most:,} is "
-                "probably out of reach.",
+                f"{rule.subject} asks for about one replica for each partition at most, and a "
+                f"Standard hub has up to {MOST_STANDARD_PARTITIONS}, so the maximum of {most:,} "
+                "is probably out of reach.",
                 "Set the maximum to the partitionCount in `az eventhubs eventhub show`.",
                 rule.name,
             )

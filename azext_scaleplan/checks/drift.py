@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..definition import prose
 from ..definition.arm import whole_if_possible
 from ..definition.attachments import could_be_same, lowered
+from ..definition.credentials import masked, masked_label
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.resource import DEFAULT_GRACE_SECONDS, Resource
@@ -18,7 +19,7 @@ _TIMERS = ("pollingInterval", "cooldownPeriod")
 
 
 def completed(resource: Resource, live: Resource) -> Resource:
-    """A patch, knowing what it leaves as it is."""
+    """Return a partial file with what it leaves unchanged filled in from the live resource."""
     if resource.extent == "whole":
         return resource
     kept = {
@@ -62,6 +63,8 @@ def _settings(planned: Definition, live: Definition) -> Iterator[Finding]:
             or (kept and (planned.is_job or key not in _TIMERS))
         ):
             continue
+        # A written timer or a higher minimum loses nothing. A higher maximum undoes a quota cap.
+        raises_minimum = setting == "minReplicas" and (value or 0) > (old or 0)
         verb = "may reset" if kept else "would change" if written else "would reset"
         yield Finding(
             _CODE,
@@ -69,8 +72,7 @@ def _settings(planned: Definition, live: Definition) -> Iterator[Finding]:
             f"{'' if written else 'the default of '}{value:,}.",
             f"To keep it, set {key} to {old} in the file.",
             key=key,
-            # A limit that is written higher, or a timer that is written, loses no capacity.
-            mild=written and (key in _TIMERS or (value or 0) > (old or 0)),
+            mild=written and (key in _TIMERS or raises_minimum),
         )
 
 
@@ -92,12 +94,12 @@ def _surroundings(planned: Resource, live: Resource) -> Iterator[Finding]:
 
 def _rule(planned: Definition, new: Rule, old: Rule) -> Iterator[Finding]:
     lost = [
-        f"the key {key}"
+        f"the key {masked_label(key)}"
         for key in old.metadata
         if key not in new.metadata and not is_open(new.metadata)
     ]
     lost += [
-        f"the auth entry for {name}"
+        f"the auth entry for {masked(name, 'triggerParameter')}"
         for name in parameters_of(old)
         if not may_have(planned, new, f"auth:{name}")
     ]
@@ -115,7 +117,7 @@ def _rule(planned: Definition, new: Rule, old: Rule) -> Iterator[Finding]:
 
 
 def _changes(new: Rule, old: Rule) -> Iterator[str]:
-    """Only numbers are printed, since any other value may be a credential."""
+    """Yield what differs in words. Only numbers are printed: other values may be credentials."""
     if new.type != old.type:
         yield f"the type from {old.type} to {new.type}"
     thresholds = (*old.scaler.target_keys, *old.scaler.activation_keys)
@@ -123,7 +125,7 @@ def _changes(new: Rule, old: Rule) -> Iterator[str]:
         after = new.metadata.get(key, before)
         if not isinstance(after, Unknown) and after != before:
             numbers = key in thresholds and before.isdecimal() and after.isdecimal()
-            yield f"{key} from {before} to {after}" if numbers else key
+            yield f"{key} from {before} to {after}" if numbers else masked_label(key)
     if old.written.identity and new.written.identity:
         if not could_be_same(lowered(new.written.identity), old.written.identity.lower()):
             yield "the identity"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..definition import catalogue, prose
 from ..definition.arm import dig
+from ..definition.credentials import masked_label
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.resource import Resource
@@ -18,7 +19,7 @@ NEWER_VERSION = "Deploy with API version 2025-01-01 or later."
 
 
 def api_lacks(resource: Resource, field: str) -> bool:
-    """Whether the version that the source deploys with has no such field."""
+    """Return whether the API version that the source deploys with has no such field."""
     date = (resource.api_version or "")[:10]
     return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", date)) and (
         date < _SINCE[field] or date == "2024-03-01"
@@ -52,8 +53,8 @@ def ignored_keys(definition: Definition) -> Iterator[Finding]:
         if key not in (*known, "allowScalingRuleOverride") and resource.file:
             yield Finding(
                 "ignored-scale-key",
-                f"'{key}' is not a scale setting of {'a job' if definition.is_job else 'an app'}, "
-                "so it has no effect.",
+                f"'{masked_label(key)}' is not a scale setting of "
+                f"{'a job' if definition.is_job else 'an app'}, so it has no effect.",
                 f"The settings are {prose.listing(known)}.",
                 key=key,
             )
@@ -78,7 +79,9 @@ def wrapped_traffic_rule_on_job(definition: Definition) -> Iterator[Finding]:
         for kind in ("http", "tcp"):
             if dig(rule, kind) is not None:
                 name = rule.get("name")
-                yield job_rule_unsupported(kind, str(name) if isinstance(name, str) else None)
+                yield job_rule_unsupported(
+                    kind, masked_label(name) if isinstance(name, str) else None
+                )
 
 
 def job_rule_unsupported(rule_type: str, name: str | None) -> Finding:
@@ -92,10 +95,10 @@ def rule_name(definition: Definition, rule: Rule) -> Iterator[Finding]:
     name = rule.written.name
     if not isinstance(name, Unknown) and not _RULE_NAME.fullmatch(name):
         if definition.resource.file and not definition.resource.deployed:
-            valid = re.sub(r"[^a-z0-9.]+", "-", name.lower()).strip("-.") or "rule"
+            valid = re.sub(r"[^a-z0-9.]+", "-", rule.key.lower()).strip("-.") or "rule"
             yield Finding(
                 "rule-shape-invalid",
-                f"Azure refuses the rule name '{name}': a name has only lower-case letters, "
+                f"Azure refuses the rule name '{rule.name}': a name has only lower-case letters, "
                 "digits, - and ., with a letter or digit at both ends.",
                 f"Name it '{valid}'.",
                 rule.name,
@@ -120,7 +123,7 @@ def stray_fields(definition: Definition, rule: Rule) -> Iterator[Finding]:
             fix = f"Move it to {inside}metadata.{keys[key.lower()]}."
         else:
             fields = "auth and identity" if block.wrapper == "azureQueue" else "metadata and auth"
-            message = f"'{key}' is not a field of {rule.label}, so it has no effect."
+            message = f"'{masked_label(key)}' is not a field of {rule.label}, so it has no effect."
             fix = f"A rule's settings go in its {fields}."
             yield Finding("ignored-scale-key", message, fix, rule.name, key=key)
             continue

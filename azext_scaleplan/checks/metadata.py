@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ..definition import catalogue, prose
-from ..definition.arm import SCALE_KEYS
-from ..definition.credentials import is_credential
+from ..definition.arm import APP_DEFAULTS, SCALE_KEYS
+from ..definition.credentials import is_credential, masked_label
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.unknown import Secure, Unknown
-from .requirements import described, is_met, is_set, names_something, ways
+from .requirements import described, has, is_met, known_value, may_have, names_something, ways
 
 STOPS_ALL = "so KEDA rejects it and none of the rules will run"
 
@@ -25,11 +25,14 @@ _ELSEWHERE = {
 }
 # Microsoft's tutorial has this spelling. It does no harm while it repeats the default.
 _HARMLESS = {("githubAPIURL", "https://api.github.com")}
+# As Go's strconv.ParseBool and its JSON reader take them.
+_BOOLEAN = re.compile("[01tTfF]|[tT]rue|TRUE|[fF]alse|FALSE")
+_INTEGER = re.compile("-?(0|[1-9][0-9]*)")
 # What a key with a number sounds like when it is meant for the target.
 _MEASURE = re.compile("count|length|size|depth|threshold|target|concurren|requests|messages", re.I)
 
 
-def ignored_metadata(_definition: Definition, rule: Rule) -> Iterator[Finding]:
+def ignored_metadata(definition: Definition, rule: Rule) -> Iterator[Finding]:
     known = catalogue.keys_read_by(rule.type)
     if known is None:
         return
@@ -37,6 +40,11 @@ def ignored_metadata(_definition: Definition, rule: Rule) -> Iterator[Finding]:
         if key in known or isinstance(key, Unknown) or (key, value) in _HARMLESS:
             continue
         if any(fnmatchcase(key, name) for name in known if "*" in name):
+            continue
+        if _azure_refuses(definition, rule, key):
+            message = f"Azure refuses the key {key} in the metadata of {rule.label}."
+            fix = f"Move it to {key} in the scale block."
+            yield Finding("metadata-invalid", message, fix, rule.name, key=key)
             continue
         meant = _meant(rule, key, value)
         later = catalogue.needs_of(rule.type).later_keys.get(key)
@@ -52,8 +60,18 @@ def ignored_metadata(_definition: Definition, rule: Rule) -> Iterator[Finding]:
             continue
         else:
             fix, mild = f"Remove it; {meant} is what counts." if meant else "Remove it.", True
-        message = f"The {rule.type} scaler ignores the key '{key}' of {rule.label}{effect}."
+        shown = masked_label(key)
+        message = f"The {rule.type} scaler ignores the key '{shown}' of {rule.label}{effect}."
         yield Finding("ignored-metadata-key", message, fix, rule.name, key=key, mild=mild)
+
+
+def _azure_refuses(definition: Definition, rule: Rule, key: str) -> bool:
+    """Return whether deploying the key is known to fail with ScaleRuleRequestedMetadataNotExist.
+
+    That is reported for a scale setting in an azure-queue rule. Other rules with stray keys are
+    known to deploy.
+    """
+    return rule.type == "azure-queue" and key in APP_DEFAULTS and bool(definition.resource.file)
 
 
 def _meant(rule: Rule, key: str, value: str) -> str | None:
@@ -71,7 +89,7 @@ def _meant(rule: Rule, key: str, value: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def closest(key: str, known: frozenset[str]) -> str | None:
-    """The known key that this one is a misspelling, or a short form, of."""
+    """Return the known key that this one is a misspelling, or a short form, of."""
     from difflib import get_close_matches
 
     spellings = {name.lower(): name for name in sorted(known)}
@@ -103,8 +121,8 @@ def inline_credential(definition: Definition, rule: Rule) -> Iterator[Finding]:
     if keys:
         yield Finding(
             "secret-in-metadata",
-            f"Anyone who can read the app can read {prose.listing(keys)} of {rule.label}, which "
-            "looks like a credential.",
+            f"Anyone who can read the app can read {prose.listing(map(masked_label, keys))} of "
+            f"{rule.label}, which looks like a credential.",
             "Move it to a secret, and name that in the rule's auth (--scale-rule-auth).",
             rule.name,
             key=keys[0],
@@ -122,13 +140,11 @@ def missing_setting(definition: Definition, rule: Rule) -> Iterator[Finding]:
             yield Finding("metadata-invalid", message, fix, rule.name, key="metadata")
 
 
-def refused_value(_definition: Definition, rule: Rule) -> Iterator[Finding]:
+def refused_value(definition: Definition, rule: Rule) -> Iterator[Finding]:
     needs = catalogue.needs_of(rule.type)
     for key, choices in needs.choices.items():
-        value = rule.metadata.get(key)
-        if value is None or isinstance(value, Unknown):
-            continue
-        if not {part.strip() for part in value.split(",")} <= set(choices):
+        value = known_value(definition, rule, key)
+        if value and not {part.strip() for part in value.split(",")} <= set(choices):
             recased = [choice for choice in choices if choice.lower() == value.lower()]
             # Container Apps translates the type of a cpu or memory rule in a way of its own.
             mild = rule.scaler.kind == "utilization" and bool(recased)
@@ -136,11 +152,39 @@ def refused_value(_definition: Definition, rule: Rule) -> Iterator[Finding]:
             message = f"{key} of {rule.label} is not {prose.listing(choices, 'or')}, {outcome}."
             fix = f"Write it as {recased[0]}." if recased else "Use one of those."
             yield Finding("metadata-invalid", message, fix, rule.name, key=key, mild=mild)
-    for keys in (*needs.conflicts, *([key] for key in needs.refused)):
-        if all(is_set(rule, key) for key in keys):
-            message = f"{rule.subject} sets {' together with '.join(keys)}, {STOPS_ALL}."
-            yield Finding("metadata-invalid", message, f"Remove {keys[0]}.", rule.name, key=keys[0])
+    for keys, pattern, kind in (
+        (needs.booleans, _BOOLEAN, "true or false"),
+        (needs.integers, _INTEGER, "a whole number"),
+    ):
+        for key in keys:
+            value = known_value(definition, rule, key)
+            if value and not pattern.fullmatch(value):
+                message = f"{key} of {rule.label} is not {kind}, {STOPS_ALL}."
+                yield Finding("metadata-invalid", message, f"Set it to {kind}.", rule.name, key=key)
 
 
-CHECKS = (ignored_metadata, inline_credential, refused_value)
-SOURCE_CHECKS = (missing_setting,)
+def refused_combination(_definition: Definition, rule: Rule) -> Iterator[Finding]:
+    needs = catalogue.needs_of(rule.type)
+    for things in (*needs.conflicts, *([key] for key in needs.refused)):
+        if all(has(rule, thing) for thing in things):
+            key = things[0].partition("=")[0]
+            both = " together with ".join(described((thing,)) for thing in things)
+            message = f"{rule.subject} has {both}, {STOPS_ALL}."
+            yield Finding("metadata-invalid", message, f"Remove {key}.", rule.name, key=key)
+
+
+def missing_companion(definition: Definition, rule: Rule) -> Iterator[Finding]:
+    """Find what a rule needs only because of something else that it has."""
+    for thing, requirement in catalogue.needs_of(rule.type).depends.items():
+        options = ways(requirement)
+        if has(rule, thing) and not any(is_met(definition, rule, way) for way in options):
+            key, has_values, _ = thing.partition("=")
+            present = f"{key}={rule.metadata[key]}" if has_values else described((key,))
+            missing = described(tuple(k for k in options[0] if not may_have(definition, rule, k)))
+            message = f"{rule.subject} has {present} but lacks {missing}, {STOPS_ALL}."
+            yield Finding("metadata-invalid", message, f"Add {missing}.", rule.name, key=key)
+            return
+
+
+CHECKS = (ignored_metadata, inline_credential, refused_value, refused_combination)
+SOURCE_CHECKS = (missing_setting, missing_companion)

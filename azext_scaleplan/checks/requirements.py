@@ -3,26 +3,48 @@
 import re
 from functools import cache
 
-from ..definition import prose
-from ..definition.attachments import variables_of
+from ..definition import catalogue, prose
+from ..definition.attachments import values_of, variables_of
 from ..definition.model import Definition, Rule
 from ..definition.unknown import Blanked, Unknown, is_filled, is_open
 from .layout import api_lacks
 
 IDENTITY = "identity"
+FROM_ENV = "FromEnv"
 _AUTH = "auth:"
 
 
 @cache
 def ways(requirement: str) -> tuple[tuple[str, ...], ...]:
-    """Each way to meet it, as the things that it takes together."""
+    """Return each way to meet a requirement, as the things that it takes together."""
     return tuple(tuple(way.split("+")) for way in requirement.split("|"))
 
 
 def is_set(rule: Rule, key: str) -> bool:
-    """Whether the key certainly has a value. A template's input may turn out empty."""
+    """Return whether the key certainly has a value. A template's input may turn out empty."""
     value = rule.metadata.get(key)
     return isinstance(value, Blanked) or is_filled(value)
+
+
+def known_value(definition: Definition, rule: Rule, key: str) -> str | None:
+    """Return what the scaler reads for a key, from the metadata or a variable, if that is known."""
+    variable = rule.metadata.get(key + FROM_ENV)
+    if may_have(definition, rule, _AUTH + key) or (variable and key in rule.metadata):
+        return None  # Scalers differ in which of them counts.
+    value = rule.metadata.get(key)
+    if variable and key + FROM_ENV in (catalogue.keys_read_by(rule.type) or ()):
+        value = values_of(definition.resource.containers).get(variable)
+    return None if isinstance(value, Unknown) else value
+
+
+def has(rule: Rule, thing: str) -> bool:
+    """Return whether the rule certainly has a thing, which may be a key with certain values."""
+    key, _, values = thing.partition("=")
+    if key.startswith(_AUTH):
+        return key.removeprefix(_AUTH) in parameters_of(rule)
+    if values == "true":
+        return catalogue.is_true(rule.metadata.get(key))
+    return rule.metadata.get(key) in values.split(",") if values else is_set(rule, key)
 
 
 def parameters_of(rule: Rule) -> list[str]:
@@ -30,7 +52,7 @@ def parameters_of(rule: Rule) -> list[str]:
 
 
 def may_have(definition: Definition, rule: Rule, thing: str) -> bool:
-    """Whatever is not known may be there."""
+    """Return whether the rule may have a thing of a requirement. What is not known may be there."""
     if thing == IDENTITY:
         identity = rule.written.identity
         written = bool(identity) or isinstance(identity, Unknown)
@@ -48,7 +70,7 @@ def is_met(definition: Definition, rule: Rule, way: tuple[str, ...]) -> bool:
 
 
 def names_something(definition: Definition, key: str, value: str) -> bool:
-    """Whether a value is the name of a secret or a variable, where its content belongs."""
+    """Return whether a value is the name of a secret or a variable, where its content belongs."""
     resource = definition.resource
     if key == "connection" and type(value) is str and re.fullmatch(r"(secretref:)?[\w.-]+", value):
         return True  # KEDA 1 took a name here. No connection string looks like one.
@@ -56,11 +78,11 @@ def names_something(definition: Definition, key: str, value: str) -> bool:
 
 
 def described(way: tuple[str, ...]) -> str:
-    return prose.listing(
-        "an identity"
-        if thing == IDENTITY
-        else f"an auth entry with triggerParameter {thing.removeprefix(_AUTH)}"
-        if thing.startswith(_AUTH)
-        else thing
-        for thing in way
-    )
+    """Return the things of a requirement in words."""
+    parameters = [thing.removeprefix(_AUTH) for thing in way if thing.startswith(_AUTH)]
+    words = ["an identity" if key == IDENTITY else key for key in way if not key.startswith(_AUTH)]
+    if len(parameters) > 1:
+        words.insert(0, f"auth entries for {prose.listing(parameters)}")
+    elif parameters:
+        words.insert(0, f"an auth entry with triggerParameter {parameters[0]}")
+    return prose.listing(words)

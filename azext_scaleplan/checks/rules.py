@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from ..definition import catalogue, prose
 from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
+from ..definition.profiles import MOST_CONSUMPTION_CORES
 from .layout import job_rule_unsupported
 from .scaling import can_start
 
 _SMALLEST_PROCESS_BYTES = 2**20
-_MOST_CONSUMPTION_CORES = 4
 
 
 def unknown_type(_definition: Definition, rule: Rule) -> Iterator[Finding]:
@@ -28,7 +28,7 @@ def unknown_type(_definition: Definition, rule: Rule) -> Iterator[Finding]:
         fix = (
             f"Change the type to '{intended}'."
             if intended
-            else "Use a built-in scaler or an external one. To compute with it, give --target."
+            else "Use a built-in scaler or an external one. To simulate this one, give --target."
         )
     else:
         return
@@ -56,10 +56,12 @@ def traffic_rule_against_ingress(definition: Definition, rule: Rule) -> Iterator
         others = any(can_start(definition, other) for other in definition.rules)
         if floor or others:  # Otherwise it never wakes.
             only = len(definition.rules) == 1 and definition.has_all_rules
+            effect = (
+                f", so the app stays at {prose.counted(floor or 0, 'replicas')}" if only else ""
+            )
             yield Finding(
                 "rule-needs-ingress",
-                f"With no ingress, {rule.label} sees no {rule.scaler.unit}"
-                + (f", so the app stays at {prose.counted(floor or 0, 'replicas')}." * only or "."),
+                f"With no ingress, {rule.label} sees no {rule.scaler.unit}{effect}.",
                 "Enable ingress, or scale on the app's source of work.",
                 rule.name,
                 mild=not only or bool(resource.dapr),
@@ -86,7 +88,7 @@ def unreachable_resource_target(definition: Definition, rule: Rule) -> Iterator[
             f"The autoscaler acts only 10% above the target of {target} in {rule.label}, and a "
             f"replica can use at most {rule.amount(limit)}, so it probably never adds one."
         )
-    elif limit is None and rule.scaler.unit == "cores" and rule.target > _MOST_CONSUMPTION_CORES:
+    elif limit is None and rule.scaler.unit == "cores" and rule.target > MOST_CONSUMPTION_CORES:
         mild = True
         message = f"The target of {rule.label} is {target}, more than a Consumption replica has."
     else:

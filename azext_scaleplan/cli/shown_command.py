@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..apply.shell import command_line
-from ..definition.credentials import MASK, is_credential, quoted_name
+from ..definition.credentials import MASK, is_credential, looks_like_name, masked, masked_label
 from .commands import GROUP
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(?:=(.*))?|(-[A-Za-z])=?(.+)?", re.DOTALL)
-# The flags whose KEY=VALUE entries are known not to be parameters, any of which may be secure.
-_PLAIN_ENTRIES = ("--scale-rule-metadata", "--srm", "--metric")
-_SECRET_NAMES = ("--scale-rule-auth", "--sra")
+_METADATA = ("--scale-rule-metadata", "--srm")
+_AUTH = ("--scale-rule-auth", "--sra")
+# az takes any unambiguous start of a flag for the flag.
+_IDENTITY_STARTS = ("--scale-rule-i", "--sri")
 
 
 def shown_command(words: Sequence[str]) -> str | None:
-    """None if these are not the words of our command, as when az runs inside another program."""
+    """Return the command line, or None if it is not ours, as when another program runs az."""
     if list(words[:2]) != GROUP.split():
         return None
     return command_line(list(_masked(words)), "bash")
@@ -31,13 +32,17 @@ def _masked(words: Sequence[str]) -> Iterator[str]:
 
 
 def _value(option: str, word: str) -> str:
+    if option.startswith(_IDENTITY_STARTS):
+        return str(masked(word, "identity"))
     key, equals, value = word.partition("=")
     if not equals or not re.fullmatch(r"[\w.-]+", key):
         # Parameters can be JSON too.
         inline = equals or ("{" in word and option != "--query")
         return MASK if inline or is_credential("", word) else word
-    if option in _SECRET_NAMES:
-        plain = bool(quoted_name(value, ""))
-    else:
-        plain = option in _PLAIN_ENTRIES and not is_credential(key, value)
-    return word if plain else f"{key}={MASK}"
+    if option in _METADATA:
+        value = masked(value, key)
+    elif option in _AUTH:
+        key, value = masked(key, "triggerParameter"), value if looks_like_name(value) else MASK
+    elif option != "--metric":  # Any parameter of a template may be secure.
+        value = MASK
+    return f"{masked_label(key)}={value}"

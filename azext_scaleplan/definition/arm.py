@@ -26,7 +26,7 @@ _BODY_KEYS = ("type", "metadata", "auth", "identity")
 
 
 def dig(document: Any, *path: str) -> Any:
-    """The value at a path of keys, or None. ARM reads keys without regard to case."""
+    """Return the value at a path of keys, or None. ARM reads keys without regard to case."""
     for key in path:
         if not isinstance(document, dict):
             return None
@@ -41,7 +41,7 @@ def dig(document: Any, *path: str) -> Any:
 
 
 def reach(document: Any, *path: str) -> Any:
-    """As dig, but what lies inside something unknown is unknown too."""
+    """Return what dig does, except that what lies inside something unknown is unknown too."""
     for key in path:
         value = dig(document, key)
         if value is None:
@@ -51,13 +51,13 @@ def reach(document: Any, *path: str) -> Any:
 
 
 def states(document: Any, key: str) -> Literal["whole"] | None:
-    """Whether the key is written, even as null, so that its value is all there is."""
+    """Return "whole" if the key is written, even as null, so that its value is all there is."""
     written = isinstance(document, dict) and (key in document or key in map(str.lower, document))
     return "whole" if written else None
 
 
 def canonical_scale(scale: Mapping[str, Any]) -> Json:
-    """The block with ARM's own key case and value types, and no nulls. Unknown fields stay."""
+    """Return the block with ARM's key case and value types, and no nulls. Unknown fields stay."""
     block = _recased(scale, SCALE_KEYS)
     if block.get("rules") in ("", {}) and not isinstance(block["rules"], Unknown):
         del block["rules"]
@@ -70,7 +70,7 @@ def canonical_scale(scale: Mapping[str, Any]) -> Json:
 
 
 def whole_if_possible(value: Any) -> Any:
-    """5 for "5" or 5.0; anything else as it is."""
+    """Return 5 for "5" or 5.0, and anything else as it is."""
     if isinstance(value, str | float) and re.fullmatch(r"\s*-?[0-9]{1,18}(\.0+)?\s*", str(value)):
         return int(float(value))
     return value
@@ -120,7 +120,7 @@ class UnknownShapeError(ShapeError):
 
 
 def unwrap(rule: Any, in_job: bool) -> RuleBlock:
-    """The flat view of a canonical rule."""
+    """Return the flat view of a canonical rule."""
     if is_open(rule) and not isinstance(rule, list):
         raise UnknownShapeError("is not known")
     if not isinstance(rule, dict):

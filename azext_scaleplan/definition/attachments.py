@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from .arm import Json, dig, reach, states
-from .unknown import Unknown, is_open, known_parts
+from .unknown import MORE, Unknown, is_open, known_parts
 
 # What it means that the source leaves something out: the app has none ("whole"), has none unless
 # the file is used to update it ("likely"), or nothing at all ("partial").
@@ -36,7 +36,7 @@ class Names:
 
 
 def could_be_same(one: str, other: str) -> bool:
-    """Where either has holes, only how they begin and end can tell them apart."""
+    """Return whether two texts may be equal. With holes, only their ends can tell them apart."""
     if not isinstance(one, Unknown) and not isinstance(other, Unknown):
         return one == other
     if "*" in one or "*" in other:  # A concealed part.
@@ -64,14 +64,26 @@ def secrets_of(document: Json, extent: Extent) -> Names:
 
 
 def variables_of(containers: Sequence[Json]) -> Names:
-    """Of the first container, which is where KEDA looks."""
+    """Return the variables of the first container, which is where KEDA looks."""
     if not containers or is_open(list(containers)):
         return Names()
     return _named(reach(containers[0], "env"), "whole")
 
 
+def values_of(containers: Sequence[Json]) -> dict[str, str]:
+    """Return each variable of the first container with its value, which a secret leaves unknown."""
+    entries = dig(containers[0], "env") if containers else None
+    values = {}
+    for entry in entries if isinstance(entries, list) else ():
+        value = dig(entry, "value")
+        is_secret = dig(entry, "secretRef") or isinstance(value, dict | list | None)
+        text = value if isinstance(value, str) else str(value)
+        values[str(dig(entry, "name"))] = MORE if is_secret else text
+    return values
+
+
 def identities_of(document: Json, extent: Extent) -> Names:
-    """In lower case: "system", and the resource ID of each user-assigned identity."""
+    """Return "system" and the resource ID of each user-assigned identity, in lower case."""
     identity = reach(document, "identity")
     kind, assigned = reach(identity, "type"), reach(identity, "userAssignedIdentities") or {}
     if isinstance(kind, Unknown) or not isinstance(assigned, dict | list):

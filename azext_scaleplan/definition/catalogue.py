@@ -1,8 +1,8 @@
 """What each rule type measures, and which metadata keys set its target and activation threshold.
 
 scalers.json holds the facts of KEDA 2.18.1 (pkg/scalers), the three scalers added up to 2.20.2,
-and the http and tcp rules of Container Apps. Its fields are those of Scaler, and under "needs"
-those of Needs.
+and the http, tcp and Durable Task rules of Container Apps. Its fields are those of Scaler, and
+under "needs" those of Needs.
 """
 
 import json
@@ -58,7 +58,7 @@ class Scaler:
 
     @property
     def reads_quantity(self) -> bool:
-        """Whether values are Kubernetes quantities, such as 500m or 512Mi."""
+        """Return whether values are Kubernetes quantities, such as 500m or 512Mi."""
         return self.unit in ("cores", "bytes")
 
     @property
@@ -71,15 +71,21 @@ class Needs:
     """What a rule must hold for its scaler to be built.
 
     A requirement is written "a+b|c": a and b, or else c. Each is a metadata key, "auth:" and a
-    trigger parameter, or "identity".
+    trigger parameter, or "identity". In `depends` and `conflicts`, "key=a,b" stands for a key with
+    one of those values, and "key=true" for any spelling of true.
     """
 
     settings: Sequence[str] = ()
     credentials: Sequence[str] = ()
-    # Pairs of keys that exclude each other, and keys that KEDA refuses.
+    # Requirements that hold only when a rule has something, such as "auth:cert".
+    depends: Mapping[str, str] = field(default_factory=dict)
+    # Pairs of things that exclude each other, and keys that KEDA refuses.
     conflicts: Sequence[Sequence[str]] = ()
     refused: Sequence[str] = ()
     choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The keys that must be true or false, and those that must be whole numbers.
+    booleans: Sequence[str] = ()
+    integers: Sequence[str] = ()
     auth_parameters: Sequence[str] = ()
     # Whether it takes a managed identity. Microsoft documents it ("documented"); users report
     # that it works ("reported"); only KEDA is known to ("upstream"); it does not ("no").
@@ -94,7 +100,7 @@ def _entries() -> dict[str, dict[str, Any]]:
 
 
 def scaler_for(rule_type: str, metadata: Mapping[str, str]) -> Scaler:
-    """The catalogue entry, in the mode that the metadata selects."""
+    """Return the catalogue entry, in the mode that the metadata selects."""
     if rule_type not in _entries():
         return Scaler("gauge", activation=None, fractional=True, known=False)
     scaler = _in_mode(rule_type, _scaler(rule_type), metadata)
@@ -121,7 +127,7 @@ def needs_of(rule_type: str) -> Needs:
 
 @cache
 def keys_read_by(rule_type: str) -> frozenset[str] | None:
-    """Every metadata key that the scaler reads; None if it takes any key or is unknown."""
+    """Return every metadata key that the scaler reads, or None if any key may count."""
     entry = _entries().get(rule_type, {})
     if "other_keys" not in entry:
         return None
@@ -130,12 +136,24 @@ def keys_read_by(rule_type: str) -> frozenset[str] | None:
 
 
 def is_threshold_key(key: str, role: Literal["target_keys", "activation_keys"]) -> bool:
-    """Whether any scaler takes its target, or its activation threshold, from this key."""
+    """Return whether any scaler takes its target, or its activation threshold, from this key."""
     return any(key in entry.get(role, ()) for entry in _entries().values())
 
 
+@cache
+def takes_text(key: str) -> bool:
+    """Return whether any scaler reads text from this key, whatever its case."""
+    keys = " ".join(entry.get("other_keys", "") for entry in _entries().values())
+    return key.lower().partition(".")[0] in f"{keys} scalerAddress".lower().split()
+
+
+def is_auth_parameter(name: str) -> bool:
+    """Return whether any scaler reads this triggerParameter."""
+    return any(name in needs_of(rule_type).auth_parameters for rule_type in _entries())
+
+
 def intended_type(rule_type: str) -> str | None:
-    """The scaler that an unknown type name was probably meant to be."""
+    """Return the scaler that an unknown type name was probably meant to be."""
     from difflib import get_close_matches
 
     name = rule_type.lower()
@@ -143,7 +161,7 @@ def intended_type(rule_type: str) -> str | None:
 
 
 def is_true(text: str | None) -> bool:
-    """A metadata value as Go's strconv.ParseBool reads it."""
+    """Read a metadata value as Go's strconv.ParseBool reads it."""
     return (text or "").strip() in ("1", "t", "T", "true", "True", "TRUE")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from . import prose
 from .arm import Json, RuleBlock, ShapeError, dig, unwrap
 from .catalogue import scaler_for
+from .credentials import masked_label
 from .errors import UsageError
 from .model import Definition, Rule
 from .reader import read_definition
@@ -42,7 +43,7 @@ class Changes:
 
 
 def changed(definition: Definition, changes: Changes) -> Definition:
-    """The definition with the changes merged in."""
+    """Return the definition with the changes merged in."""
     if not changes:
         if changes.rule_name:
             find_rule(definition, changes.rule_name)
@@ -61,7 +62,7 @@ def changed(definition: Definition, changes: Changes) -> Definition:
 
 
 def find_rule(definition: Definition, name: str) -> Rule:
-    """The rule of that name, or else the only rule of that type."""
+    """Return the rule of that name, or else the only rule of that type."""
     named = [rule for rule in definition.rules if rule.name == name] or [
         rule for rule in definition.rules if name.lower() in (rule.key.lower(), rule.type)
     ]
@@ -77,7 +78,7 @@ def rule_names(definition: Definition) -> str:
 
 
 def edited_rule(definition: Definition, changes: Changes) -> Rule | None:
-    """The rule that the changes merge into; None if they add one."""
+    """Return the rule that the changes merge into, or None if they add one."""
     rules = list(definition.rules)
     adds = changes.rule_type is not None or changes.http_concurrency is not None
     if changes.rule_name and not adds:
@@ -126,7 +127,7 @@ def _with_rule_edit(definition: Definition, resource: Resource, changes: Changes
 
 
 def rule_blocks(definition: Definition) -> list[RuleBlock]:
-    """One block for each rule. The default rule is written out, since any other displaces it."""
+    """Return a block for each rule, also for the default one, which any other would displace."""
     for rule in definition.rules:
         if rule.implicit:
             metadata = {rule.scaler.target_keys[0]: str(rule.target)}
@@ -154,15 +155,15 @@ def _edited(
     metadata = {**block.metadata, **changes.metadata}
     supplied = dict(resource.supplied)
     scaler = scaler_for(block.type, metadata)
+    rule = Rule(masked_label(block.name), masked_label(block.type), scaler, None, None)
     thresholds = dict(changes.thresholds)
     if changes.http_concurrency is not None:
         if not scaler.takes_traffic:
             raise UsageError(
-                f"--scale-rule-http-concurrency does not fit the {block.type} rule "
-                f"'{block.name}'. Use --target."
+                f"--scale-rule-http-concurrency does not fit the {rule.type} {rule.label}. "
+                "Use --target."
             )
         thresholds.setdefault("target", str(changes.http_concurrency))
-    rule = Rule(block.name, block.type, scaler, None, None)
     for threshold, text in thresholds.items():
         is_target = threshold == "target"
         keys = scaler.target_keys if is_target else scaler.activation_keys
@@ -170,7 +171,7 @@ def _edited(
         if not keys:
             if is_target and scaler.target not in (None, value):
                 raise UsageError(f"--target: a {block.type} rule's target is always 1.")
-            supplied[block.name, threshold] = value
+            supplied[rule.key, threshold] = value
         elif keys[0] in metadata or value != (scaler.target if is_target else scaler.activation):
             metadata[keys[0]] = (
                 text if scaler.reads_quantity else f"{value:f}".rstrip("0").rstrip(".")

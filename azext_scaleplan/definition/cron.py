@@ -55,7 +55,7 @@ class Window:
         return any(text.split()[4] != "*" for text in (self.start, self.end))
 
     def states(self, since: datetime) -> Iterator[tuple[datetime, bool]]:
-        """Whether the window is open at `since`, and again each time a start or an end fires."""
+        """Yield whether the window is open at `since`, and again at each start and each end."""
         moment = since.astimezone(timezone.utc)
         start = end = moment
         while moment != _NEVER:
@@ -72,7 +72,9 @@ class Window:
         # gets naive times only.
         local = after.astimezone(self.zone)
         clock_goes_back = local.utcoffset() != local.replace(fold=1).utcoffset()
-        begin = local.replace(tzinfo=None) - _LARGEST_CLOCK_CHANGE * clock_goes_back
+        begin = local.replace(tzinfo=None)
+        if clock_goes_back:
+            begin -= _LARGEST_CLOCK_CHANGE
         best = _NEVER
         for wall in CronSim(expression, begin):
             moments = [
@@ -88,9 +90,9 @@ class Window:
 
 
 def _expression(rule: Rule, key: str) -> str:
-    """The expression in cronsim's dialect, if KEDA's library (robfig/cron v3) accepts it."""
+    """Return the expression in cronsim's dialect, if KEDA's library (robfig/cron v3) accepts it."""
     fields = rule.metadata[key].replace("?", "*").split()
-    error = WindowError(rule, key, f"has a {key} that is not a five-field cron expression")
+    error = WindowError(rule, key, f"has no five-field cron expression in {key}")
     if len(fields) != 5:
         raise error
     days, weekdays = fields[2], fields[4]

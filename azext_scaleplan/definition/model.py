@@ -39,7 +39,7 @@ class Rule:
 
     @property
     def key(self) -> str:
-        """What flags and file columns call the rule."""
+        """Return what flags and file columns call the rule."""
         return self.name or self.type
 
     @property
@@ -48,7 +48,7 @@ class Rule:
 
     @property
     def subject(self) -> str:
-        """The label for the start of a sentence."""
+        """Return the label for the start of a sentence."""
         return self.label[0].upper() + self.label[1:]
 
     @property
@@ -56,7 +56,7 @@ class Rule:
         return self.block or RuleBlock(self.key, self.type, self.type)
 
     def amount(self, value: float) -> str:
-        """A reading or a threshold of this rule, with its unit."""
+        """Return a reading or a threshold of this rule, with its unit."""
         unit = self.scaler.unit
         if unit == "percent":
             return f"{prose.number(value)}%"
@@ -86,15 +86,21 @@ class Definition:
 
     @property
     def unit(self) -> str:
-        """What the limits count."""
+        """Return what the limits count."""
         return "executions" if self.is_job else "replicas"
 
+    @property
+    def can_scale_out(self) -> bool:
+        """Return whether the limits leave room for more than the first replica."""
+        low, high = self.settings["minReplicas"], self.settings["maxReplicas"]
+        return high is None or high > max(low or 0, 1)
+
     def is_default(self, setting: str) -> bool:
-        """Whether the setting has its default value, written out or not."""
+        """Return whether the setting has its default value, written out or not."""
         return self.settings[setting] == self.resource.defaults[self.resource.scale_key(setting)]
 
     def assuming(self, **settings: int) -> "Definition":
-        """With other settings, for computing only: the scale block stays as it is."""
+        """Return a copy with other settings, for computing only: its scale block is unchanged."""
         return replace(self, settings={**self.settings, **settings})
 
     def require(self, setting: str) -> int:
@@ -105,7 +111,7 @@ class Definition:
         return value
 
     def require_threshold(self, rule: Rule, threshold: str) -> float:
-        """The rule's "target" or "activation"."""
+        """Return the rule's "target" or "activation", or refuse if it is not known."""
         if threshold in rule.unknown:
             picker = f" --scale-rule-name {rule.name}" if len(self.rules) > 1 else ""
             cause = "" if rule.scaler.known else f": KEDA has no scaler of type '{rule.type}'"
@@ -123,7 +129,7 @@ class Definition:
 
     @property
     def parallelism(self) -> int:
-        """Replicas for each unit that the limits count."""
+        """Return the replicas for each unit that the limits count."""
         value = self.resource.parallelism
         if value is None:
             raise InputError("The job's parallelism is not known. Put a number in the file.")
@@ -131,13 +137,13 @@ class Definition:
 
     @property
     def never_idle(self) -> bool:
-        """KEDA keeps an app active whose only rules are cpu and memory, as some scalers do."""
+        """Return whether KEDA keeps the app active, as it does with only cpu and memory rules."""
         wakes = {rule.scaler.wakes for rule in self.rules}
         return not self.is_job and (wakes == {"never"} or "always" in wakes)
 
     @property
     def has_all_rules(self) -> bool:
-        """Whether every rule could be read, so that what none of them does can be said."""
+        """Return whether every rule could be read, so that what none of them does can be said."""
         written = self.resource.scale.get("rules") or []
         return isinstance(written, list) and len(written) <= len(self.rules)
 
@@ -146,6 +152,6 @@ class Definition:
         return any(rule.scaler.wakes != "never" for rule in self.rules)
 
     def full_use(self, rule: Rule) -> float | None:
-        """What a cpu or memory rule reads when a replica uses all that it has."""
+        """Return what a cpu or memory rule reads when a replica uses all that it has."""
         limits = {"percent": 100, "cores": self.resource.cores, "bytes": self.resource.memory_bytes}
         return limits.get(rule.scaler.unit)

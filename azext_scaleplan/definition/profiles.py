@@ -1,5 +1,6 @@
 """Workload profiles: what replicas run on (workload-profiles-overview.md)."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from .units import round_down
 
 # Part of each node is kept for the platform. Microsoft does not say how much.
 RESERVED_PERCENT = 10
+# What the containers of one Consumption replica may add up to (containers.md).
+CONSUMPTION_CORE_STEP, MOST_CONSUMPTION_CORES, CONSUMPTION_GIBIBYTES_PER_CORE = 0.25, 4, 2
 
 
 class Node(NamedTuple):
@@ -43,8 +46,17 @@ class Profile:
         return self.type.rpartition("-")[2] if "-GPU-" in self.type else None
 
 
+def is_consumption_size(cores: float, gibibytes: float) -> bool:
+    """Return whether the Consumption profile accepts a replica of this size."""
+    return (
+        round(cores / CONSUMPTION_CORE_STEP, 6).is_integer()
+        and cores <= MOST_CONSUMPTION_CORES
+        and math.isclose(gibibytes, cores * CONSUMPTION_GIBIBYTES_PER_CORE)
+    )
+
+
 def replicas_on(node: Node, cores: float, gibibytes: float) -> int:
-    """None of them if a replica is larger than the node."""
+    """Return how many replicas of this size fit on the node, which may be none."""
     fit = min(node.cores / cores, node.gibibytes / gibibytes)
     usable = max(round_down(fit * (1 - RESERVED_PERCENT / 100)), min(1, round_down(fit)))
     return min(usable, node.gpus or usable)

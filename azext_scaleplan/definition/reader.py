@@ -7,6 +7,7 @@ from typing import Any
 from . import prose
 from .arm import MOST_REPLICAS, RuleBlock, ShapeError, UnknownShapeError, unwrap
 from .catalogue import Scaler, keys_read_by, needs_of, scaler_for
+from .credentials import masked_label
 from .errors import InputError, UsageError
 from .findings import Finding
 from .model import SETTING_FLAGS, Definition, Rule
@@ -54,10 +55,11 @@ def _min_above_max(resource: Resource, low: int, high: int) -> Finding:
     key = resource.scale_key("maxReplicas")
     is_default = key not in resource.scale
     is_patch = is_default and resource.extent == "partial" and resource.file is not None
+    maximum = "default maximum" if is_default else "maximum"
+    doubt = ", unless the deployed one is higher" if is_patch else ""
     return Finding(
         "min-above-max",
-        f"The minimum of {low} is above the {'default ' * is_default}maximum of {high}"
-        f"{', unless the deployed one is higher' * is_patch}.",
+        f"The minimum of {low} is above the {maximum} of {high}{doubt}.",
         f"{'Set' if is_default else 'Swap them, or raise'} {key} to {low} or more.",
         fatal=not resource.is_job,
         key=resource.scale_key("minReplicas"),
@@ -125,14 +127,15 @@ def _blocks(resource: Resource, findings: list[Finding]) -> list[RuleBlock]:
             block = unwrap(rule, resource.is_job)
         except ShapeError as error:
             name = rule.get("name") if isinstance(rule, dict) else None
-            name = str(name) if isinstance(name, str) else None
+            name = masked_label(name) if isinstance(name, str) else None
             note = not_known if isinstance(error, UnknownShapeError) else refuse
             note(f"Rule {repr(name) if name else position} {error}.", name)
             continue
         if block.name in blocks and isinstance(block.name, Unknown):
             block = replace(block, name=Unknown(f"{block.name}-{position}"))
         elif block.name in blocks:
-            refuse(f"Two rules are named '{block.name}'.", str(block.name))
+            name = masked_label(block.name)
+            refuse(f"Two rules are named '{name}'.", name)
         blocks.setdefault(block.name, block)
     return list(blocks.values())
 
@@ -156,7 +159,7 @@ def _rule(resource: Resource, block: RuleBlock, findings: list[Finding]) -> Rule
         for key, value in block.metadata.items()
         if isinstance(value, Unknown) or value.strip()
     }
-    name, scaler = str(block.name), scaler_for(block.type, metadata)
+    name, scaler = masked_label(block.name), scaler_for(block.type, metadata)
     values: dict[str, float | None] = {}
     defaults, unknown = [], []
     for threshold, keys, default in (
@@ -188,8 +191,17 @@ def _rule(resource: Resource, block: RuleBlock, findings: list[Finding]) -> Rule
         activation = None if target is None else target - 1
     elif scaler.wakes != "above-activation" or scaler.takes_traffic or scaler.kind == "schedule":
         activation = None
-    marks = tuple(defaults), tuple(unknown)
-    rule = Rule(name, str(block.type), scaler, target, activation, metadata, *marks, block)
+    rule = Rule(
+        name=name,
+        type=masked_label(block.type),
+        scaler=scaler,
+        target=target,
+        activation=activation,
+        metadata=metadata,
+        defaults=tuple(defaults),
+        unknown=tuple(unknown),
+        block=block,
+    )
     if scaler.kind == "schedule":
         _check_window(rule, findings)
     return rule
@@ -240,7 +252,7 @@ def _note_unknown(
     metadata: dict[str, str],
     findings: list[Finding],
 ) -> None:
-    name = str(block.name)
+    name = masked_label(block.name)
     if any(isinstance(value, Blanked) for value in metadata.values()):
         message = (
             f"Every metadata value of rule '{name}' is blank, as in the output of "
@@ -272,11 +284,15 @@ def _check_window(rule: Rule, findings: list[Finding]) -> None:
         )
         fix = "Set minReplicas to 0 and let the window cover the hours when the app must run."
         findings.append(
-            Finding("cron-cannot-scale-down", message, fix, rule.name, True, "desiredReplicas")
+            Finding(
+                "cron-cannot-scale-down", message, fix, rule.name, fatal=True, key="desiredReplicas"
+            )
         )
     try:
         Window.of(rule)
     except WindowError as error:
         if not error.unknown:
             fix = "Give five-field start and end times that differ, and an IANA time zone."
-            findings.append(Finding("cron-invalid", str(error), fix, rule.name, True, error.key))
+            findings.append(
+                Finding("cron-invalid", str(error), fix, rule.name, fatal=True, key=error.key)
+            )

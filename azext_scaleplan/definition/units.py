@@ -30,17 +30,17 @@ _QUANTITIES = {
 
 
 def round_down(value: float) -> int:
-    """Floor, blind to float noise: 0.3 / 0.1 gives 3."""
+    """Round down, ignoring float noise: 0.3 / 0.1 gives 3."""
     return math.floor(round(value, 9))
 
 
 def round_up(value: float) -> int:
-    """Ceiling, blind to float noise: 0.1 * 30 gives 3."""
+    """Round up, ignoring float noise: 0.1 * 30 gives 3."""
     return math.ceil(round(value, 9))
 
 
 def tidy(value: float) -> float:
-    """The number as results show it: whole where it is whole, and free of float noise."""
+    """Return the number as results show it: whole where it is whole, and free of float noise."""
     if type(value) is int:
         return value
     rounded = round(value, 6)
@@ -120,7 +120,7 @@ def parse_quantity(text: str) -> float:
 
 
 def in_gibibytes(size_bytes: float) -> str:
-    """A memory size as Container Apps writes it, such as 0.5Gi."""
+    """Return a memory size as Container Apps writes it, such as 0.5Gi."""
     return f"{size_bytes / 2**30:g}Gi"
 
 

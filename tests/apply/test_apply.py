@@ -41,7 +41,7 @@ def test_identity_gets_flags_but_a_command_for_plain_az(plan):
         (app(bus(), allowScalingRuleOverride=True), "--max-replicas 7"),
         (app({"name": "q", "azureQueue": {"queueName": "q"}}), "--target 7"),
         (app(bus(queueName="@notes.txt")), "--target 7"),
-        (app(bus(note="two\nlines")), "--target 7"),
+        (app(bus(queueName="two\nlines")), "--target 7"),
         (app({**bus(), "future": 1}), "--target 7"),
         (app(custom("http")), "--target 7"),
     ],

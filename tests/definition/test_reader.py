@@ -18,7 +18,7 @@ def thresholds(plan, rule):
 
 
 def test_catalogue_has_the_78_keda_scalers_and_the_platform_rules():
-    assert len(CATALOGUE.keys() - {"http", "tcp"}) == 78
+    assert len(CATALOGUE.keys() - {"http", "tcp", "azure-durabletask-scheduler"}) == 78
 
 
 @pytest.mark.parametrize(

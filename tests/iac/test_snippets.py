@@ -9,7 +9,13 @@ from dev.samples import AUTH, app, bus, cpu, custom, http, job, written
 
 AWKWARD = 'it\'s "${a}" %{b} \\n\né😀: # on'
 QUEUE = {"name": "files", "azureQueue": {"queueName": "files", "queueLength": 5, "auth": AUTH}}
-RULES = (bus(identity="system"), http(), cpu(), QUEUE, custom("redis", "off", **{"a.b": AWKWARD}))
+RULES = (
+    bus(identity="system"),
+    http(),
+    cpu(),
+    QUEUE,
+    custom("redis", "off", **{"query.b": AWKWARD}),
+)
 LINE = "propose --concurrency 4 --scale-rule-name orders --emit"
 
 
@@ -80,7 +86,7 @@ def test_terraform_for_an_app(plan):
         '  name             = "off"',
         '  custom_rule_type = "redis"',
         "  metadata = {",
-        r"""    "a.b" = "it's \"$${a}\" %%{b} \\n\n\U000000E9\U0001F600: # on""" + '"',
+        r"""    "query.b" = "it's \"$${a}\" %%{b} \\n\n\U000000E9\U0001F600: # on""" + '"',
         "  }",
         "}",
     ]

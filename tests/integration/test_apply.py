@@ -10,7 +10,7 @@ import pytest
 from dev.samples import AUTH, ENVIRONMENT, app, bus, custom, http, job, usages
 
 TOKENS = "--concurrency 4 --processing-time 10s --tokens-per-minute 900k --tokens-per-message 1500"
-AWKWARD = {"consumerGroup": "$Default", "glob": "*", "note": "it's `id` $(id) ; é", "empty": ""}
+AWKWARD = {"consumerGroup": "$Default", "glob": "*", "query": "it's `id` $(id) ; é", "empty": ""}
 
 
 def azure_queue(length):
@@ -64,7 +64,7 @@ CASES = {
         ),
         "containerapp",
     ),
-    "job by patch": (lambda t, m: job(bus(t, note="@x"), maxExecutions=m), "rest"),
+    "job by patch": (lambda t, m: job(bus(t, query="@x"), maxExecutions=m), "rest"),
 }
 
 
@@ -134,7 +134,7 @@ def test_an_inline_credential_goes_through_the_body_file(azure, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pwsh"), reason="PowerShell is not installed")
-@pytest.mark.parametrize("extra", [{}, {"quote": 'say "hi"'}])
+@pytest.mark.parametrize("extra", [{}, {"filter": 'say "hi"'}])
 def test_powershell(azure, extra, tmp_path):
     before = app(bus(**AWKWARD, **extra))
     azure.serve(before)
