@@ -4,7 +4,6 @@ import argparse
 import shlex
 
 from azext_scaleplan.analysis.prepared import PreparedScenario
-from azext_scaleplan.analysis.result import Assumptions
 from azext_scaleplan.cli import inputs
 from azext_scaleplan.cli.flags import Options, flags_of
 from azext_scaleplan.cli.scenarios import scenario_of
@@ -26,5 +25,6 @@ def experiment(document, line):
     options = options_of(line)
     definition = changed(read_definition(read_resource(document)), inputs.changes_of(options))
     return PreparedScenario.of(
-        definition, scenario_of(options, definition, Environment()), Assumptions()
+        definition,
+        scenario_of(options, definition, Environment()),
     )

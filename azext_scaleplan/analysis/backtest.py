@@ -22,7 +22,6 @@ from ..simulation.inputs import Goals
 from ..simulation.meter import Meter
 from ..simulation.run import simulate
 from .prepared import PreparedScenario
-from .result import Assumptions
 from .scenario import Scenario
 
 MOST_POINTS = 720
@@ -102,7 +101,7 @@ def backtest(definition: Definition, scenario: Scenario, recorded: Recorded) -> 
     # Only the recorded load really came.
     load = replace(scenario.load, queue_depths=(), bursts=(), arrival_rate=None, at=None)
     scenario = replace(scenario, load=load, goals=Goals())
-    prepared = PreparedScenario.of(definition, scenario, Assumptions())
+    prepared = PreparedScenario.of(definition, scenario)
     config, notes = prepared.config(), []
     measured = recorded.measured
     assert measured is not None and recorded.epoch is not None

@@ -1,12 +1,14 @@
 """The most replicas that each quota allows."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from ..checks.quota import max_above_quota
 from ..definition import prose
-from ..definition.arm import MOST_REPLICAS, Json
-from ..definition.environment import Allowance, Environment
+from ..definition.arm import MOST_REPLICAS
+from ..definition.assumptions import Assumption
+from ..definition.environment import Environment
 from ..definition.errors import InputError, UsageError
 from ..definition.findings import Finding
 from ..definition.model import Definition
@@ -15,7 +17,7 @@ from ..definition.resource import Resource
 from ..definition.units import round_down, round_up
 from ..simulation.cost import Tariff
 from ..simulation.inputs import Quotas, Worker
-from .result import Assumptions
+from .assumptions import about_deployment, about_partitions
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Ceilings:
     parallelism: int
     others: int
     concurrency: int | None
+    assumptions: Sequence[Assumption] = ()
 
     @property
     def tightest(self) -> Ceiling:
@@ -70,45 +73,35 @@ class Ceilings:
         slots = min(item.slots for item in self.each if item.slots is not None)
         return round_down(slots / (self.parallelism + self.others))
 
-    def to_json(self) -> list[Json]:
-        return [
-            {
-                "name": item.name,
-                "replicas": item.replicas,
-                "reason": item.reason,
-                "minProcessingSeconds": self.fastest_safe_seconds(item.replicas, item),
-            }
-            for item in sorted(self.each, key=lambda ceiling: ceiling.replicas)
-        ]
-
 
 def ceilings_of(
     definition: Definition,
     worker: Worker,
     quotas: Quotas,
     environment: Environment,
-    assumptions: Assumptions,
     tariff: Tariff | None = None,
 ) -> Ceilings:
-    siblings = definition.resource.siblings or ()
-    others = sum(map(_most_replicas, siblings))
-    _note_revisions(definition.resource, environment, assumptions)
-    each = [
-        _shared(definition, others, limit) for limit in _worker_limits(worker, quotas, assumptions)
-    ]
+    others = sum(map(_most_replicas, definition.resource.siblings or ()))
+    assumptions = [*_about_revisions(definition.resource, environment), *_about_quotas(quotas)]
+    each = [_shared(definition, others, limit) for limit in _worker_limits(worker, quotas)]
+    allowance = environment.allowance
     if quotas.cores is not None:
         each.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
-    elif environment.allowance and (
-        definition.resource.cores or environment.allowance.unit != "cores"
-    ):
-        each.append(_environment(definition, environment.allowance, assumptions))
-    else:
-        cause = environment.allowance_problem or (environment.allowance and "no cpu is stated")
-        state = f"could not be read ({cause})" if cause else "was not read"
-        assumptions.add(
-            f"The environment's core quota {state}, so it is not a ceiling here.",
-            "--core-quota",
+    elif allowance and (definition.resource.cores or allowance.unit != "cores"):
+        own = min(allowance.own, allowance.used)
+        available = max(0, allowance.limit - allowance.used + own)
+        ceiling = _cores(definition, available, allowance.unit, "The environment has room for")
+        each.append(replace(ceiling, is_stated=False))
+        used = prose.counted(allowance.used - own, allowance.unit)
+        message = (
+            f"Others in the environment keep using {used} of its {prose.number(allowance.limit)}."
         )
+        assumptions.append(Assumption("environment-use", message, "--core-quota"))
+    else:
+        cause = environment.allowance_problem or (allowance and "no cpu is stated")
+        state = f"could not be read ({cause})" if cause else "was not read"
+        message = f"The environment's core quota {state}, so it is not a ceiling here."
+        assumptions.append(Assumption("core-quota-unread", message, "--core-quota"))
     if quotas.partitions is not None:
         partitions = prose.counted(quotas.partitions, "partitions")
         reason = f"Each of the {partitions} feeds one replica"
@@ -123,7 +116,7 @@ def ceilings_of(
         )
         each.append(_shared(definition, others, limit))
     each += _node_limit(definition, tariff) if tariff else ()
-    assumptions.about_partitions(definition.rules, quotas.partitions)
+    assumptions += about_partitions(definition.rules, quotas.partitions)
     reason = f"Container Apps allows {MOST_REPLICAS:,}."
     each.append(
         Ceiling(
@@ -134,17 +127,12 @@ def ceilings_of(
             is_stated=False,
         )
     )
-    return Ceilings(each, definition.parallelism, others, worker.concurrency)
+    return Ceilings(each, definition.parallelism, others, worker.concurrency, assumptions)
 
 
 def above_quota(definition: Definition, ceilings: Ceilings) -> list[Finding]:
-    maximum, ceiling = definition.settings["maxReplicas"], ceilings.tightest
-    if maximum is None or maximum <= ceiling.replicas:
-        return []
-    message = (
-        f"The present maximum is {maximum:,}, but {ceiling.label} allows {ceiling.replicas:,}."
-    )
-    return [Finding("max-above-quota", message, "Lower the maximum, or raise the quota.")]
+    ceiling = ceilings.tightest
+    return list(max_above_quota(definition, ceiling.replicas, ceiling.label))
 
 
 def room_for(definition: Definition, quotas: Quotas, tariff: Tariff | None = None) -> int | None:
@@ -185,21 +173,39 @@ def _most_replicas(revision: Resource) -> int:
     return read_definition(revision).require("maxReplicas")
 
 
-def _note_revisions(resource: Resource, environment: Environment, assumptions: Assumptions) -> None:
+def _about_revisions(resource: Resource, environment: Environment) -> Iterator[Assumption]:
     if environment.revisions_problem:
-        assumptions.add(
+        yield Assumption(
+            "revisions-unread",
             f"The app's revisions could not be read ({environment.revisions_problem}), so no "
             "other is counted against the quotas, and no core now in use is counted as this "
             "app's.",
             "--quota-share, --core-quota",
         )
     elif resource.multiple_revisions and resource.siblings is None:
-        assumptions.add(
-            "No other revision is active; the file does not list them.", "--quota-share"
+        message = "No other revision is active; the file does not list them."
+        yield Assumption("one-revision", message, "--quota-share", important=True)
+
+
+def _about_quotas(quotas: Quotas) -> Iterator[Assumption]:
+    yield from about_deployment(quotas)
+    if quotas.tokens_per_minute is not None or quotas.requests_per_minute is not None:
+        yield Assumption(
+            "quota-share",
+            f"The app has {prose.number(quotas.share_percent)}% of the provider's quota, and keeps "
+            f"{prose.number(quotas.headroom_percent)}% of that free.",
+            "--quota-share, --headroom",
+            important=True,
         )
+    if quotas.requests_per_minute is not None:
+        message = f"A message makes {prose.counted(quotas.calls_per_message, 'calls')}."
+        yield Assumption("calls-per-message", message, "--calls-per-message", important=True)
+    if quotas.max_in_flight is not None:
+        message = "A message has one call in flight at a time."
+        yield Assumption("one-call-in-flight", message, "--max-in-flight")
 
 
-def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> Iterator[Ceiling]:
+def _worker_limits(worker: Worker, quotas: Quotas) -> Iterator[Ceiling]:
     """In replicas, before other revisions and parallelism."""
     lacking = (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None)
     if lacking and not quotas.deployment:
@@ -207,7 +213,6 @@ def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> 
             "Give --tokens-per-minute and --tokens-per-message together. A message is charged its "
             "prompt plus max_tokens."
         )
-    assumptions.about_deployment(quotas)
     providers = (
         ("tokensPerMinute", "tokens", quotas.tokens_per_minute, quotas.tokens_per_message or 1),
         ("requestsPerMinute", "requests", quotas.requests_per_minute, quotas.calls_per_message),
@@ -225,15 +230,6 @@ def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> 
             f"{prose.number(round(rate, 2))} messages a minute to use, and one replica takes "
             f"{prose.number(round(concurrency * 60 / seconds, 2))}"
         )
-        assumptions.add(
-            f"The app has {prose.number(quotas.share_percent)}% of the provider's quota, and keeps "
-            f"{prose.number(quotas.headroom_percent)}% of that free.",
-            "--quota-share, --headroom",
-        )
-        if unit == "requests":
-            assumptions.add(
-                f"A message makes {prose.counted(each, 'calls')}.", "--calls-per-message"
-            )
         slots = rate * seconds / 60
         replicas = round_down(slots / concurrency)
         yield Ceiling(
@@ -253,7 +249,6 @@ def _worker_limits(worker: Worker, quotas: Quotas, assumptions: Assumptions) -> 
             f"{prose.counted(slots_allowed, 'calls')} may be in flight, at {concurrency:,} a "
             "replica"
         )
-        assumptions.add("A message has one call in flight at a time.", "--max-in-flight")
         label = "the limit on calls in flight"
         yield Ceiling(
             "maxInFlight",
@@ -306,15 +301,3 @@ def _cores(definition: Definition, available: float, unit: str, origin: str) -> 
         0,
         Ceiling(unit.lower(), label, replicas, reason, "--core-quota", available, size, taken),
     )
-
-
-def _environment(definition: Definition, allowance: Allowance, assumptions: Assumptions) -> Ceiling:
-    unit, own = allowance.unit, min(allowance.own, allowance.used)
-    assumptions.add(
-        f"Others in the environment keep using {prose.counted(allowance.used - own, unit)} of "
-        f"its {prose.number(allowance.limit)}.",
-        "--core-quota",
-    )
-    available = max(0, allowance.limit - allowance.used + own)
-    ceiling = _cores(definition, available, unit, "The environment has room for")
-    return replace(ceiling, is_stated=False)

@@ -1,19 +1,18 @@
 """Tests a run against the targets and quotas."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..definition import prose
-from ..definition.arm import Json
 from ..definition.errors import InputError, UsageError
+from ..definition.findings import Finding
 from ..simulation import progress
 from ..simulation.capacity import Shortfall, shortfall
 from ..simulation.cost import Usage
 from ..simulation.outcome import Outcome
 from .prepared import PreparedScenario
-from .result import finite
 from .typical import typical_of
 
 
@@ -29,15 +28,27 @@ class Target:
     def met(self) -> bool:
         return round(self.value, 6) <= round(self.limit, 6)
 
-    def to_json(self) -> Json:
-        return {
-            "name": self.name,
-            "limit": finite(self.limit),
-            "value": finite(self.value),
-            "margin": finite(self.limit - self.value),
-            "met": self.met,
-            "message": self.message,
-        }
+
+@dataclass(frozen=True)
+class RunFacts:
+    """What a caller decides by, kept after the run itself is gone."""
+
+    targets: Sequence[Target]
+    problems: Sequence[Finding]
+    messages: int
+    lost: int
+    interrupted: int
+    # Of a month if the load recurs, and else of the run. None if the price is not known.
+    cost: float | None
+    is_monthly: bool
+    currency: str
+
+    @property
+    def passed(self) -> bool | None:
+        return all(target.met for target in self.targets) if self.targets else None
+
+    def value_of(self, name: str) -> float | None:
+        return next((target.value for target in self.targets if target.name == name), None)
 
 
 @dataclass(frozen=True)
@@ -89,6 +100,19 @@ class Evaluation:
     @property
     def passed(self) -> bool | None:
         return not self.misses if self.targets else None
+
+    def facts(self, problems: Sequence[Finding]) -> RunFacts:
+        run, tariff = self.outcome.run, self.prepared.tariff
+        return RunFacts(
+            targets=self.targets,
+            problems=problems,
+            messages=run.messages.total,
+            lost=run.dead_lettered + run.timed_out,
+            interrupted=run.interrupted,
+            cost=tariff.total(self.monthly_usage or self.prepared.usage(run)),
+            is_monthly=self.monthly_usage is not None,
+            currency=tariff.prices.currency,
+        )
 
     def _wait(self) -> Iterator[Target]:
         goals, noun, waits = self.outcome.goals, self.prepared.noun, self.outcome.judged

@@ -1,11 +1,13 @@
-"""A question made ready for the simulator."""
+"""Makes a scenario ready for the simulator."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from ..autoscaler.policy import policy_of
+from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
 from ..definition.model import Definition, Rule
 from ..definition.units import round_up
@@ -15,17 +17,15 @@ from ..simulation.demand import Demand
 from ..simulation.inputs import DEFAULT_REQUEST_TIMEOUT_SECONDS
 from ..simulation.messages import MOST_EXACT, Messages, draw_messages, weight_for
 from ..simulation.run import Run, simulate
-from .bills import tariff_of
+from .calendar import about_bursts, bursts_of, cron_readings, cron_rules, run_start, zone_of
 from .ceilings import room_for
-from .clock import bursts_of, run_start, zone_of
 from .lifetimes import grace_seconds
-from .readings import Reading, given_readings, second_reading
-from .result import Assumptions
+from .pricing import about_prices, tariff_of
+from .readings import Reading, about_readings, given_readings, second_reading
 from .routing import split_load
 from .scenario import Scenario
-from .schedule import cron_readings, cron_rules
 from .steady_state import readings_of
-from .workload import demand_of
+from .workload import about_demand, demand_of
 
 MOST_MESSAGES = 10**12
 MOST_JOB_MESSAGES = 5_000_000
@@ -42,32 +42,39 @@ class PreparedScenario:
     demand: Demand
     since: datetime | None
     tariff: Tariff
+    assumptions: Sequence[Assumption] = ()
     most_exact: float = MOST_EXACT
     # What is slow to work out and the same for any settings.
     _schedules: dict[object, Schedule] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(
-        cls, definition: Definition, scenario: Scenario, assumptions: Assumptions
-    ) -> "PreparedScenario":
+    def of(cls, definition: Definition, scenario: Scenario) -> "PreparedScenario":
         rule, load, others = split_load(definition, scenario.load, scenario.rule_name)
-        held = given_readings(definition, others, None, scenario.rule_name, assumptions)
+        held = given_readings(definition, others, None, scenario.rule_name)
         if rule and rule.key in held:
             raise second_reading(rule)
-        demand = demand_of(load, scenario.worker, scenario.quotas, assumptions)
-        since = run_start(definition, load, demand.span_seconds, assumptions)
+        demand = demand_of(load, scenario.worker, scenario.quotas)
+        start = run_start(definition, load, demand.span_seconds)
+        since = start.time if start else None
         bursts = bursts_of(load.bursts, since, zone_of(definition, load), demand.span_seconds)
         demand = replace(demand, bursts=bursts)
         most = MOST_JOB_MESSAGES if definition.is_job else MOST_MESSAGES
         if demand.expected_messages > most:
             raise UsageError(
                 f"The load is over the limit of {most:,} messages"
-                f"{' for a job' * definition.is_job}. Simulate a shorter part of it."
+                f"{' for a job' if definition.is_job else ''}. Simulate a shorter part of it."
             )
         if scenario.goals.drain_within is not None and not demand.piles:
             raise UsageError("--drain-within needs a backlog: give --queue-depth or --burst.")
-        tariff = tariff_of(definition, scenario.pricing, assumptions)
-        return cls(definition, scenario, rule, held, demand, since, tariff)
+        assumptions = [
+            *about_readings(held),
+            *about_demand(demand, load, scenario.worker, scenario.quotas),
+            *about_bursts(definition, load),
+            *(start.assumptions if start else ()),
+            *about_prices(definition, scenario.pricing),
+        ]
+        tariff = tariff_of(definition, scenario.pricing)
+        return cls(definition, scenario, rule, held, demand, since, tariff, assumptions)
 
     @property
     def scheduled(self) -> list[Rule]:
@@ -92,6 +99,28 @@ class PreparedScenario:
     def burst_noun(self) -> str:
         piles = self.demand.piles
         return "slowest burst" if len(piles) > 1 else "backlog" if self.demand.backlog else "burst"
+
+    @property
+    def description(self) -> str:
+        demand, parts = self.demand, []
+        if demand.backlog:
+            parts.append(f"a backlog of {prose.counted(demand.backlog, self.noun)}")
+        if demand.rate:
+            parts.append(
+                f"{prose.rate(demand.rate, self.noun)} for {prose.duration(demand.span_seconds)}"
+            )
+        if demand.bursts:
+            count = prose.counted(sum(burst.messages for burst in demand.bursts), self.noun)
+            parts.append(f"{count} in {prose.counted(len(demand.bursts), 'bursts')}")
+        if recorded := demand.recorded:
+            column = f"column '{recorded.column}'" if recorded.column else "one for each row"
+            zone = f"times in {recorded.zone}" if recorded.zone else "no dates"
+            parts.append(
+                f"{prose.counted(round(demand.recorded_messages, 3), self.noun)} over "
+                f"{prose.duration(recorded.span_seconds)} from {recorded.source} ({column}, {zone})"
+            )
+        each = prose.duration(demand.processing_seconds)
+        return prose.sentence(f"{prose.listing(parts or ['nothing'])}, at {each} each")
 
     @property
     def seed(self) -> int:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
-from typing import NamedTuple
 
 from ..autoscaler.policy import is_capped_by_room
 from ..autoscaler.steps import WAKES, Cause
 from ..definition import prose
+from ..definition.findings import Finding
 from ..definition.units import LONGEST_SECONDS, round_up
 from ..simulation.exact_queue import MOST_DELIVERIES
 from ..simulation.outcome import WINDOW_SECONDS, Outcome
@@ -20,12 +20,7 @@ from .evaluation import Evaluation
 _MOST_TRIED_AGAIN = 500_000
 
 
-class Problem(NamedTuple):
-    code: str
-    message: str
-
-
-def problems_of(evaluation: Evaluation) -> list[Problem]:
+def problems_of(evaluation: Evaluation) -> list[Finding]:
     finders = (
         _outrun,
         _timed_out,
@@ -40,17 +35,11 @@ def problems_of(evaluation: Evaluation) -> list[Problem]:
     return [problem for finder in finders for problem in finder(evaluation)]
 
 
-def cold_starts(run: Run) -> int:
-    """Wakes from zero. Every execution of a job starts cold."""
-    started = sum(step.desired for step in run.steps if step.cause is Cause.EXECUTIONS_STARTED)
-    return started + sum(step.cause in WAKES for step in run.steps)
-
-
 def _some(count: int, noun: str) -> str:
     return f"{prose.counted(count, noun)} {'is' if count == 1 else 'are'}"
 
 
-def _outrun(evaluation: Evaluation) -> Iterator[Problem]:
+def _outrun(evaluation: Evaluation) -> Iterator[Finding]:
     if not (short := evaluation.shortfall):
         return
     prepared, config = evaluation.prepared, evaluation.outcome.run.config
@@ -70,20 +59,20 @@ def _outrun(evaluation: Evaluation) -> Iterator[Problem]:
             f"{arrivals} keep{ending} {prose.counted(round(short.busy, 1), definition.unit)} busy, "
             f"so it takes {short.enough:,} to cope, and {most}"
         )
-    yield Problem(
+    yield Finding(
         "arrivals-outrun-capacity", f"The queue never drains while arrivals last: {cause}."
     )
 
 
-def _timed_out(evaluation: Evaluation) -> Iterator[Problem]:
+def _timed_out(evaluation: Evaluation) -> Iterator[Finding]:
     run = evaluation.outcome.run
     if run.timed_out:
         timeout = prose.duration(run.config.request_timeout)
         count = prose.counted(run.timed_out, evaluation.prepared.noun)
-        yield Problem("requests-time-out", f"{count} would time out after {timeout}.")
+        yield Finding("requests-time-out", f"{count} would time out after {timeout}.")
 
 
-def _interrupted(evaluation: Evaluation) -> Iterator[Problem]:
+def _interrupted(evaluation: Evaluation) -> Iterator[Finding]:
     run, noun = evaluation.outcome.run, evaluation.prepared.noun
     config, trigger = run.config, run.config.trigger
     if not run.interrupted:
@@ -107,10 +96,10 @@ def _interrupted(evaluation: Evaluation) -> Iterator[Problem]:
     if run.dead_lettered and not config.takes_traffic:
         lost = _some(run.dead_lettered, noun)
         text += f", and {lost} dead-lettered after {MOST_DELIVERIES} deliveries"
-    yield Problem("work-interrupted", f"{text}. {fix}.")
+    yield Finding("work-interrupted", f"{text}.", f"{fix}.")
 
 
-def _stranded(evaluation: Evaluation) -> Iterator[Problem]:
+def _stranded(evaluation: Evaluation) -> Iterator[Finding]:
     run = evaluation.outcome.run
     if not run.stranded:
         return
@@ -122,12 +111,12 @@ def _stranded(evaluation: Evaluation) -> Iterator[Problem]:
             f"it takes more than the activation threshold of {prose.number(trigger.activation)} to "
             "wake the app"
         )
-    yield Problem("messages-stranded", f"{_some(run.stranded, 'messages')} left stranded: {cause}.")
+    yield Finding("messages-stranded", f"{_some(run.stranded, 'messages')} left stranded: {cause}.")
 
 
-def _blocked(evaluation: Evaluation) -> Iterator[Problem]:
+def _blocked(evaluation: Evaluation) -> Iterator[Finding]:
     if blocked := evaluation.outcome.run.blocked:
-        yield Problem(
+        yield Finding(
             "running-executions-block",
             f"At {prose.counted(blocked.polls, 'polls')} the job starts nothing for waiting "
             f"messages, because running executions are subtracted: after "
@@ -136,14 +125,14 @@ def _blocked(evaluation: Evaluation) -> Iterator[Problem]:
         )
 
 
-def _cold_start(evaluation: Evaluation) -> Iterator[Problem]:
+def _cold_start(evaluation: Evaluation) -> Iterator[Finding]:
     outcome, noun = evaluation.outcome, evaluation.prepared.noun
     run, limit = outcome.run, outcome.goals.max_wait
     if run.config.policy.is_job:
         return
     if limit is None:
-        if run.config.takes_traffic and (wakes := cold_starts(run)) and run.config.startup_seconds:
-            yield Problem(
+        if run.config.takes_traffic and (wakes := run.cold_starts) and run.config.startup_seconds:
+            yield Finding(
                 "cold-start",
                 f"At {prose.counted(wakes, 'cold starts')}, the first {noun[:-1]} waits "
                 f"{prose.duration(run.config.startup_seconds)} for a replica; --min-replicas 1 "
@@ -156,7 +145,7 @@ def _cold_start(evaluation: Evaluation) -> Iterator[Problem]:
     worst = max(late, key=late.__getitem__)
     if late[worst] and (floor := _floor_that_avoids(outcome, *worst)):
         where = "a cold start" if not run.config.policy.idle_count else "the start"
-        yield Problem(
+        yield Finding(
             "cold-start",
             f"{_some(sum(late.values()), noun)} late because of {where}; "
             f"--min-replicas {floor} avoids that.",
@@ -198,7 +187,7 @@ def _floor_that_avoids(outcome: Outcome, since: float, until: float) -> int | No
     return floors[bisect_left(floors, True, hi=len(floors) - 1, key=avoids)]
 
 
-def _restarts(evaluation: Evaluation) -> Iterator[Problem]:
+def _restarts(evaluation: Evaluation) -> Iterator[Finding]:
     run = evaluation.outcome.run
     policy, trigger = run.config.policy, run.config.trigger
     if not trigger or run.config.takes_traffic:
@@ -220,14 +209,15 @@ def _restarts(evaluation: Evaluation) -> Iterator[Problem]:
             "the reading stays at or under the activation threshold of "
             f"{prose.number(trigger.activation)}"
         )
-    yield Problem(
+    yield Finding(
         "stops-and-restarts",
         f"The app stops and restarts {len(stops):,} times while work keeps coming, about every "
-        f"{every}: {cause} until the cooldown runs out. --min-replicas 1 avoids that.",
+        f"{every}: {cause} until the cooldown runs out.",
+        "--min-replicas 1 avoids that.",
     )
 
 
-def _sawtooth(evaluation: Evaluation) -> Iterator[Problem]:
+def _sawtooth(evaluation: Evaluation) -> Iterator[Finding]:
     run, demand = evaluation.outcome.run, evaluation.prepared.demand
     if not demand.rate or demand.recorded or run.config.policy.is_job:
         return
@@ -239,16 +229,16 @@ def _sawtooth(evaluation: Evaluation) -> Iterator[Problem]:
         if low.replicas < 0.75 * busy and low.ms < demand.span_seconds * 1000
     ]
     if len(dips) > 2:
-        yield Problem(
+        yield Finding(
             "count-swings",
             f"The count swings: {len(dips):,} times the queue empties, the rule shrinks the app to "
             f"as few as {min(dips):,} of the {round_up(busy):,} replicas that the stream needs, "
-            "and a backlog builds again. A lower --target or a higher --min-replicas steadies "
-            "it.",
+            "and a backlog builds again.",
+            "A lower --target or a higher --min-replicas steadies it.",
         )
 
 
-def _bad_days(evaluation: Evaluation) -> Iterator[Problem]:
+def _bad_days(evaluation: Evaluation) -> Iterator[Finding]:
     outcome, goals = evaluation.outcome, evaluation.outcome.goals
     if goals.max_wait is None or len(outcome.days) < 2:
         return
@@ -258,7 +248,7 @@ def _bad_days(evaluation: Evaluation) -> Iterator[Problem]:
         if waits.longer_than(goals.max_wait) > waits.may_be_late(goals.percentile)
     ]
     if bad:
-        yield Problem(
+        yield Finding(
             "days-miss-wait",
             f"Taken alone, {len(bad):,} of {len(outcome.days):,} days miss the wait target "
             f"(day {prose.candidates([*map(str, bad)], 8)}).",

@@ -1,23 +1,26 @@
 """Turns the reading flags, or a file of readings, into what each rule reads."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from itertools import takewhile
 
 from ..autoscaler.policy import traffic_reading
-from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.changes import find_rule
 from ..definition.errors import UsageError
 from ..definition.model import Definition, Rule
-from ..definition.series import Series
+from ..definition.recorded import RecordedReadings
 from ..definition.units import tidy
-from ..simulation.inputs import Load, Worker
-from .clock import zone_of
-from .result import Assumptions
-from .routing import combined_depth, load_flags, reading_flag, rule_for, usable_flags
-from .schedule import cron_readings, cron_rules, moment_of
+from ..simulation.inputs import Load
+from .assumptions import about_reading
+from .calendar import Moment, cron_readings, cron_rules, moment_of, zone_of
+from .routing import combined_depth, load_flags, rule_for
+
+_QUICK_REQUESTS = Assumption(
+    "quick-requests", "A request takes at most 1 s.", "--processing-time", important=True
+)
 
 
 @dataclass(frozen=True)
@@ -27,36 +30,25 @@ class Reading:
     documented: float | None = None
     # Follows the amount in a sentence.
     qualifier: str = ""
-
-
-def one_reading(
-    definition: Definition, load: Load, worker: Worker, named: str | None, assumptions: Assumptions
-) -> dict[str, Reading]:
-    readings = given_readings(definition, load, worker.processing_seconds, named, assumptions)
-    if not readings:
-        raise UsageError(
-            f"Give a reading, or a file of them with --readings. {usable_flags(definition)}"
-        )
-    return readings
+    assumptions: Sequence[Assumption] = ()
 
 
 def given_readings(
-    definition: Definition,
-    load: Load,
-    seconds: float | None,
-    named: str | None,
-    assumptions: Assumptions,
+    definition: Definition, load: Load, seconds: float | None, named: str | None
 ) -> dict[str, Reading]:
-    """By rule key, for the rules that were given one. `seconds` is how long a request takes."""
-    readings: dict[str, Reading] = {}
+    """Return the readings by rule key. `seconds` is how long a request takes."""
+    readings = {key: Reading(value) for key, value in load.observed.items()}
     for flag in load_flags(load):
         rule = rule_for(definition, flag, named)
-        readings[rule.key] = rule_reading(rule, load, seconds, assumptions)
+        readings[rule.key] = rule_reading(rule, load, seconds)
     if load.at:
         zone = zone_of(definition, load) if load.zone and cron_rules(definition) else None
-        moment = moment_of(load.at, definition, assumptions, zone)
+        moment = moment_of(load.at, definition, zone)
         for rule in cron_rules(definition):
-            readings[rule.key] = Reading(next(cron_readings(definition, rule, moment))[1])
+            readings[rule.key] = Reading(
+                next(cron_readings(definition, rule, moment.time))[1],
+                assumptions=moment.assumptions,
+            )
     for name, text in load.metrics.items():
         rule = find_rule(definition, name)
         if rule.key in readings:
@@ -72,76 +64,55 @@ def second_reading(rule: Rule) -> UsageError:
     return UsageError(f"--metric gives {rule.label} a second reading. Give one.")
 
 
-def rule_reading(
-    rule: Rule, load: Load, seconds: float | None, assumptions: Assumptions
-) -> Reading:
-    """What the load flags make the rule that they fit read."""
-    note_kind(rule, assumptions)
+def rule_reading(rule: Rule, load: Load, seconds: float | None) -> Reading:
+    """Return what the load flags make the rule that they fit read."""
+    assumptions = list(about_reading(rule))
     if rule.scaler.kind == "tcp":
-        return Reading(load.connections)
+        return Reading(load.connections, assumptions=assumptions)
     if rule.scaler.kind != "http":
-        return Reading(combined_depth(rule, load))
+        return Reading(combined_depth(rule, load), assumptions=assumptions)
     rate, in_flight = load.request_rate, load.concurrent_requests
     if rate is None:
         if in_flight is None or seconds is None:
-            return Reading(in_flight, qualifier=" in progress")
+            return Reading(in_flight, qualifier=" in progress", assumptions=assumptions)
         rate = tidy(in_flight / seconds)
     elif in_flight is None:
         if seconds is None:
-            assumptions.add("A request takes at most 1 s.", "--processing-time")
+            assumptions.append(_QUICK_REQUESTS)
         in_flight = tidy(rate * (seconds or 1))
     if (value := traffic_reading(rate, in_flight)) != rate:
-        return Reading(value, rate, " in progress")
-    return Reading(rate, qualifier=" a second")
+        return Reading(value, documented=rate, qualifier=" in progress", assumptions=assumptions)
+    return Reading(rate, qualifier=" a second", assumptions=assumptions)
 
 
-def note_kind(rule: Rule, assumptions: Assumptions) -> None:
-    """How a load becomes the reading of this kind of rule, where that is not certain."""
-    if rule.scaler.kind == "tcp":
-        assumptions.add(_ESTIMATE.format("TCP", "new connections a second", "open ones"))
-    elif rule.scaler.kind == "http":
-        assumptions.add(_ESTIMATE.format("HTTP", "requests a second", "requests in progress"))
-    elif rule.scaler.kind != "backlog":
-        assumptions.add(f"The reading of {rule.label} is the number of messages.", "--metric")
+def about_readings(readings: Mapping[str, Reading]) -> list[Assumption]:
+    return [assumption for reading in readings.values() for assumption in reading.assumptions]
 
 
-_ESTIMATE = (
-    "The {} reading is an estimate: Microsoft documents {}, and users report that {} count too. "
-    "The larger is used."
-)
-
-
-def note_unread(definition: Definition, read: Sequence[Rule], assumptions: Assumptions) -> None:
-    for rule in definition.rules:
-        if rule not in read:
-            state = "is outside its window" if rule.scaler.kind == "schedule" else "reads 0"
-            assumptions.add(prose.sentence(f"{rule.label} {state}"), reading_flag(rule))
-
-
-def with_cron(
-    definition: Definition, series: Series, at: str | None, assumptions: Assumptions
-) -> Series:
-    """The series with a column for each cron rule that lacks one, if its start time is known."""
+def with_cron(definition: Definition, series: RecordedReadings, at: str | None) -> RecordedReadings:
+    """Add a column for each cron rule that lacks one, if the time of the first row is known."""
     rules = [rule for rule in cron_rules(definition) if rule.key not in series.values]
     if at:
-        since = moment_of(at, definition, assumptions)
+        since = moment_of(at, definition)
     elif rules and series.epoch is not None:
-        since = datetime.fromtimestamp(series.epoch, timezone.utc)
+        since = Moment(datetime.fromtimestamp(series.epoch, timezone.utc))
         if not series.zoned:
-            since = moment_of(since.replace(tzinfo=None).isoformat(), definition, assumptions)
+            since = moment_of(since.time.replace(tzinfo=None).isoformat(), definition)
     else:
         return series
     columns = {key: (series.seconds, values) for key, values in series.values.items()}
     end = series.seconds[-1]
     for rule in rules:
         states = list(
-            takewhile(lambda state: state[0] <= end, cron_readings(definition, rule, since))
+            takewhile(lambda state: state[0] <= end, cron_readings(definition, rule, since.time))
         )
         columns[rule.key] = [state[0] for state in states], [state[1] for state in states]
     seconds = sorted({end, *(second for times, _ in columns.values() for second in times)})
-    return Series(
-        seconds,
-        {
+    return replace(
+        series,
+        seconds=seconds,
+        assumptions=[*series.assumptions, *since.assumptions],
+        values={
             key: [values[bisect_right(times, second) - 1] for second in seconds]
             for key, (times, values) in columns.items()
         },

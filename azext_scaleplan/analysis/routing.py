@@ -31,7 +31,7 @@ STREAM_FLAGS = ("--load", "--arrival-rate", "--burst")
 
 
 def reading_flag(rule: Rule) -> str:
-    """The flag that gives this rule a reading."""
+    """Return the flag that gives this rule a reading."""
     flags = {
         "backlog": "--queue-depth",
         "http": "--request-rate or --concurrent-requests",
@@ -48,9 +48,9 @@ def usable_flags(definition: Definition) -> str:
     return f"Use {'; '.join(uses)}."
 
 
-def rule_for(definition: Definition, flag: str, named: str | None) -> Rule:
-    """The one rule that the flag fits. --scale-rule-name settles a tie."""
-    route = _ROUTES[flag]
+def rule_for(definition: Definition, flag: str, named: str | None, subject: str = "") -> Rule:
+    """Return the one rule that the flag fits. An error calls the flag `subject`, if given."""
+    route, subject = _ROUTES[flag], subject or flag
     totals = [rule for rule in definition.rules if not rule.scaler.per_replica]
     fits = [rule for rule in totals if rule.scaler.kind in route.kinds]
     others = [rule for rule in totals if rule.scaler.kind in route.otherwise]
@@ -58,31 +58,31 @@ def rule_for(definition: Definition, flag: str, named: str | None) -> Rule:
         return find_rule(definition, named)
     fits = fits or others
     if not fits:
-        raise UsageError(f"{flag} fits no rule. {usable_flags(definition)}")
+        raise UsageError(f"{subject} fits no rule. {usable_flags(definition)}")
     if len(fits) > 1:
         names = ", ".join(rule.key for rule in fits)
         each = f", or give what-if each reading with --metric {fits[0].key}=VALUE"
         raise UsageError(
-            f"{flag} fits several rules ({names}). Pick one with --scale-rule-name"
-            f"{each * (flag not in STREAM_FLAGS)}."
+            f"{subject} fits several rules ({names}). Pick one with --scale-rule-name"
+            f"{'' if flag in STREAM_FLAGS else each}."
         )
     return fits[0]
 
 
 def load_flags(load: Load) -> list[str]:
-    """The flags given that describe one rule's load."""
+    """Return the flags given that describe one rule's load."""
     return [flag for flag, route in _ROUTES.items() if getattr(load, route.field) not in (None, ())]
 
 
 def reads_no_work(definition: Definition) -> bool:
-    """Whether it has cron rules alone, or no rules."""
+    """Tell whether it has cron rules alone, or no rules."""
     return all(rule.scaler.kind == "schedule" for rule in definition.rules)
 
 
 def split_load(
     definition: Definition, load: Load, named: str | None
 ) -> tuple[Rule | None, Load, Load]:
-    """The rule whose work is simulated, its load, and the readings of the other rules.
+    """Return the rule whose work is simulated, its load, and the readings of the other rules.
 
     The rule is None for a worker that runs on a schedule or at a fixed count.
     """
@@ -91,7 +91,7 @@ def split_load(
         raise UsageError(
             "Give a load: --queue-depth, --arrival-rate, --request-rate, --burst or --load."
         )
-    rest = Load(metrics=load.metrics)
+    rest = Load(metrics=load.metrics, observed=load.observed)
     if reads_no_work(definition) and all("backlog" in _ROUTES[flag].kinds for flag in flags):
         if definition.rules or definition.resource.ingress == "none":
             return None, load, rest
@@ -114,7 +114,7 @@ def split_load(
 
 
 def combined_depth(rule: Rule, load: Load) -> int:
-    """What a rule reads from the depths of the queues that it matches."""
+    """Return what a rule reads from the depths of the queues that it matches."""
     depths = load.queue_depths
     if len(depths) < 2:
         return sum(depths)

@@ -1,13 +1,35 @@
 """What `what-if` tests and `propose` has to meet."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..autoscaler.replay import Start
-from ..definition.series import Series
+from ..definition.assumptions import Assumption
+from ..definition.findings import Finding
+from ..definition.recorded import RecordedReadings
 from ..simulation.inputs import Goals, Load, Quotas, Worker
-from .bills import Pricing
-from .remarks import Remarks
+from .pricing import Pricing
 from .routing import STREAM_FLAGS, load_flags
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a result should say because of where its scenario's numbers came from."""
+
+    # Sentences for the end of the summary.
+    caveats: Sequence[str] = ()
+    findings: Sequence[Finding] = ()
+    assumptions: Sequence[Assumption] = ()
+    # Whether the rules' sources were read, so that reaching them need not be assumed.
+    sources_observed: bool = False
+
+    def __add__(self, other: "Provenance") -> "Provenance":
+        return Provenance(
+            caveats=[*self.caveats, *other.caveats],
+            findings=[*self.findings, *other.findings],
+            assumptions=[*self.assumptions, *other.assumptions],
+            sources_observed=self.sources_observed or other.sources_observed,
+        )
 
 
 @dataclass(frozen=True)
@@ -19,14 +41,14 @@ class Scenario:
     start: Start
     pricing: Pricing
     rule_name: str | None = None
-    series: Series | None = None
+    readings: RecordedReadings | None = None
     # Its name in a scenario of several loads.
     name: str | None = None
-    remarks: Remarks = field(default_factory=Remarks)
+    provenance: Provenance = field(default_factory=Provenance)
 
     @property
     def quota_flags(self) -> list[str]:
-        """The provider's limits that were given."""
+        """Return the flags of the provider's limits that were given."""
         quotas = self.quotas
         values = {
             "--tokens-per-minute": quotas.tokens_per_minute,
@@ -37,7 +59,7 @@ class Scenario:
 
     @property
     def target_flags(self) -> list[str]:
-        """All that was given which only a simulation can test."""
+        """Return the flags that were given which only a simulation can test."""
         values = {
             "--max-wait": self.goals.max_wait,
             "--drain-within": self.goals.drain_within,
@@ -47,6 +69,6 @@ class Scenario:
 
     @property
     def needs_simulation(self) -> bool:
-        """Whether it asks for what a reading that is held constant cannot show."""
+        """Tell whether it asks for what a reading that is held constant cannot show."""
         streams = set(load_flags(self.load)) & set(STREAM_FLAGS)
         return bool(self.target_flags or self.load.duration is not None or streams)

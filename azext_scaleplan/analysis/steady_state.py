@@ -1,6 +1,6 @@
 """Where one reading, held constant, takes the replica count, and what stops it there."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..autoscaler.app import TOLERANCE_PERCENT
@@ -9,11 +9,9 @@ from ..autoscaler.policy import Policy, Readings, Trigger, is_capped_by_room
 from ..autoscaler.replay import Start, held, replay
 from ..autoscaler.steps import Step
 from ..definition import prose
-from ..definition.arm import Json
 from ..definition.model import Definition
 from ..definition.units import tidy
 from .readings import Reading
-from .result import optional
 
 
 def total(trigger: Trigger, value: float | None, replicas: int) -> float | None:
@@ -88,28 +86,12 @@ class SteadyState:
             "rule" if policy.is_job or count == reported or None in self.readings else "tolerance"
         )
 
-    def rules_json(self) -> list[Json]:
-        rows = []
-        for trigger, reading in zip(self.policy.triggers, self.readings, strict=True):
-            rule, given = trigger.rule, self.given.get(trigger.rule.key)
-            documented = given.documented if given else None
-            rows.append(
-                {
-                    "name": rule.name,
-                    "type": rule.type,
-                    "given": given is not None,
-                    "reading": optional(given.value if given else 0),
-                    "unit": rule.scaler.unit,
-                    "target": optional(rule.target),
-                    "activation": optional(rule.activation),
-                    "active": reading is not None and trigger.is_active(reading),
-                    "desiredReplicas": None if reading is None else trigger.plain_count(reading),
-                    "documentedReplicas": None
-                    if documented is None
-                    else trigger.plain_count(documented),
-                }
-            )
-        return rows
+    def seconds_to_capacity(self, steps: Sequence[Step], startup_seconds: float) -> float | None:
+        """Return when the last replica of the steps' peak has started, or None if none wakes."""
+        peak = max(steps, key=lambda step: step.replicas)
+        if peak.replicas == 0 and self.limited_by == "activation":
+            return None
+        return 0 if peak is steps[0] else tidy(peak.ms / 1000 + startup_seconds)
 
     def sentence(self) -> str:
         """The count and why, such as "With 600 messages, worker runs 30 replicas: ..."."""

@@ -5,9 +5,8 @@ from datetime import timedelta
 
 from ..definition.units import round_up
 from ..simulation.inputs import DAY_SECONDS
-from .clock import bursts_of, zone_of
+from .calendar import A_MONDAY, bursts_of, cron_windows, zone_of
 from .prepared import MOST_JOB_MESSAGES, PreparedScenario
-from .schedule import A_MONDAY, cron_windows
 
 _SHORTEST_RECORDING_SECONDS = 300
 # A stream runs until it has this many messages, or for this long, by whichever pair is longest.

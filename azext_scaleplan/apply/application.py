@@ -22,13 +22,21 @@ _EMIT = "`propose --emit yaml` prints the scale block."
 class Delivery:
     shell: Shell = "bash"
     body_file: str | None = None
+    # The replicas that run now and the cores that the app may use, where they are known.
+    running_replicas: int | None = None
+    core_quota: float | None = None
 
 
 @dataclass(frozen=True)
 class Application:
-    """The `apply` part of a result, and the files that its commands need."""
+    """The commands that make a change and undo it, and the files that they need."""
 
-    result: Json
+    reason: str
+    flags: list[str] | None
+    argv: list[str] | None
+    command: str | None
+    rollback: str | None
+    notes: list[str]
     files: dict[str, str]
 
 
@@ -107,16 +115,7 @@ def _extension_note(way: _Way) -> list[str]:
 def _application(
     way: _Way, rollback: str | None, notes: list[str], files: dict[str, str]
 ) -> Application:
-    result = {
-        "flags": way.flags,
-        "command": way.command,
-        "argv": way.argv,
-        "rollback": rollback,
-        "reason": way.reason,
-        "notes": notes,
-        "files": list(files),
-    }
-    return Application(result, files)
+    return Application(way.reason, way.flags, way.argv, way.command, rollback, notes, files)
 
 
 def _way(before: Definition, after: Definition, shell: Shell, path: str | None) -> _Way:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..analysis.result import optional
 from ..definition.arm import RuleBlock
 from ..definition.changes import rule_blocks
 from ..definition.credentials import MASK, masked
+from ..definition.json_numbers import optional
 from ..definition.model import Definition, Rule
 from ..definition.resource import DEFAULT_GRACE_SECONDS, Resource
 from ..definition.units import in_gibibytes

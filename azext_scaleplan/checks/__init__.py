@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..definition.arm import Json
 from ..definition.findings import WORST_FIRST, Finding
 from ..definition.model import Definition
-from ..definition.resource import Resource
 from . import access, advice, layout, metadata, rules, scaling, services
 
 _CHECKS = (*layout.CHECKS, *scaling.CHECKS)
@@ -28,18 +26,3 @@ def findings_of(definition: Definition) -> list[Finding]:
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: WORST_FIRST.index(finding.severity))
-
-
-def finding_json(finding: Finding, resource: Resource) -> Json:
-    origin, values = resource.origin, resource.parameter_file
-    file, line = origin.place(finding.rule, finding.key) if origin else (resource.file, None)
-    return {
-        "code": finding.code,
-        "severity": finding.severity,
-        "resource": resource.identifier,
-        "rule": finding.rule,
-        "message": finding.message + (f" That is with {values}." if values else ""),
-        "fix": finding.fix,
-        "file": file,
-        "line": line,
-    }

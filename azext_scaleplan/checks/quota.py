@@ -10,18 +10,24 @@ from ..definition.model import Definition
 
 def above_quota(definition: Definition, allowance: Allowance) -> Iterator[Finding]:
     """Against the whole quota, so that the answer does not depend on what runs just now."""
-    resource, most = definition.resource, definition.settings["maxReplicas"]
+    resource = definition.resource
     size = 1 if allowance.unit == "GPUs" else resource.cores
-    if not size or not most:
+    if not size:
         return
     each = size * (resource.parallelism or 1)
     fits = int(allowance.limit / each + 1e-9)
-    if most > fits:
+    label = f"the quota of {prose.counted(allowance.limit, allowance.unit)}"
+    yield from max_above_quota(definition, fits, label)
+
+
+def max_above_quota(definition: Definition, allowed: int, quota: str) -> Iterator[Finding]:
+    """Report a maximum above the count that a quota allows. `quota` names it in a sentence."""
+    maximum = definition.settings["maxReplicas"]
+    if maximum is not None and maximum > allowed:
         yield Finding(
             "max-above-quota",
-            f"The maximum of {most:,} {definition.unit} needs "
-            f"{prose.counted(most * each, allowance.unit)}, but the quota is "
-            f"{prose.number(allowance.limit)}. Scale-out stops at {fits:,} or sooner.",
-            f"Lower the maximum to {fits:,}, or raise the quota." if fits else "Raise the quota.",
-            key=resource.scale_key("maxReplicas"),
+            f"The maximum is {prose.counted(maximum, definition.unit)}, but {quota} allows "
+            f"{allowed:,}.",
+            f"Lower it to {allowed:,}, or raise the quota." if allowed else "Raise the quota.",
+            key=definition.resource.scale_key("maxReplicas"),
         )

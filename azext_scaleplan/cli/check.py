@@ -18,6 +18,7 @@ from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
 from ..definition.inventory import Inventory, Unread
 from ..definition.prose import printable
 from ..definition.resource import Address, Resource
+from ..results.common import Answer
 from .flags import Options, flags_of
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
@@ -57,7 +58,7 @@ def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) ->
         cmd.cli_ctx.register_event(
             EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(exit_code)
         )
-    return deliver(cmd.cli_ctx, "check", options, [result])
+    return deliver(cmd.cli_ctx, "check", options, [Answer(result, failed=not result["passed"])])
 
 
 @contextmanager

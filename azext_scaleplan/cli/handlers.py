@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from ..definition import prose
-from ..definition.arm import Json
 from ..definition.changes import changed
 from ..definition.environment import Environment
 from ..definition.errors import UsageError
 from ..definition.reader import read_definition
+from ..results.common import Answer
 from . import inputs
 from .flags import Options
 from .live_flags import refuse_live_clashes
-from .output import deliver, errors_as_exits
+from .output import deliver, errors_as_exits, write_bodies
 from .progress import progress_shown
 from .selection import Selected, select
 
@@ -36,7 +36,7 @@ def _run(
     command: str,
     group: str | None,
     raw: dict[str, Any],
-    answer: Callable[[Selected, Options, list[Options]], Json],
+    answer: Callable[[Selected, Options, list[Options]], Answer[Any]],
 ) -> Any:
     with errors_as_exits(), progress_shown():
         options = Options.parsed(raw)
@@ -67,8 +67,9 @@ def _run(
             raise UsageError("--body-file holds the change to one app. Give one ID.")
         if len(selection) * len(loads) > 1 and set(piped) - {"--file", "--scenario"}:
             raise UsageError(f"{piped[0]} is read for each app and load. Give it a file, not -.")
-        results = [answer(selected, options, loads) for selected in selection]
-    return deliver(cmd.cli_ctx, command, options, results)
+        answers = [answer(selected, options, loads) for selected in selection]
+        write_bodies(answers, loads)
+    return deliver(cmd.cli_ctx, command, options, answers)
 
 
 def _profile(selected: Selected) -> Environment:
@@ -79,35 +80,37 @@ def _profile(selected: Selected) -> Environment:
     return fetch_profile(selected.arm.optional, selected.resource)
 
 
-def _explain(selected: Selected, options: Options, _loads: list[Options]) -> Json:
-    from ..commands.explain import explain
+def _explain(selected: Selected, options: Options, _loads: list[Options]) -> Answer[Any]:
+    from ..commands.explain import ExplainRequest, explain
     from .scenarios import pricing_of
 
     definition = changed(read_definition(selected.resource), inputs.changes_of(options))
-    start, partitions = inputs.start_of(options), options.partitions
-    if not options.live:
-        pricing = pricing_of(options, definition, _profile(selected))
-        return {**explain(definition, start, partitions, pricing), "live": None}
-    from ..diagnosis.report import with_diagnosis
-    from .live import diagnosis_of
+    partitions, diagnosis = options.partitions, None
+    if options.live:
+        from .live import diagnosis_of
 
-    diagnosis = diagnosis_of(options, definition, selected)
-    pricing = pricing_of(options, definition, diagnosis.case.observation.environment)
-    if diagnosis.main.standing.definition is definition:
-        partitions = diagnosis.main.standing.partitions
-    return with_diagnosis(explain(definition, start, partitions, pricing), diagnosis)
+        diagnosis = diagnosis_of(options, definition, selected)
+        environment = diagnosis.case.observation.environment
+        if diagnosis.main.standing.definition is definition:
+            partitions = diagnosis.main.standing.partitions
+    else:
+        environment = _profile(selected)
+    pricing = pricing_of(options, definition, environment)
+    return explain(
+        ExplainRequest(definition, inputs.start_of(options), partitions, pricing, diagnosis)
+    )
 
 
-def _what_if(selected: Selected, options: Options, loads: list[Options]) -> Json:
-    from ..commands.what_if import what_if
+def _what_if(selected: Selected, options: Options, loads: list[Options]) -> Answer[Any]:
+    from ..commands.what_if import WhatIfRequest, what_if
     from .scenarios import scenario_of
 
     current, changes = read_definition(selected.resource), inputs.changes_of(options)
     definition, environment = changed(current, changes), _profile(selected)
     scenarios = [scenario_of(load, definition, environment, selected) for load in loads]
-    result = what_if(definition, scenarios, selected.as_it_ran(current) if changes else None)
     if not changes:
-        return {**result, "apply": None}
-    from .applying import apply_of
-
-    return {**result, "apply": apply_of(current, definition, options, loads)}
+        return what_if(WhatIfRequest(definition, scenarios))
+    delivery = inputs.delivery_of(options, scenarios[0])
+    return what_if(
+        WhatIfRequest(definition, scenarios, current, delivery, selected.as_it_ran(current))
+    )

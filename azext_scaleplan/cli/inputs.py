@@ -12,6 +12,8 @@ from ..simulation.inputs import Goals, Load, Quotas, Worker
 from .flags import Options
 
 if TYPE_CHECKING:
+    from ..analysis.scenario import Scenario
+    from ..apply.application import Delivery
     from ..apply.shell import Shell
 
 Value = TypeVar("Value")
@@ -133,3 +135,14 @@ def start_of(options: Options) -> Start:
 
 def shell_of(options: Options) -> "Shell":
     return options.shell or ("powershell" if os.name == "nt" else "bash")
+
+
+def delivery_of(options: Options, scenario: "Scenario") -> "Delivery":
+    from ..apply.application import Delivery
+
+    return Delivery(
+        shell=shell_of(options),
+        body_file=options.body_file,
+        running_replicas=scenario.start.replicas,
+        core_quota=scenario.quotas.cores,
+    )

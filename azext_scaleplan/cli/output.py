@@ -2,16 +2,19 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from knack.events import EVENT_CLI_SUCCESSFUL_EXECUTE
 from knack.log import get_logger
 
 from ..definition.arm import Json
-from ..definition.errors import PlanError
+from ..definition.errors import PlanError, UsageError
 from ..definition.prose import printable
+from ..results.common import Answer
+from . import inputs
 from .flags import Options
 
 EXIT_MISSED = 4
@@ -31,14 +34,33 @@ def errors_as_exits() -> Iterator[None]:
         raise SystemExit(EXIT_INTERRUPTED) from None
 
 
-def deliver(cli_ctx: Any, command: str, options: Options, results: list[Json]) -> Any:
+def write_bodies(answers: Sequence[Answer[Any]], loads: Sequence[Options]) -> None:
+    files = {path: text for answer in answers for path, text in answer.files.items()}
+    if not files:
+        return
+    from ..files.output import write_private
+
+    sources = {
+        Path(path).expanduser().resolve()
+        for load in loads
+        for path in inputs.files_of(load).values()
+    }
+    for path in files:
+        if path == "-" or Path(path).expanduser().resolve() in sources:
+            raise UsageError(f"--body-file cannot write {path}. Name a new file.")
+    for path, text in files.items():
+        write_private(path, text)
+
+
+def deliver(cli_ctx: Any, command: str, options: Options, answers: Sequence[Answer[Any]]) -> Any:
     """What the handler returns: the data, or nothing after printing the page."""
+    results = [answer.result for answer in answers]
     if command != "check" and options.report:
         from .reports import write_reports
 
         with errors_as_exits():
             write_reports(options.report, command, results)
-    if any(False in (result.get("feasible"), result.get("passed")) for result in results):
+    if any(answer.failed for answer in answers):
         # A handler cannot return an exit code, and raising would withhold the result.
         cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(EXIT_MISSED))
     if options.emit and not options.pretty and not _asks_for_data(cli_ctx):

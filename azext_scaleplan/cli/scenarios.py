@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..analysis.bills import Pricing
+from ..analysis.pricing import Pricing
 from ..analysis.scenario import Scenario
 from ..definition.environment import Environment
 from ..definition.errors import UsageError
@@ -43,7 +43,7 @@ def scenario_of(
         definition.require_sound()
         load = replace(load, recorded=_recorded(options, definition, selected))
     if options.readings:
-        from ..analysis.clock import zone_of
+        from ..analysis.calendar import zone_of
         from ..loads.readings import read_readings
         from .load_file import hints_of
 
@@ -75,7 +75,7 @@ def _recorded(options: Options, definition: Definition, selected: Selected | Non
         from .live import history_of
 
         return history_of(options, definition, selected)
-    from ..analysis.clock import zone_of
+    from ..analysis.calendar import zone_of
     from .load_file import read_load
 
     progress.announce("Reading the load")

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..analysis.remarks import remark_json
-from ..analysis.result import Assumptions, definition_json
 from ..checks import findings_of, worst_first
 from ..checks.drift import completed, drift
 from ..checks.quota import above_quota
 from ..definition import prose
 from ..definition.arm import Json
+from ..definition.assumptions import Assumption
 from ..definition.environment import Environment
 from ..definition.findings import WORST_FIRST, Finding
 from ..definition.inventory import Unread
 from ..definition.reader import read_definition
 from ..definition.resource import Resource
+from ..results.common import FindingResult, assumption_results, definition_result, finding_result
 
 if TYPE_CHECKING:
     from ..diagnosis.diagnosis import Diagnosis
@@ -65,22 +65,21 @@ class Subject:
 def check(
     subjects: Sequence[Subject], gaps: Sequence[Resource], unread: Sequence[Unread], gate: Gate
 ) -> Json:
-    assumptions = Assumptions()
+    assumptions: list[Assumption] = []
     if not any(subject.diagnosis for subject in subjects):
-        assumptions.add(
-            "Sources exist, secrets hold the right values and identities have their roles."
-        )
+        message = "Sources exist, secrets hold the right values and identities have their roles."
+        assumptions.append(Assumption("sources-exist", message))
     resources, found = [], []
     for subject in subjects:
         described, findings = _examined(subject, assumptions)
         resources.append(described)
         found += [(finding, subject.resource) for finding in findings]
     found += [(finding, gap) for gap in gaps for finding in gap.source_findings]
-    kept: list[Json] = []
-    ignored: list[Json] = []
+    kept: list[FindingResult] = []
+    ignored: list[FindingResult] = []
     for finding, resource in found:
         is_ignored = any(ignore.covers(finding, resource) for ignore in gate.ignores)
-        (ignored if is_ignored else kept).append(remark_json(finding, resource))
+        (ignored if is_ignored else kept).append(finding_result(finding, resource))
     kept.sort(key=lambda finding: WORST_FIRST.index(finding["severity"]))
     failing = () if gate.fail_on == "never" else WORST_FIRST[: _rank(gate.fail_on) + 1]
     passed = not unread and not any(finding["severity"] in failing for finding in kept)
@@ -91,7 +90,7 @@ def check(
         "findings": kept,
         "ignored": ignored,
         "unread": [{"source": item.source, "message": str(item.error)} for item in unread],
-        "assumptions": assumptions.to_json(),
+        "assumptions": assumption_results(assumptions),
     }
 
 
@@ -99,7 +98,7 @@ def _rank(severity: str) -> int:
     return [*map(str, WORST_FIRST)].index(severity)
 
 
-def _examined(subject: Subject, assumptions: Assumptions) -> tuple[Json, list[Finding]]:
+def _examined(subject: Subject, assumptions: list[Assumption]) -> tuple[Json, list[Finding]]:
     resource, live = subject.resource, subject.live
     file, line = resource.origin.start if resource.origin else (resource.file, None)
     where = {
@@ -124,18 +123,19 @@ def _examined(subject: Subject, assumptions: Assumptions) -> tuple[Json, list[Fi
     if allowance := subject.environment.allowance:
         findings += above_quota(definition, allowance)
     elif (problem := subject.environment.allowance_problem) and not subject.diagnosis:
-        assumptions.add(f"There is enough quota; it could not be read: {problem}.", "--core-quota")
+        message = f"There is enough quota; it could not be read: {problem}."
+        assumptions.append(Assumption("core-quota-unread", message, "--core-quota"))
     more: Json = {"trigger": "Event"} if resource.is_job else {}
     if diagnosis := subject.diagnosis:
-        from ..diagnosis.report import live_json
+        from ..results.live import live_result
 
         findings += diagnosis.findings
-        more["live"] = live_json(diagnosis)
+        more["live"] = live_result(diagnosis)
         for gap in diagnosis.gaps:
-            assumptions.add(f"Not checked for {resource.mention}: {gap.text}")
-        for item in diagnosis.assumptions.to_json():
-            assumptions.add(item["message"], item["flag"])
-    return {**definition_json(definition), **more, **where}, worst_first(findings)
+            message = f"Not checked for {resource.mention}: {gap.text}"
+            assumptions.append(Assumption("not-checked", message, important=True))
+        assumptions += diagnosis.assumptions
+    return {**definition_result(definition), **more, **where}, worst_first(findings)
 
 
 def _without_events(job: Resource, was_event_driven: bool) -> Iterator[Finding]:
@@ -158,11 +158,11 @@ def _id_of(resource: Resource, lowered: bool = False) -> str | None:
 
 
 def _summary(
-    resources: list[Json], findings: list[Json], ignored: int, unread: int, passed: bool
+    resources: list[Json], findings: list[FindingResult], ignored: int, unread: int, passed: bool
 ) -> str:
     kinds = Counter(f"{resource['kind']}s" for resource in resources)
     read = [prose.counted(kinds[kind], kind) for kind in ("apps", "jobs") if kinds[kind]]
-    severities = Counter(finding["severity"] for finding in findings)
+    severities = Counter[str](finding["severity"] for finding in findings)
     counts = [prose.counted(severities[key], _NOUNS[key]) for key in _NOUNS if severities[key]]
     text = (
         f"{'Passed' if passed else 'Failed'}: {prose.listing(counts or ['no findings'])} in "

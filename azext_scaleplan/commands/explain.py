@@ -1,58 +1,101 @@
 """What will this scale definition do?"""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from ..analysis import behaviour
-from ..analysis.bills import Pricing, standing_cost, tariff_of
-from ..analysis.result import Assumptions, common_result
+from ..analysis.assumptions import about_autoscaler, about_partitions, about_rule
+from ..analysis.pricing import Pricing, about_prices, tariff_of
 from ..analysis.routing import check_partitions
 from ..autoscaler.policy import Policy, Readings, is_capped_by_partitions, policy_of
 from ..autoscaler.replay import Signal, Start, replay
 from ..autoscaler.steps import NEVER, Step
+from ..checks import findings_of
 from ..definition import prose
-from ..definition.arm import Json
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError
 from ..definition.model import Definition, Rule
 from ..definition.units import LARGEST_NUMBER, tidy
-from .ladder import ladder
+from ..results.common import Answer, app_result, summary_of
+from ..results.explain import ExplainResult, Growth, TimeToMax, standing_cost
+from ..results.ladder import Rung, ladder
+
+if TYPE_CHECKING:
+    from ..diagnosis.diagnosis import Diagnosis
 
 # Microsoft's walkthrough shows one step for each 30 s poll.
 WALKTHROUGH_STEP_MS = 30_000
+_FULL_USE = Assumption(
+    "full-use", "While it grows, every replica is fully used from the moment it is added."
+)
 
 
-def explain(definition: Definition, start: Start, partitions: int | None, pricing: Pricing) -> Json:
+@dataclass(frozen=True)
+class ExplainRequest:
+    definition: Definition
+    start: Start
+    partitions: int | None
+    pricing: Pricing
+    # What the app is doing now, if that was asked for.
+    diagnosis: "Diagnosis | None" = None
+
+
+def explain(request: ExplainRequest) -> Answer[ExplainResult]:
+    definition, partitions, diagnosis = request.definition, request.partitions, request.diagnosis
     check_partitions(definition, partitions)
-    assumptions = Assumptions()
-    assumptions.about_autoscaler(definition, start)
-    assumptions.about_partitions(definition.rules, partitions)
+    findings, assumptions = findings_of(definition), list(_assumptions(request))
+    fatal = next((finding for finding in definition.findings if finding.fatal), None)
+    summary = fatal.text if fatal else summary_of(findings, [_summary(definition)])
+    live = None
+    if diagnosis:
+        from ..results.live import live_result
+
+        summary, live = diagnosis.summary, live_result(diagnosis)
+        findings += diagnosis.findings
+        assumptions[:0] = diagnosis.provenance.assumptions
+    floor = definition.settings["minReplicas"]
+    return Answer(
+        {
+            **app_result(definition, findings, assumptions),
+            "summary": summary,
+            "behavior": {
+                "limits": behaviour.limits(definition),
+                "rules": [behaviour.rule_text(definition, rule) for rule in definition.rules],
+                "wakes": None if fatal else behaviour.wakes(definition),
+                "shrinks": None if fatal else behaviour.shrinks(definition),
+                "stops": None if fatal else behaviour.stops(definition),
+            },
+            "ladder": _ladders(definition, partitions),
+            **_growth(definition, request.start, partitions),
+            "cost": standing_cost(definition, tariff_of(definition, request.pricing)),
+            "scalesToZero": None
+            if fatal or floor is None
+            else not (floor or definition.never_idle),
+            "live": live,
+        }
+    )
+
+
+def _assumptions(request: ExplainRequest) -> Iterator[Assumption]:
+    definition = request.definition
+    yield from about_autoscaler(definition, request.start)
+    yield from about_partitions(definition.rules, request.partitions)
+    for rule in definition.rules:
+        yield from about_rule(rule, source_observed=request.diagnosis is not None)
+    if any(rule.scaler.per_replica for rule in _drivers(definition)):
+        yield _FULL_USE
+    yield from about_prices(definition, request.pricing)
+
+
+def _ladders(definition: Definition, partitions: int | None) -> list[Rung]:
     # The ladder does not depend on the timers, so they may be unknown.
     untimed = definition.assuming(pollingInterval=1, cooldownPeriod=0)
-    rungs: list[Json] = []
+    rungs = []
     for index, rule in enumerate(definition.rules):
-        assumptions.about_rule(rule)
-        if policy := _policy_if_known(untimed, [rule], partitions):
-            rungs += ladder(policy, index) if rule.target is not None else []
-    growth = _growth(definition, start, partitions, assumptions)
-    fatal = next((finding for finding in definition.findings if finding.fatal), None)
-    summary = f"{fatal.message} {fatal.fix}" if fatal else _summary(definition)
-    words = {
-        "limits": behaviour.limits(definition),
-        "rules": [behaviour.rule_text(definition, rule) for rule in definition.rules],
-        "wakes": None if fatal else behaviour.wakes(definition),
-        "shrinks": None if fatal else behaviour.shrinks(definition),
-        "stops": None if fatal else behaviour.stops(definition),
-    }
-    floor = definition.settings["minReplicas"]
-    cost = standing_cost(definition, tariff_of(definition, pricing, assumptions))
-    return {
-        **common_result(definition, summary, assumptions),
-        "behavior": words,
-        "ladder": rungs,
-        **growth,
-        "cost": cost,
-        "scalesToZero": None if fatal or floor is None else not (floor or definition.never_idle),
-    }
+        if rule.target is not None and (policy := _policy_if_known(untimed, [rule], partitions)):
+            rungs += ladder(policy, index)
+    return rungs
 
 
 def _summary(definition: Definition) -> str:
@@ -99,11 +142,9 @@ def _policy_if_known(
         return None  # The findings say what is missing.
 
 
-def _growth(
-    definition: Definition, start: Start, partitions: int | None, assumptions: Assumptions
-) -> Json:
-    """The climb from idle under a load that asks for more than the maximum."""
-    times: Json = {"best": None, "worst": None, "oneStepPerPoll": None}
+def _growth(definition: Definition, start: Start, partitions: int | None) -> Growth:
+    """Return the climb from idle under a load that asks for more than the maximum."""
+    times: TimeToMax = {"best": None, "worst": None, "oneStepPerPoll": None}
     drivers = _drivers(definition)
     # The climb does not depend on the cooldown, nor on the target of a rule that reads a total.
     patient = definition.assuming(cooldownPeriod=0)
@@ -111,25 +152,23 @@ def _growth(
     policy = _policy_if_known(patient, known, partitions)
     if policy is None or not (drivers or policy.idle_count == policy.maximum):
         return {"ramp": [], "timeToMaxSeconds": times}
-    if any(rule.scaler.per_replica for rule in drivers):
-        assumptions.add("While it grows, every replica is fully used from the moment it is added.")
     if drivers and all(rule.scaler.wakes == "never" for rule in drivers):
         start = replace(start, replicas=policy.floor)
     signal = _overload(definition, drivers)
-    runs: dict[str, list[Step]] = {
-        "best": replay(policy, replace(start, poll_offset_ms=0, sync_offset_ms=1), signal),
-        "worst": replay(policy, start, signal),
+    best = replay(policy, replace(start, poll_offset_ms=0, sync_offset_ms=1), signal)
+    worst = replay(policy, start, signal)
+    if worst[-1].replicas >= policy.maximum:
+        times["best"], times["worst"] = _seconds(best[-1]), _seconds(worst[-1])
+        if not policy.is_job:
+            slow = replace(start, sync_ms=max(start.sync_ms, WALKTHROUGH_STEP_MS))
+            times["oneStepPerPoll"] = _seconds(replay(policy, slow, signal)[-1])
+    return {
+        "ramp": [
+            {"replicas": late.replicas, "seconds": _seconds(late), "bestSeconds": _seconds(early)}
+            for late, early in zip(worst, best, strict=False)
+        ],
+        "timeToMaxSeconds": times,
     }
-    if not policy.is_job:
-        slow = replace(start, sync_ms=max(start.sync_ms, WALKTHROUGH_STEP_MS))
-        runs["oneStepPerPoll"] = replay(policy, slow, signal)
-    if runs["worst"][-1].replicas >= policy.maximum:
-        times.update({name: _seconds(steps[-1]) for name, steps in runs.items()})
-    ramp = [
-        {"replicas": worst.replicas, "seconds": _seconds(worst), "bestSeconds": _seconds(best)}
-        for worst, best in zip(runs["worst"], runs["best"], strict=False)
-    ]
-    return {"ramp": ramp, "timeToMaxSeconds": times}
 
 
 def _seconds(step: Step) -> float:
@@ -137,7 +176,7 @@ def _seconds(step: Step) -> float:
 
 
 def _drivers(definition: Definition) -> list[Rule]:
-    """The rules to overload: one that can ask for any count, and the slowest to be noticed."""
+    """Return the rules to overload: the slowest to be noticed that can ask for any count."""
     rules = [rule for rule in definition.rules if not rule.scaler.takes_traffic]
     totals = [r for r in rules if r.scaler.kind != "schedule" and not r.scaler.per_replica]
     totals.sort(key=is_capped_by_partitions)

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from ..analysis.bills import tariff_of
 from ..analysis.ceilings import Ceilings, above_quota, ceilings_of
-from ..analysis.result import Assumptions, common_result, definition_json
+from ..analysis.pricing import tariff_of
 from ..analysis.routing import combined_depth, load_flags, rule_for, split_load
-from ..analysis.scenario import Scenario
+from ..analysis.scenario import Provenance, Scenario
 from ..analysis.workload import knows_processing_time, with_means
+from ..apply.application import Delivery, application, not_applicable
+from ..checks import findings_of
 from ..definition import prose
 from ..definition.arm import Json
+from ..definition.assumptions import Assumption
 from ..definition.changes import Changes, find_rule, rule_names
 from ..definition.credentials import masked
 from ..definition.environment import Environment
@@ -21,6 +23,10 @@ from ..definition.units import tidy
 from ..optimizer.by_arithmetic import work_out
 from ..optimizer.draft import Draft
 from ..optimizer.tune_limits import check_limits, tune_maximum
+from ..results.apply import apply_result
+from ..results.common import Answer, app_result, definition_result, summary_of
+from ..results.propose import ProposeResult, ceiling_results
+from .backtest import track_record
 
 if TYPE_CHECKING:
     from ..analysis.prepared import PreparedScenario
@@ -39,26 +45,32 @@ _COUNTS_AT_ONCE = {"--concurrent-requests", "--connections"}
 
 @dataclass(frozen=True)
 class ProposeRequest:
+    # The app as it is, and with the settings that the flags pin.
+    current: Definition
+    pinned: Definition
+    pins: Changes
     # One for each load.
     scenarios: Sequence[Scenario]
-    pins: Changes
+    environment: Environment
+    delivery: Delivery
+    # Only the flags define the app, so it has no present settings to compare with.
+    from_scratch: bool = False
+    # The settings that any measured replicas ran with, if they are not the pinned ones.
+    measured: Definition | None = None
     allow_lower_min: bool = False
     allow_new_rules: bool = False
+    emit: str | None = None
 
 
-def propose(
-    current: Definition | None, pinned: Definition, brief: ProposeRequest, environment: Environment
-) -> tuple[Json, Definition]:
-    """The result without its `apply`, and the proposed definition.
-
-    `current` is None for an app that only the flags define.
-    """
+def propose(request: ProposeRequest) -> Answer[ProposeResult]:
+    current = None if request.from_scratch else request.current
+    pinned, environment = request.pinned, request.environment
     # A job runs with its limits swapped, but no proposal should keep them so.
     pinned.require_sound("min-above-max")
-    scenarios, assumptions = brief.scenarios, Assumptions()
+    scenarios, assumptions = request.scenarios, list[Assumption]()
     searches = _searches(scenarios)
     rule = _rule_to_tune(pinned, scenarios, searches)
-    draft = Draft(pinned, brief.pins, None if rule is None else list(pinned.rules).index(rule))
+    draft = Draft(pinned, request.pins, None if rule is None else list(pinned.rules).index(rule))
     keys: Json = {}
     sentences: list[str] = []
     weakness = None
@@ -68,17 +80,17 @@ def propose(
             draft.set("target", concurrency, f"A replica works on {concurrency:,} at once.")
         experiments = _experiments(draft, scenarios)
         ceilings = _ceilings(draft, scenarios, experiments, environment, assumptions)
-        check_limits(draft, ceilings, brief.allow_lower_min)
+        check_limits(draft, ceilings, request.allow_lower_min)
         if draft.obstacles:
             tune_maximum(draft, ceilings, [])
         else:
             from ..optimizer.proposal import Permits, search
 
-            permits = Permits(brief.allow_lower_min, brief.allow_new_rules)
+            permits = Permits(request.allow_lower_min, request.allow_new_rules)
             keys, sentences, weakness = search(draft, experiments, ceilings, permits, assumptions)
     else:
         ceilings = _ceilings(draft, scenarios, [], environment, assumptions)
-        work_out(draft, scenarios[0], ceilings, brief.allow_lower_min, assumptions)
+        work_out(draft, scenarios[0], ceilings, request.allow_lower_min, assumptions)
     if _can_simulate(draft, scenarios, ceilings):
         from .outcomes import outcomes_of
 
@@ -92,13 +104,27 @@ def propose(
     changes, kept = draft.account(before)
     fastest = ceilings.fastest_safe_seconds(proposed.require("maxReplicas"))
     summary = _summary(draft, changes, sentences, fastest, searches)
-    result = {
-        **common_result(before, summary, assumptions, above_quota(before, ceilings)),
-        "proposed": definition_json(proposed),
+    changed = request.measured is not None
+    records = [track_record(request.measured or pinned, it, changed) for it in scenarios]
+    provenance = sum((record.provenance for record in records), Provenance())
+    accuracies = [record.accuracy for record in records if record.accuracy]
+    findings = [*above_quota(before, ceilings), *findings_of(before)]
+    change = not_applicable("Infeasible: there is nothing safe to apply.")
+    if not draft.obstacles:
+        change = application(request.current, proposed, request.delivery)
+    result: Json = {
+        **app_result(
+            before, [*findings, *provenance.findings], [*provenance.assumptions, *assumptions]
+        ),
+        "summary": summary_of(findings, [summary, *provenance.caveats]),
+        "accuracy": min(accuracies, key=lambda accuracy: accuracy["fit"] != "poor", default=None),
+        "apply": apply_result(change),
+        "snippet": None,
+        "proposed": definition_result(proposed),
         "scale": masked(proposed.resource.scale),
         "changes": changes,
         "kept": kept,
-        "ceilings": ceilings.to_json(),
+        "ceilings": ceiling_results(ceilings),
         "minProcessingSeconds": None if fastest is None else tidy(fastest),
         "concurrencyThatFits": ceilings.concurrency_that_fits()
         if ceilings.tightest.replicas < 1
@@ -108,7 +134,11 @@ def propose(
         **_OF_A_SEARCH,
         **keys,
     }
-    return result, proposed
+    if request.emit and not draft.obstacles:
+        from ..iac.snippets import snippet_of
+
+        result["snippet"] = snippet_of(result, request.emit)
+    return Answer(cast(ProposeResult, result), failed=bool(draft.obstacles), files=change.files)
 
 
 def _searches(scenarios: Sequence[Scenario]) -> bool:
@@ -181,9 +211,7 @@ def _rule_of(definition: Definition, scenario: Scenario) -> Rule | None:
 def _experiments(draft: Draft, scenarios: Sequence[Scenario]) -> "list[PreparedScenario]":
     from ..analysis.prepared import PreparedScenario
 
-    return [
-        PreparedScenario.of(draft.definition, scenario, Assumptions()) for scenario in scenarios
-    ]
+    return [PreparedScenario.of(draft.definition, scenario) for scenario in scenarios]
 
 
 def _ceilings(
@@ -191,7 +219,7 @@ def _ceilings(
     scenarios: Sequence[Scenario],
     experiments: "Sequence[PreparedScenario]",
     environment: Environment,
-    assumptions: Assumptions,
+    assumptions: list[Assumption],
 ) -> Ceilings:
     """Of the load that allows the fewest."""
     each = []
@@ -201,8 +229,9 @@ def _ceilings(
             worker, quotas = with_means(experiments[index].demand, worker, quotas)
         pricing, tariff = scenario.pricing, None
         if pricing.profile and pricing.profile.node:
-            tariff = tariff_of(draft.definition, pricing, Assumptions())
-        each.append(ceilings_of(draft.definition, worker, quotas, environment, assumptions, tariff))
+            tariff = tariff_of(draft.definition, pricing)
+        each.append(ceilings_of(draft.definition, worker, quotas, environment, tariff))
+    assumptions += [assumption for ceilings in each for assumption in ceilings.assumptions]
     return min(each, key=lambda ceilings: ceilings.tightest.replicas)
 
 

@@ -1,67 +1,133 @@
 """What does this load produce, and does it meet the targets?"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..analysis.routing import check_partitions, load_flags
 from ..analysis.scenario import Scenario
 from ..analysis.workload import knows_processing_time
-from ..definition.arm import Json
+from ..checks import findings_of
+from ..definition.assumptions import Assumption
+from ..definition.findings import Finding
 from ..definition.model import Definition
-from .held import held_what_if
-from .track_record import with_track_record
+from ..results.apply import apply_result
+from ..results.common import Answer, app_result, summary_of
+from ..results.what_if import LoadResult, LoadsResult, WhatIfResult, with_work
+from .backtest import track_record
+from .load_answer import LoadAnswer
+from .open_loop import open_loop
 
-_SHARED_KEYS = ("definition", "findings", "assumptions", "loads")
+if TYPE_CHECKING:
+    from ..apply.application import Delivery
 
 
-def what_if(
+@dataclass(frozen=True)
+class WhatIfRequest:
+    definition: Definition
+    # One for each load.
+    scenarios: Sequence[Scenario]
+    # Where flags changed the definition: what it was before, and how to deliver the change.
+    before: Definition | None = None
+    delivery: "Delivery | None" = None
+    # The settings that any measured replicas ran with, if they are not those of `definition`.
+    measured: Definition | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A definition under each load of a scenario."""
+
+    answers: Sequence[LoadAnswer]
+    result: LoadsResult
+    findings: Sequence[Finding]
+    assumptions: Sequence[Assumption]
+
+    @property
+    def passed(self) -> bool | None:
+        return _passed(self.answers)
+
+
+def what_if(request: WhatIfRequest) -> Answer[WhatIfResult]:
+    trial, change = try_loads(request.definition, request.scenarios, request.measured), None
+    if request.before and request.delivery:
+        from ..apply.application import application
+
+        change = application(request.before, request.definition, request.delivery)
+    result: WhatIfResult = {
+        **app_result(request.definition, trial.findings, trial.assumptions),
+        **trial.result,
+        "apply": apply_result(change) if change else None,
+    }
+    return Answer(result, failed=trial.passed is False, files=change.files if change else {})
+
+
+def try_loads(
     definition: Definition, scenarios: Sequence[Scenario], measured: Definition | None = None
-) -> Json:
-    """With several loads, the result is that of the first to miss, and `loads` has them all.
-
-    `measured` has the settings that any measured replicas ran with, if they are others.
-    """
+) -> Trial:
     definition.require_sound()
-    results = []
+    own_findings = findings_of(definition)
+    answers: list[LoadAnswer] = []
+    results: list[LoadResult] = []
+    findings: list[Finding] = []
+    assumptions: list[Assumption] = []
     for scenario in scenarios:
-        result = scenario.remarks.added_to(_answer(definition, scenario), definition.resource)
-        changed = measured is not None
-        results.append(with_track_record(result, measured or definition, scenario, changed))
+        answer = _answer(definition, scenario)
+        record = track_record(measured or definition, scenario, changed=measured is not None)
+        provenance = record.provenance + scenario.provenance
+        figures: LoadResult = {
+            "summary": summary_of(own_findings, [*answer.sentences, *provenance.caveats]),
+            "passed": answer.passed,
+            "accuracy": record.accuracy,
+            **answer.replicas,
+        }
+        answers.append(answer)
+        results.append(with_work(figures, answer.work))
+        findings += [*answer.findings, *own_findings, *provenance.findings]
+        assumptions += [*provenance.assumptions, *answer.assumptions]
+    return Trial(answers, _loads_result(scenarios, answers, results), findings, assumptions)
+
+
+def _passed(answers: Sequence[LoadAnswer]) -> bool | None:
+    tested = [answer.passed for answer in answers if answer.passed is not None]
+    return all(tested) if tested else None
+
+
+def _loads_result(
+    scenarios: Sequence[Scenario], answers: Sequence[LoadAnswer], results: Sequence[LoadResult]
+) -> LoadsResult:
     if scenarios[0].name is None:
         return {**results[0], "loads": None}
-    named = list(zip((scenario.name for scenario in scenarios), results, strict=True))
-    missed = [pair for pair in named if pair[1]["passed"] is False]
-    name, lead = (missed or named)[0]
-    tested = any(result["passed"] is not None for result in results)
-    verb = "misses" if len(missed) == 1 else "miss"
-    evaluation = f"{len(missed)} of {len(named)} loads {verb}" if missed else "Every load passes"
-    assumptions = {item["message"]: item for result in results for item in result["assumptions"]}
-    findings = {str(item): item for result in (lead, *results) for item in result["findings"]}
+    names = [str(scenario.name) for scenario in scenarios]
+    missed = [index for index, answer in enumerate(answers) if answer.passed is False]
+    lead = missed[0] if missed else 0
+    summary = f"Load '{names[lead]}': {results[lead]['summary']}"
+    if missed:
+        verb = "misses" if len(missed) == 1 else "miss"
+        summary = f"{len(missed)} of {len(names)} loads {verb}. {summary}"
+    elif _passed(answers):
+        summary = f"Every load passes. {summary}"
     return {
-        **lead,
-        "summary": f"{evaluation}. " * tested + f"Load '{name}': {lead['summary']}",
-        "findings": list(findings.values()),
-        "assumptions": list(assumptions.values()),
-        "passed": not missed if tested else None,
-        "loads": [
-            {"name": name, **{key: item[key] for key in item if key not in _SHARED_KEYS}}
-            for name, item in named
-        ],
+        **results[lead],
+        "summary": summary,
+        "passed": _passed(answers),
+        "loads": [{"name": name, **result} for name, result in zip(names, results, strict=True)],
     }
 
 
-def _answer(definition: Definition, scenario: Scenario) -> Json:
+def _answer(definition: Definition, scenario: Scenario) -> LoadAnswer:
     check_partitions(definition, scenario.quotas.partitions)
     if not _simulates(scenario):
-        return held_what_if(definition, scenario)
-    from .simulated import simulated_what_if
+        return open_loop(definition, scenario)
+    from .closed_loop import closed_loop
 
-    return simulated_what_if(definition, scenario)
+    return closed_loop(definition, scenario)
 
 
 def _simulates(scenario: Scenario) -> bool:
-    """Whether the work is simulated, or else the reading held constant."""
+    """Tell whether the work is simulated, or else the reading held constant."""
     load, flags = scenario.load, load_flags(scenario.load)
-    if scenario.series is not None:
+    if scenario.readings is not None:
         return False
     if scenario.needs_simulation:
         return True

@@ -84,6 +84,27 @@ _CODES: dict[Severity, dict[str, str]] = {
         "count-unexplained": "The replica count is not the expected one",
     },
 }
+# What can go wrong in a simulated run. Results list these as `problems`.
+_PROBLEMS = (
+    "arrivals-outrun-capacity",
+    "requests-time-out",
+    "work-interrupted",
+    "messages-stranded",
+    "running-executions-block",
+    "cold-start",
+    "stops-and-restarts",
+    "count-swings",
+    "days-miss-wait",
+)
+# The errors that leave the other rules running, because only one rule's read fails.
+_FAILS_ONE_READ = (
+    "namespace-is-hostname",
+    "identity-not-assigned",
+    "source-not-found",
+    "local-auth-disabled",
+)
+# The errors whose effect the simulation shows by itself.
+_SIMULATED = ("resource-target-unreachable", "cron-cannot-scale-down", "quota-exhausted")
 SEVERITIES: dict[str, Severity] = {code: level for level in _CODES for code in _CODES[level]}
 TITLES = {code: title for codes in _CODES.values() for code, title in codes.items()}
 
@@ -92,7 +113,7 @@ TITLES = {code: title for codes in _CODES.values() for code, title in codes.item
 class Finding:
     code: str
     message: str
-    fix: str
+    fix: str = ""
     rule: str | None = None
     # Azure or KEDA refuses the definition as a whole, so no replica count can be predicted.
     fatal: bool = False
@@ -104,8 +125,19 @@ class Finding:
     command: str | None = None
 
     @property
+    def text(self) -> str:
+        return f"{self.message} {self.fix}".rstrip()
+
+    @property
+    def stops(self) -> Literal["all rules", "its rule"] | None:
+        """Tell which rules this keeps from running or from reading their source."""
+        if self.severity != "error" or self.code in _SIMULATED:
+            return None
+        return "its rule" if self.code in _FAILS_ONE_READ and self.rule else "all rules"
+
+    @property
     def severity(self) -> Severity:
-        usual = SEVERITIES[self.code]
+        usual = "warning" if self.code in _PROBLEMS else SEVERITIES[self.code]
         if not self.mild:
             return usual
         return "warning" if usual == "error" else "info"

@@ -6,9 +6,6 @@ from typing import Literal
 
 from .assumptions import Assumption
 
-# A sentence, and the flag that changes what it says.
-Note = tuple[str, str | None] | Assumption
-
 
 @dataclass(frozen=True)
 class Measured:
@@ -42,7 +39,7 @@ class Recorded:
     output_tokens: Sequence[float] | None = None
     work_seconds: Sequence[float] | None = None
     # What reading it took for granted.
-    assumptions: Sequence[Note] = ()
+    assumptions: Sequence[Assumption] = ()
     measured: Measured | None = None
     # Says how much of the time is not on record, where that is enough to matter.
     incomplete: str | None = None

@@ -1,12 +1,14 @@
 """Weighs the live findings, and says which of them explains the count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..analysis.result import Assumptions
+from ..analysis.readings import about_readings
+from ..analysis.scenario import Provenance
 from ..apply.shell import Shell
 from ..checks import findings_of, worst_first
 from ..definition import prose
+from ..definition.assumptions import Assumption, distinct
 from ..definition.findings import Finding
 from ..definition.observed import (
     METRIC_LAG_SECONDS,
@@ -57,7 +59,7 @@ class Conclusion:
 class Diagnosis:
     case: Case
     conclusions: Sequence[Conclusion]
-    assumptions: Assumptions
+    assumptions: Sequence[Assumption]
 
     @classmethod
     def of(
@@ -67,15 +69,16 @@ class Diagnosis:
         processing_seconds: float | None = None,
         partitions: int | None = None,
     ) -> "Diagnosis":
-        assumptions = Assumptions()
         standings = [
-            RevisionState.of(revision, observation.at, partitions, assumptions)
+            RevisionState.of(revision, observation.at, partitions)
             for revision in observation.revisions
         ]
         commands = Commands(observation.resource, shell)
         case = Case(observation, standings, commands, processing_seconds)
-        for standing in standings:
-            _note(standing.revision, processing_seconds, assumptions)
+        assumptions = distinct(
+            *(about_readings(standing.readings) for standing in standings),
+            *(_assumed(standing.revision, processing_seconds) for standing in standings),
+        )
         return cls(case, [_conclusion(case, standing) for standing in standings], assumptions)
 
     @property
@@ -100,6 +103,12 @@ class Diagnosis:
         observation = self.case.observation
         seen = (seen for revision in observation.revisions for seen in revision.seen.values())
         return list(dict.fromkeys([*observation.gaps, *(gap for s in seen for gap in s.gaps)]))
+
+    @property
+    def provenance(self) -> Provenance:
+        unchecked = [Assumption("not-checked", gap.remark, important=True) for gap in self.gaps]
+        assumptions = [*unchecked, *self.assumptions]
+        return Provenance(findings=self.findings, assumptions=assumptions, sources_observed=True)
 
     @property
     def cause(self) -> Finding | None:
@@ -194,19 +203,21 @@ def _count(standing: RevisionState, observation: Observation) -> str:
     return f"{name} runs {prose.counted(actual, unit)}{tail}."
 
 
-def _note(revision: Revision, processing_seconds: float | None, assumptions: Assumptions) -> None:
+def _assumed(revision: Revision, processing_seconds: float | None) -> Iterator[Assumption]:
     for rule in revision.definition.rules:
         seen = revision.seen[rule.key]
         if seen.arrival_rate is not None or seen.percent:
-            assumptions.add(
+            yield Assumption(
+                "metrics-lag",
                 f"Rates and percentages are means of {prose.duration(RECENT_SECONDS)}, which ended "
-                f"{prose.duration(METRIC_LAG_SECONDS)} ago."
+                f"{prose.duration(METRIC_LAG_SECONDS)} ago.",
             )
         if not seen.place:
             continue
-        assumptions.add("Secrets are right, and no firewall keeps the scaler from its source.")
-        assumptions.extend(place_notes(rule, seen.place))
+        message = "Secrets are right, and no firewall keeps the scaler from its source."
+        yield Assumption("secrets-right", message)
+        yield from place_notes(rule, seen.place)
         locks = [entity.lock_seconds for entity in seen.entities or () if entity.lock_seconds]
         if locks and processing_seconds is None:
-            lock = prose.duration(min(locks))
-            assumptions.add(f"A message is done within its lock of {lock}.", "--processing-time")
+            message = f"A message is done within its lock of {prose.duration(min(locks))}."
+            yield Assumption("within-lock", message, "--processing-time")

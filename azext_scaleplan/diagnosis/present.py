@@ -2,21 +2,20 @@
 
 from dataclasses import replace
 
+from ..analysis.calendar import cron_rules
 from ..analysis.routing import load_flags, reading_flag, reads_no_work, rule_for
 from ..analysis.scenario import Scenario
-from ..analysis.schedule import cron_rules
 from ..analysis.workload import knows_processing_time
 from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.changes import find_rule
 from ..definition.errors import InputError, UsageError
 from ..definition.model import Definition, Rule
 from ..definition.observed import SourceObservation
-from ..definition.recorded import Note
 from ..definition.units import round_down
 from ..simulation.inputs import Load, Quotas
 from .arrivals import arrival_notes, require_summed
 from .diagnosis import Diagnosis
-from .report import remarks_of
 from .revision_state import RevisionState, is_failing
 
 # The result itself says where the count goes.
@@ -32,11 +31,15 @@ def from_present(definition: Definition, scenario: Scenario, diagnosis: Diagnosi
         )
     start, replicas = scenario.start, standing.revision.replicas
     sentences: list[str] = []
-    notes: list[Note] = []
+    notes: list[Assumption] = []
     if start.replicas is None and replicas is not None:
         start = replace(start, replicas=replicas)
         running = prose.counted(replicas, definition.unit)
-        notes.append((f"It starts at the {running} of now.", "--current-replicas"))
+        notes.append(
+            Assumption(
+                "starts-from-now", f"It starts at the {running} of now.", "--current-replicas"
+            )
+        )
     elif start.replicas is None:
         sentences.append(f"The running {definition.unit} were not checked, so it starts idle.")
     scenario = replace(scenario, start=start, quotas=_quotas(scenario.quotas, diagnosis, notes))
@@ -50,14 +53,14 @@ def from_present(definition: Definition, scenario: Scenario, diagnosis: Diagnosi
     for finding in filter(None, [diagnosis.main.block, *warnings]):
         if finding.severity != "info":
             sentences.append(f"But: {finding.message}")
-    base = remarks_of(diagnosis)
+    base = diagnosis.provenance
     findings = [item for item in base.findings if item.code not in _OF_THE_COUNT]
     notes += base.assumptions
-    remarks = replace(base, sentences=sentences, findings=findings, assumptions=notes)
-    return replace(scenario, remarks=remarks)
+    provenance = replace(base, caveats=sentences, findings=findings, assumptions=notes)
+    return replace(scenario, provenance=provenance)
 
 
-def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Note]) -> Quotas:
+def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Assumption]) -> Quotas:
     standing, environment = diagnosis.main.standing, diagnosis.case.observation.environment
     quotas = replace(quotas, partitions=standing.partitions)
     allowance, cores = environment.allowance, standing.definition.resource.cores
@@ -69,7 +72,13 @@ def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Note]) -> Quotas:
     if not cores or round_down(available / cores) < standing.definition.parallelism:
         return quotas
     room = prose.counted(available, "cores")
-    notes.append((f"The environment keeps room for {room} of this app.", "--core-quota"))
+    notes.append(
+        Assumption(
+            "environment-room",
+            f"The environment keeps room for {room} of this app.",
+            "--core-quota",
+        )
+    )
     return replace(quotas, cores=available)
 
 
@@ -81,16 +90,17 @@ def _worked_rule(definition: Definition, scenario: Scenario) -> Rule | None:
         return None
     if flags and reads_no_work(definition):
         return None  # The flags describe the work, and no rule reads it.
-    try:
-        return rule_for(definition, flags[0] if flags else "--load", named)
-    except UsageError as error:
-        if flags:
-            raise
-        raise UsageError(str(error).replace("--load", "The work to simulate", 1)) from None
+    if flags:
+        return rule_for(definition, flags[0], named)
+    return rule_for(definition, "--load", named, subject="The work to simulate")
 
 
 def _with_work(
-    scenario: Scenario, standing: RevisionState, rule: Rule, sentences: list[str], notes: list[Note]
+    scenario: Scenario,
+    standing: RevisionState,
+    rule: Rule,
+    sentences: list[str],
+    notes: list[Assumption],
 ) -> Scenario:
     load, worker, seen = scenario.load, scenario.worker, standing.revision.seen[rule.key]
     if is_failing(seen):
@@ -110,7 +120,9 @@ def _with_work(
         flag = "--request-rate" if is_web else "--arrival-rate"
         if (rate := seen.arrival_rate) is not None:
             load = replace(load, request_rate=rate) if is_web else replace(load, arrival_rate=rate)
-            notes.append(("The recent arrivals go on at the same rate.", flag))
+            notes.append(
+                Assumption("arrivals-go-on", "The recent arrivals go on at the same rate.", flag)
+            )
             notes += arrival_notes(rule, seen.place) if seen.place else []
         elif scenario.target_flags or not load.queue_depths:
             raise _unknown(f"The arrival rate of {rule.label}", seen, flag)
@@ -118,7 +130,13 @@ def _with_work(
             sentences.append("Arrivals were not checked, so this is the backlog alone.")
     if seen.response_seconds and not knows_processing_time(load, worker):
         worker = replace(worker, processing_seconds=max(0.001, round(seen.response_seconds, 3)))
-        notes.append(("A request takes the recent mean response time.", "--processing-time"))
+        notes.append(
+            Assumption(
+                "recent-response-time",
+                "A request takes the recent mean response time.",
+                "--processing-time",
+            )
+        )
     return replace(scenario, load=load, worker=worker, rule_name=rule.key)
 
 
@@ -149,24 +167,24 @@ def _with_readings(scenario: Scenario, diagnosis: Diagnosis) -> Load:
     flags = [] if reads_no_work(definition) else load_flags(load)
     spoken = [rule_for(definition, flag, scenario.rule_name) for flag in flags]
     spoken += [find_rule(definition, name) for name in load.metrics]
-    metrics = dict(load.metrics)
+    observed = {}
     for rule in definition.rules:
         reading = standing.readings.get(rule.key)
         if reading and rule not in spoken and rule.scaler.kind != "schedule":
-            metrics[rule.key] = _typed(rule, reading.value, scenario, standing)
+            observed[rule.key] = _at_start(rule, reading.value, scenario, standing)
     if cron_rules(definition) and not load.at:
         load = replace(load, at=diagnosis.case.observation.at.isoformat())
-    if not (spoken or metrics or load.at) and definition.rules:
+    if not (spoken or observed or load.at) and definition.rules:
         rule = definition.rules[0]
         seen = standing.revision.seen[rule.key]
         raise _unknown(f"The reading of {rule.label}", seen, reading_flag(rule))
-    return replace(load, metrics=metrics)
+    return replace(load, observed=observed)
 
 
-def _typed(rule: Rule, value: float | None, scenario: Scenario, standing: RevisionState) -> str:
-    """As --metric takes it."""
-    if value is None:
-        return "error"
-    if rule.scaler.per_replica:  # The same total use, over the count that the run starts at.
+def _at_start(
+    rule: Rule, value: float | None, scenario: Scenario, standing: RevisionState
+) -> float | None:
+    """Spread the same total use over the count that the run starts at."""
+    if value is not None and rule.scaler.per_replica:
         value *= (standing.revision.replicas or 0) / max(1, scenario.start.replicas or 0)
-    return f"{value:.3f}" + "%" * (rule.scaler.unit == "percent")
+    return value and round(value, 3)

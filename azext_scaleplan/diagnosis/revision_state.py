@@ -4,16 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from ..analysis.calendar import cron_readings
 from ..analysis.readings import Reading, rule_reading
-from ..analysis.result import Assumptions
-from ..analysis.schedule import cron_readings
 from ..analysis.steady_state import SteadyState
 from ..autoscaler.policy import policy_of
 from ..autoscaler.replay import Start
+from ..definition.assumptions import Assumption
 from ..definition.errors import PlanError
 from ..definition.model import Definition, Rule
 from ..definition.observed import Revision, SourceObservation
 from ..simulation.inputs import Load
+
+_MEMORY_AS_MONITORED = Assumption(
+    "memory-as-monitored",
+    "The scaler sees the memory that Azure Monitor does; a cache can add to that.",
+)
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,11 @@ class RevisionState:
     steady: SteadyState | None
 
     @classmethod
-    def of(
-        cls, revision: Revision, now: datetime, partitions: int | None, assumptions: Assumptions
-    ) -> "RevisionState":
+    def of(cls, revision: Revision, now: datetime, partitions: int | None) -> "RevisionState":
         definition, readings = revision.definition, {}
         for rule in definition.rules:
             try:
-                if reading := _reading(revision, rule, now, assumptions):
+                if reading := _reading(revision, rule, now):
                     readings[rule.key] = reading
             except PlanError:
                 continue  # The findings say what is wrong with the rule.
@@ -115,24 +118,19 @@ def is_failing(seen: SourceObservation) -> bool:
     return seen.local_auth_disabled or (seen.entities == [] and not place.is_pattern)
 
 
-def _reading(
-    revision: Revision, rule: Rule, now: datetime, assumptions: Assumptions
-) -> Reading | None:
+def _reading(revision: Revision, rule: Rule, now: datetime) -> Reading | None:
     definition, seen = revision.definition, revision.seen[rule.key]
     if is_failing(seen):
         return Reading(None)
     if rule.scaler.kind == "schedule":
         return Reading(next(cron_readings(definition, rule, now))[1])
     if depths := seen.depths:
-        return rule_reading(rule, Load(queue_depths=depths), None, assumptions)
+        return rule_reading(rule, Load(queue_depths=depths), None)
     if rule.scaler.kind == "http" and seen.arrival_rate is not None:
         load = Load(request_rate=round(seen.arrival_rate, 3))
-        return rule_reading(rule, load, seen.response_seconds or 1, assumptions)
+        return rule_reading(rule, load, seen.response_seconds or 1)
     full = definition.full_use(rule)
     if seen.percent is None or full is None or revision.replicas is None:
         return None
-    if rule.type == "memory":
-        assumptions.add(
-            "The scaler sees the memory that Azure Monitor does; a cache can add to that."
-        )
-    return Reading(round(seen.percent, 1) * full / 100)
+    assumptions = [_MEMORY_AS_MONITORED] if rule.type == "memory" else []
+    return Reading(round(seen.percent, 1) * full / 100, assumptions=assumptions)

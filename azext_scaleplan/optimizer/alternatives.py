@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..analysis.result import finite
 from ..definition.arm import Json
+from ..definition.json_numbers import finite
 from ..definition.units import round_up
 from .bisection import index_near
 from .cache import SimulationCache

@@ -1,8 +1,9 @@
 """Proposes settings from formulas, where there is no load with a time target to search on."""
 
+from ..analysis.assumptions import about_rule, about_startup
 from ..analysis.ceilings import Ceilings
-from ..analysis.result import Assumptions
 from ..analysis.scenario import Scenario
+from ..definition.assumptions import Assumption
 from ..definition.model import Definition
 from .draft import Draft
 from .sizing import Sizing
@@ -11,7 +12,11 @@ from .tune_rule import keep_activation, tune_target
 
 
 def work_out(
-    draft: Draft, scenario: Scenario, ceilings: Ceilings, may_lower: bool, assumptions: Assumptions
+    draft: Draft,
+    scenario: Scenario,
+    ceilings: Ceilings,
+    may_lower: bool,
+    assumptions: list[Assumption],
 ) -> None:
     worker, goals, index = scenario.worker, scenario.goals, draft.rule_index
     sizing = None if index is None else Sizing(index, scenario.load, worker, goals)
@@ -30,19 +35,32 @@ def work_out(
         keep_activation(draft, sizing.rule(draft.definition))
         _note_model(draft.definition, sizing, assumptions)
     if goals.max_wait is not None:
-        assumptions.about_startup(worker)
+        assumptions += about_startup(worker)
 
 
-def _note_model(definition: Definition, sizing: Sizing, assumptions: Assumptions) -> None:
+def _note_model(definition: Definition, sizing: Sizing, assumptions: list[Assumption]) -> None:
     rule, concurrency = sizing.rule(definition), sizing.worker.concurrency
-    assumptions.about_rule(rule)
+    assumptions += about_rule(rule)
     if rule.scaler.kind == "gauge":
-        assumptions.add(f"The reading of {rule.label} is the number of messages.", "--target")
+        assumptions.append(
+            Assumption(
+                "reading-is-messages",
+                f"The reading of {rule.label} is the number of messages.",
+                "--target",
+            )
+        )
     if rule.scaler.takes_traffic and concurrency:
-        assumptions.add(
-            "The rule reads the rate or the number in progress, whichever is more; that is an "
-            "estimate.",
-            "--target",
+        assumptions.append(
+            Assumption(
+                "traffic-reading",
+                "The rule reads the rate or the number in progress, whichever is more; that is an "
+                "estimate.",
+                "--target",
+            )
         )
     if definition.is_job and concurrency:
-        assumptions.add("An execution takes one batch of messages and ends.", "--concurrency")
+        assumptions.append(
+            Assumption(
+                "one-batch", "An execution takes one batch of messages and ends.", "--concurrency"
+            )
+        )

@@ -7,7 +7,6 @@ from statistics import fmean
 
 from ..analysis.evaluation import Evaluation
 from ..analysis.prepared import PreparedScenario
-from ..analysis.result import Assumptions
 from ..definition.profiles import Profile
 from ..simulation import progress
 from ..simulation.cost import MONTH_SECONDS, Tariff, Usage
@@ -132,7 +131,7 @@ class SimulationCache:
         definition, prepared = self._definition(settings), sample.prepared
         if sample.is_whole and settings.sweep:
             # A cron rule has a say in where a run starts.
-            prepared = PreparedScenario.of(definition, prepared.scenario, Assumptions())
+            prepared = PreparedScenario.of(definition, prepared.scenario)
         else:
             prepared = prepared.on(definition)
         self._effort += effort_of(prepared)

@@ -1,10 +1,10 @@
 """A proposal in the making: the settings so far, and the reason for each."""
 
-from ..analysis.result import optional
 from ..apply.differences import differences
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.changes import Changes, changed, edited_rule
+from ..definition.json_numbers import optional
 from ..definition.model import SETTING_FLAGS, Definition, Rule
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from ..analysis.ceilings import Ceilings
 from ..analysis.evaluation import share_waiting
 from ..analysis.prepared import PreparedScenario
-from ..analysis.result import finite
 from ..definition import prose
 from ..definition.arm import MOST_REPLICAS, Json
 from ..definition.changes import Changes
+from ..definition.json_numbers import finite
 from ..definition.model import SETTING_FLAGS
 from ..definition.units import round_up, tidy
 from .bisection import last_that_holds

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..analysis.ceilings import Ceilings
 from ..analysis.prepared import PreparedScenario
-from ..analysis.result import Assumptions
 from ..definition import prose
 from ..definition.arm import Json
+from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
 from .activation import bounds_of
 from .alternatives import alternatives_to
@@ -42,7 +42,7 @@ def search(
     experiments: Sequence[PreparedScenario],
     ceilings: Ceilings,
     permits: Permits,
-    assumptions: Assumptions,
+    assumptions: list[Assumption],
 ) -> Found:
     for prepared in experiments:
         if not prepared.demand.expected_messages:
@@ -68,7 +68,7 @@ def search(
     _note_margin(choice, assumptions)
     _note_short_stream(settings, space, assumptions)
     for caveat in caveats:
-        assumptions.add(caveat, "--load, --history")
+        assumptions.append(Assumption("too-little-data", caveat, "--load, --history"))
     for cost, limit in trials.over_budget(settings)[:1]:
         draft.block(_too_dear(cost, limit, experiments[0].tariff.prices.currency))
     keys: Json = {
@@ -98,26 +98,36 @@ def keep_within_quotas(draft: Draft, experiments: Sequence[PreparedScenario]) ->
             )
 
 
-def _note_margin(choice: Choice, assumptions: Assumptions) -> None:
+def _note_margin(choice: Choice, assumptions: list[Assumption]) -> None:
     growth = choice.evaluator.margin.growth
     more = f", and with {growth - 1:.0%} more load" * (growth > 1)
-    assumptions.add(f"The settings must pass every day of the load, on several seeds{more}.")
+    assumptions.append(
+        Assumption(
+            "margin", f"The settings must pass every day of the load, on several seeds{more}."
+        )
+    )
     if choice.evaluator.trials.is_spent:
-        assumptions.add(
-            "The load is large, so the search was cut short: the settings pass, but others may "
-            "cost less.",
-            "--duration, --load",
+        assumptions.append(
+            Assumption(
+                "search-cut-short",
+                "The load is large, so the search was cut short: the settings pass, but others may "
+                "cost less.",
+                "--duration, --load",
+            )
         )
 
 
-def _note_short_stream(settings: Settings, space: Space, assumptions: Assumptions) -> None:
+def _note_short_stream(settings: Settings, space: Space, assumptions: list[Assumption]) -> None:
     in_time, strandable = bounds_of(space.lulls, settings)
     if space.is_free("activation") and strandable < in_time and not space.keeps_top:
-        assumptions.add(
-            "What is under the activation threshold when the stream ends is never done, so a "
-            f"stream this short allows a threshold of {strandable:,}, and a longer one up to "
-            f"{in_time:,}.",
-            "--duration",
+        assumptions.append(
+            Assumption(
+                "short-stream",
+                "What is under the activation threshold when the stream ends is never done, so a "
+                f"stream this short allows a threshold of {strandable:,}, and a longer one up to "
+                f"{in_time:,}.",
+                "--duration",
+            )
         )
 
 

@@ -3,9 +3,9 @@
 import math
 
 from ..analysis.ceilings import Ceilings
-from ..analysis.result import finite
 from ..definition import prose
 from ..definition.arm import Json
+from ..definition.json_numbers import finite
 from ..definition.units import tidy
 from .activation import bounds_of
 from .choice import ROOM_OVER_PEAK

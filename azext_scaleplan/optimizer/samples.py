@@ -4,9 +4,8 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
 
-from ..analysis.clock import zone_of
+from ..analysis.calendar import A_MONDAY, cron_rules, zone_of
 from ..analysis.prepared import PreparedScenario
-from ..analysis.schedule import A_MONDAY, cron_rules
 from ..analysis.typical import typical_of
 from ..autoscaler.app import SYNC_SECONDS
 from ..definition import prose

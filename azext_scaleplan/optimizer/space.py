@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..analysis.calendar import cron_rules
 from ..analysis.prepared import PreparedScenario
-from ..analysis.schedule import cron_rules
 from ..definition.arm import Json
 from ..definition.changes import Changes, changed
 from ..definition.model import SETTING_FLAGS, Definition, Rule

@@ -4,9 +4,8 @@ import math
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from ..analysis.clock import zone_of
+from ..analysis.calendar import cron_readings, zone_of
 from ..analysis.prepared import PreparedScenario
-from ..analysis.schedule import cron_readings
 from ..definition.changes import Changes, changed
 from ..definition.model import Definition
 from ..definition.units import round_up

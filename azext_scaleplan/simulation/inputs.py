@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..definition.errors import UsageError
 from ..definition.recorded import Recorded
@@ -26,12 +26,32 @@ class Load:
     connections: float | None = None
     # Rule name to the value as typed, since its unit depends on the rule.
     metrics: Mapping[str, str] = field(default_factory=dict)
+    # By rule key, what the rules of a running app were seen to read. None is a failed read.
+    observed: Mapping[str, float | None] = field(default_factory=dict)
     at: str | None = None
     arrival_rate: float | None = None
     bursts: Sequence[DailyBurst] = ()
     duration: float | None = None
     recorded: Recorded | None = None
     zone: str | None = None
+
+
+class Estimate(NamedTuple):
+    """One number of a worker, with the range that the evidence leaves open."""
+
+    value: float
+    # None where the evidence gives no bound on that side.
+    low: float | None
+    high: float | None
+    source: Literal["flag", "measured", "fitted", "default"]
+
+
+class WorkerEstimates(NamedTuple):
+    processing_seconds: Estimate | None = None
+    concurrency: Estimate | None = None
+    startup_seconds: Estimate | None = None
+    # Messages a second.
+    throughput_per_replica: Estimate | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +67,10 @@ class Worker:
     counts_in_flight: bool | None = None
     request_timeout: float | None = None
     replica_timeout: float | None = None
+    # What the app's own history shows. The fields above hold the values, and these their ranges.
+    estimates: WorkerEstimates | None = None
+    gets_idle_rate: bool | None = None
+    holds_connections: bool | None = None
 
     @property
     def startup(self) -> float:

@@ -78,6 +78,9 @@ class Outcome:
             if judged and own.start < window.stop and window.start < own.stop
         )
 
+    def judged_window(self, since: float) -> Waits:
+        return self.judged_between(since, since + WINDOW_SECONDS)
+
     def real(self, count: int) -> int:
         """The messages that this many simulated ones stand for."""
         messages = self.run.messages

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..autoscaler.policy import milliseconds
 from ..autoscaler.replay import replay
-from ..autoscaler.steps import Step
+from ..autoscaler.steps import WAKES, Cause, Step
 from ..definition.units import LONGEST_SECONDS
 from . import progress
 from .config import SimulationConfig
@@ -47,6 +47,12 @@ class Run:
     @property
     def done(self) -> int:
         return self.messages.total - self.stranded - self.dead_lettered - self.timed_out
+
+    @property
+    def cold_starts(self) -> int:
+        """Count the wakes from zero. Every execution of a job starts cold."""
+        started = sum(step.desired for step in self.steps if step.cause is Cause.EXECUTIONS_STARTED)
+        return started + sum(step.cause in WAKES for step in self.steps)
 
     def arrived_between(self, since: float, until: float) -> range:
         arrivals = self.messages.arrivals

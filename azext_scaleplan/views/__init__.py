@@ -1,6 +1,8 @@
 """Results as readable pages and table rows."""
 
-from ..definition.arm import Json
+from collections.abc import Callable
+from typing import Any
+
 from .check import check_page
 from .explain import explain_page
 from .page import Page
@@ -9,7 +11,7 @@ from .style import PLAIN, Style
 from .terminal import terminal_text
 from .what_if import what_if_page
 
-_PAGES = {
+_PAGES: dict[str, Callable[[Any], Page]] = {
     "explain": explain_page,
     "what_if": what_if_page,
     "propose": propose_page,
@@ -17,9 +19,9 @@ _PAGES = {
 }
 
 
-def page_for(command: str, result: Json) -> Page:
+def page_for(command: str, result: object) -> Page:
     return _PAGES[command](result)
 
 
-def page_of(command: str, result: Json, style: Style = PLAIN) -> str:
+def page_of(command: str, result: object, style: Style = PLAIN) -> str:
     return terminal_text(page_for(command, result), style)

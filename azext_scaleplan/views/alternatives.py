@@ -1,10 +1,11 @@
 """What other settings would cost, and how long their messages would take."""
 
-from typing import Any
+from typing import Literal
 
-from ..analysis.result import loads_of
 from ..definition import prose
-from ..definition.arm import Json
+from ..results.propose import Alternative, ProposeResult
+from ..results.what_if import LoadsResult, SimulatedLoad, simulated_loads
+from ..results.work import TargetResult
 from .charts import Curve, Point
 from .costs import money
 from .outcomes import sides_of
@@ -19,22 +20,26 @@ _SHORT_NAMES = {
     "sweepSeconds": "sweep",
 }
 # The key of an alternative, to its target and its heading.
-_TIMES = {"waitSeconds": ("maxWait", "wait"), "drainSeconds": ("drainWithin", "clears in")}
+_Time = Literal["waitSeconds", "drainSeconds"]
+_TIMES: dict[_Time, tuple[str, str]] = {
+    "waitSeconds": ("maxWait", "wait"),
+    "drainSeconds": ("drainWithin", "clears in"),
+}
 
 
-def add_alternatives(page: Page, result: Json) -> None:
+def add_alternatives(page: Page, result: ProposeResult) -> None:
     options = result["alternatives"]
     if len(options) < 2:
         return
     *_, name = sides = sides_of(result)
-    loads = loads_of(sides[name])
+    loads = simulated_loads(sides[name])
     currency = loads[0]["cost"]["currency"]
     times = [key for key, (target, _) in _TIMES.items() if _targets(loads, target)]
     first = options[0]["settings"]
     varied = [key for key in first if any(it["settings"][key] != first[key] for it in options)]
     page.part("Cost against wait")
-    for key in times:
-        if curve := _curve(options, sides, key):
+    for time in times:
+        if curve := _curve(options, sides, time):
             page.add(curve)
     headings = [_SHORT_NAMES.get(key, key) for key in varied] + [_TIMES[key][1] for key in times]
     rows = [
@@ -56,30 +61,30 @@ def add_alternatives(page: Page, result: Json) -> None:
     )
 
 
-def _targets(loads: list[Json], name: str) -> list[Json]:
+def _targets(loads: list[SimulatedLoad], name: str) -> list[TargetResult]:
     return [target for load in loads for target in load["targets"] if target["name"] == name]
 
 
-def _period(loads: list[Json]) -> str:
+def _period(loads: list[SimulatedLoad]) -> str:
     periods = dict.fromkeys(bill_of(load)[0] for load in loads)
     return prose.listing(periods, "or") + " of each load, added up" * (len(loads) > 1)
 
 
-def _curve(options: list[Json], sides: dict[str, Json], key: str) -> Curve | None:
+def _curve(options: list[Alternative], sides: dict[str, LoadsResult], key: _Time) -> Curve | None:
     """None if there are not two points with a price and a time."""
     target, heading = _TIMES[key]
     *_, (name, main) = sides.items()
-    loads = loads_of(main)
+    loads = simulated_loads(main)
     points = [
         Point(
-            option[key],
-            option["cost"],
+            seconds,
+            cost,
             option["passed"],
-            name * option["proposed"],
+            name if option["proposed"] else "",
             ", ".join(f"{k} {cell(v)}" for k, v in option["settings"].items() if v is not None),
         )
         for option in options
-        if None not in (option[key], option["cost"])
+        if (seconds := option[key]) is not None and (cost := option["cost"]) is not None
     ]
     if len(sides) > 1:
         points += _current(sides["current"], target)
@@ -95,10 +100,18 @@ def _curve(options: list[Json], sides: dict[str, Json], key: str) -> Curve | Non
     )
 
 
-def _current(result: Json, target: str) -> list[Point]:
-    loads = loads_of(result)
+def _current(result: LoadsResult, target: str) -> list[Point]:
+    loads = simulated_loads(result)
     seconds = [item["value"] for item in _targets(loads, target)]
-    costs: list[Any] = [bill_of(load)[1] for load in loads]
+    costs = [bill_of(load)[1] for load in loads]
     if None in seconds or None in costs:
         return []
-    return [Point(max(seconds), sum(costs), result["passed"], "current", "The current settings")]
+    return [
+        Point(
+            max(it or 0 for it in seconds),
+            sum(filter(None, costs)),
+            bool(result["passed"]),
+            "current",
+            "The current settings",
+        )
+    ]

@@ -10,7 +10,7 @@ from .page import Page, cell, label_of
 _MOST_LISTED = 40
 
 
-def check_page(result: Json) -> Page:
+def check_page(result: Any) -> Page:
     page = Page(result["summary"])
     for unread in result["unread"]:
         page.say("Unread", unread["message"])
@@ -30,7 +30,7 @@ def check_page(result: Json) -> Page:
         page.grid("Checked", rows, "<<<")
     if len(resources) > _MOST_LISTED:
         page.say("", f"and {len(resources) - _MOST_LISTED:,} more; -o json lists them all.")
-    page.assumptions(result)
+    page.assumptions(result["assumptions"])
     return page
 
 
@@ -51,7 +51,7 @@ def _rules(resource: Json) -> str:
     return prose.listing(types) if types else ""
 
 
-def check_rows(result: Json) -> list[Json]:
+def check_rows(result: Any) -> list[Json]:
     def text(value: Any) -> str:
         return printable(value or "")
 

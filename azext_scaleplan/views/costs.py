@@ -1,7 +1,7 @@
 """Bills on a page: quantity, unit price and amount."""
 
 from ..definition import prose
-from ..definition.arm import Json
+from ..results.bills import Bill
 from .page import Page
 
 
@@ -9,7 +9,7 @@ def money(amount: float | None, currency: str) -> str:
     return "unknown" if amount is None else prose.money(amount, currency)
 
 
-def add_bill(page: Page, label: str, title: str, bill: Json, currency: str) -> None:
+def add_bill(page: Page, label: str, title: str, bill: Bill, currency: str) -> None:
     if not bill["items"]:
         page.say(label, f"{title}: not known.")
         return
@@ -33,6 +33,10 @@ def _quantity(value: float) -> str:
     return prose.number(round(value) if value >= 100 else value)
 
 
-def _grant(bill: Json, currency: str) -> str:
+def _grant(bill: Bill, currency: str) -> str:
     grant = bill.get("freeGrant")
-    return f", before a free grant of up to {money(grant, currency)}" if grant else ""
+    return (
+        f", before a free grant of up to {money(grant, currency)}"
+        if isinstance(grant, int | float) and grant
+        else ""
+    )

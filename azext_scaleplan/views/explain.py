@@ -1,12 +1,13 @@
 """The page of `explain`."""
 
 from ..definition import prose
-from ..definition.arm import Json
+from ..results.explain import ExplainResult, StandingCost
+from ..results.ladder import Rung
 from .costs import money
 from .page import MARGIN, WIDTH, Page, cell, rule_name, unit_of
 
 
-def explain_page(result: Json) -> Page:
+def explain_page(result: ExplainResult) -> Page:
     if result["live"]:
         from .live import live_page
 
@@ -23,21 +24,21 @@ def explain_page(result: Json) -> Page:
                 _ladder_rows(rungs, rule["unit"], unit),
                 "<" + ">" * len(_shown(rungs, rule["unit"], unit)),
             )
-    for label, text in (
+    for label, sentence in (
         ("Starts" if unit == "executions" else "Wakes", words["wakes"]),
         ("Grows", _growth(result, unit)),
         ("Shrinks", words["shrinks"] if len(result["ramp"]) != 1 else None),
         ("Stops", words["stops"]),
     ):
-        if text:
-            page.say(label, text)
+        if sentence:
+            page.say(label, sentence)
     page.say("Cost", _cost(result["cost"]))
     page.findings(result)
-    page.assumptions(result)
+    page.assumptions(result["assumptions"])
     return page
 
 
-def _cost(cost: Json) -> str:
+def _cost(cost: StandingCost) -> str:
     parts = [
         f"{money(bill['total'], cost['currency'])} {state}"
         for bill, state in ((cost["atFloor"], "idle"), (cost["atMaximum"], "at the maximum"))
@@ -46,7 +47,7 @@ def _cost(cost: Json) -> str:
     return f"A month is {prose.listing(parts)}, before any grant." if parts else "Not known."
 
 
-def _span(rung: Json) -> str:
+def _span(rung: Rung) -> str:
     bottom, top = rung["from"], rung["to"]
     if top is None:
         return f"{cell(bottom)}+" if bottom == int(bottom) else f">{cell(bottom - 0.001)}"
@@ -55,7 +56,7 @@ def _span(rung: Json) -> str:
     return cell(top) if bottom == top else f"{cell(bottom)}-{cell(top)}"
 
 
-def _shown(rungs: list[Json], *headings: str) -> list[tuple[str, str]]:
+def _shown(rungs: list[Rung], *headings: str) -> list[tuple[str, str]]:
     """The first rungs and the last, as many as fit on a line."""
     columns = [(_span(rung), cell(rung["replicas"])) for rung in (*rungs[:-1][:8], rungs[-1])]
     room = WIDTH - MARGIN - max(map(len, headings)) - len("  ...")
@@ -66,23 +67,23 @@ def _shown(rungs: list[Json], *headings: str) -> list[tuple[str, str]]:
     return columns
 
 
-def _ladder_rows(rungs: list[Json], *headings: str) -> list[list[str]]:
+def _ladder_rows(rungs: list[Rung], *headings: str) -> list[list[str]]:
     return [list(row) for row in zip(headings, *_shown(rungs, *headings), strict=True)]
 
 
-def _growth(result: Json, unit: str) -> str | None:
+def _growth(result: ExplainResult, unit: str) -> str | None:
     ramp, times = result["ramp"], result["timeToMaxSeconds"]
     if len(ramp) < 2:
         return None
     counts = [cell(step["replicas"]) for step in ramp]
     steps = " -> ".join(counts if len(counts) <= 12 else [*counts[:8], "...", counts[-1]])
-    if times["worst"] is None:
+    if times["best"] is None or times["worst"] is None:
         return f"{steps}, which is all that its rules can ask for."
     span = f"{prose.duration(times['best'])} to {prose.duration(times['worst'])}"
     if unit == "executions":
         return f"{steps}, with no ramp: the maximum is {span} away."
     text = f"In steps, {steps}. Reaching the maximum takes {span}"
-    if times["oneStepPerPoll"] != times["worst"]:
+    if times["oneStepPerPoll"] and times["oneStepPerPoll"] != times["worst"]:
         text += (
             f" ({prose.duration(times['oneStepPerPoll'])} at the pace of Microsoft's walkthrough)"
         )

@@ -1,5 +1,7 @@
 """The page and the table of `explain --live`."""
 
+from typing import Any
+
 from ..definition import prose
 from ..definition.arm import Json
 from ..definition.prose import printable
@@ -21,7 +23,7 @@ _LIMITS = {
 }
 
 
-def live_page(result: Json) -> Page:
+def live_page(result: Any) -> Page:
     live, page = result["live"], Page(result["summary"])
     is_job, revisions = result["definition"]["kind"] == "job", live["revisions"]
     rows = [
@@ -45,18 +47,18 @@ def live_page(result: Json) -> Page:
     if gaps := live["notChecked"]:
         page.say("Unknown", "These were not checked:")
         page.items("", (gap["message"] for gap in gaps))
-    page.assumptions(live)
+    page.assumptions(live["assumptions"])
     _add_next(page, result)
     return page
 
 
-def _cause(result: Json) -> Json | None:
+def _cause(result: Any) -> Any:
     code, summary = result["live"]["cause"], result["summary"]
     found = (f for f in result["findings"] if f["code"] == code and f["message"] in summary)
     return next(found, None)
 
 
-def _add_findings(page: Page, result: Json) -> None:
+def _add_findings(page: Page, result: Any) -> None:
     """The cause is in the summary, and its fix at the foot."""
     cause = _cause(result)
     for finding in result["findings"]:
@@ -69,7 +71,7 @@ def _add_findings(page: Page, result: Json) -> None:
             page.verbatim(finding["command"])
 
 
-def _add_next(page: Page, result: Json) -> None:
+def _add_next(page: Page, result: Any) -> None:
     cause, command = _cause(result), result["live"]["nextCommand"]
     page.gap()
     if cause:
@@ -133,7 +135,7 @@ def _counts(rule: Json) -> list[str]:
     return parts
 
 
-def live_rows(result: Json) -> list[Json]:
+def live_rows(result: Any) -> list[Json]:
     """A row for each rule of each active revision."""
     return [
         {

@@ -1,40 +1,39 @@
 """What the current and the proposed settings do with the same load, side by side."""
 
-from ..analysis.result import loads_of
-from ..definition.arm import Json
+from ..results.propose import ProposeResult
+from ..results.what_if import LoadsResult, SimulatedLoad, simulated_loads
 from .costs import money
 from .page import Figures, Page, cell, verdict_of
 from .pictures import work_charts
-from .work import LOSSES, add_load, add_measured, add_verdicts, bill_of, wait
+from .work import add_load, add_measured, add_verdicts, bill_of, losses_of, wait
 
 
-def add_outcomes(page: Page, result: Json, unit: str) -> None:
+def add_outcomes(page: Page, result: ProposeResult, unit: str) -> None:
     sides = sides_of(result)
-    for loads in zip(*(loads_of(side) for side in sides.values()), strict=True):
+    for loads in zip(*map(simulated_loads, sides.values()), strict=False):
         results, main = dict(zip(sides, loads, strict=True)), loads[-1]
-        if not all(load["load"] for load in loads):
-            continue
         page.part(main["load"]["name"] or " beside ".join(sides).capitalize())
         add_load(page, main)
-        losses = {key: word for key, word in LOSSES.items() if any(load[key] for load in loads)}
+        losses = {word for load in loads for word, count in losses_of(load).items() if count}
         page.add(Figures({name: _figures(it, unit, losses) for name, it in results.items()}))
         page.add(work_charts(results, unit))
         if main["targets"] or main["problems"]:
             page.say("Then", f"With the {[*sides][-1]} settings:")
             add_verdicts(page, main, "", "Trade-off" if result["feasible"] else "Problem")
-    add_measured(page, result, unit)
+    add_measured(page, result["accuracy"], unit)
 
 
-def sides_of(result: Json) -> dict[str, Json]:
+def sides_of(result: ProposeResult) -> dict[str, LoadsResult]:
     """By name, with the one that the result is about last."""
-    current, proposed = (result["outcome"][key] for key in ("current", "proposed"))
+    assert result["outcome"]
+    current, proposed = result["outcome"]["current"], result["outcome"]["proposed"]
     if current == proposed and not result["changes"]:
-        return {"current": current}
+        return {"current": proposed}
     name = "proposed" if result["feasible"] else "closest"
     return {"current": current, name: proposed} if current else {name: proposed}
 
 
-def _figures(result: Json, unit: str, losses: dict[str, str]) -> dict[str, str]:
+def _figures(result: SimulatedLoad, unit: str, losses: set[str]) -> dict[str, str]:
     targets = {target["name"]: target["value"] for target in result["targets"]}
     figures = {"targets": verdict.lower()} if (verdict := verdict_of(result)) else {}
     if "maxWait" in targets and result["days"]:
@@ -50,6 +49,6 @@ def _figures(result: Json, unit: str, losses: dict[str, str]) -> dict[str, str]:
         **figures,
         f"peak {unit}": cell(result["peakReplicas"]),
         "cold starts": cell(result["coldStarts"]),
-        **{words: cell(result[key]) for key, words in losses.items()},
+        **{word: cell(count) for word, count in losses_of(result).items() if word in losses},
         f"cost of {period}": money(total, result["cost"]["currency"]),
     }

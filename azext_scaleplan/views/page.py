@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..definition import prose
-from ..definition.arm import Json
 from ..definition.prose import printable
+from ..results.apply import ApplyResult
+from ..results.common import AppResult, AssumptionResult, FindingResult
+from ..results.what_if import LoadResult
 from .charts import Charts, Curve
 
 WIDTH = 80
@@ -82,11 +84,11 @@ def cell(value: Any) -> str:
     return prose.number(value) if isinstance(value, int | float) else printable(str(value))
 
 
-def label_of(finding: Json) -> str:
+def label_of(finding: FindingResult) -> str:
     return "Note" if finding["severity"] == "info" else str(finding["severity"]).capitalize()
 
 
-def fix_of(finding: Json) -> str:
+def fix_of(finding: FindingResult) -> str:
     """Without its command, which a page sets apart."""
     return str(finding["fix"]).removesuffix(finding.get("command") or "").rstrip()
 
@@ -96,17 +98,17 @@ def rule_name(name: str | None) -> str:
     return name or "default"
 
 
-def unit_of(result: Json) -> str:
+def unit_of(result: AppResult) -> str:
     return "executions" if result["definition"]["kind"] == "job" else "replicas"
 
 
-def title_of(command: str, result: Json) -> str:
+def title_of(command: str, result: AppResult) -> str:
     name = result["definition"]["name"]
     return f"{command} for {name}" if name else command
 
 
-def verdict_of(result: Json) -> str | None:
-    return {True: "Passed", False: "Missed"}.get(result["passed"])
+def verdict_of(result: LoadResult) -> str | None:
+    return {True: "Passed", False: "Missed", None: None}[result["passed"]]
 
 
 class Page:
@@ -145,29 +147,29 @@ class Page:
     def gap(self) -> None:
         self.add(None)
 
-    def findings(self, result: Json) -> None:
+    def findings(self, result: AppResult) -> None:
         self.part("Findings")
         for finding in result["findings"]:
             self.gap()
             self.finding(label_of(finding), finding, f" [{finding['code']}]")
 
-    def finding(self, label: str, finding: Json, ending: str = "") -> None:
+    def finding(self, label: str, finding: FindingResult, ending: str = "") -> None:
         self.say(label, f"{finding['message']} {fix_of(finding)}{ending}")
         if command := finding.get("command"):
             self.verbatim(command)
 
-    def assumptions(self, result: Json) -> None:
+    def assumptions(self, items: Sequence[AssumptionResult]) -> None:
         self.part("Assumptions", folded=True)
-        items = result["assumptions"]
         self.items(
-            "Assumed", (it["message"] + f" ({it['flag']})" * bool(it["flag"]) for it in items)
+            "Assumed",
+            (f"{it['message']} ({it['flag']})" if it["flag"] else it["message"] for it in items),
         )
 
-    def apply(self, apply: Json) -> None:
+    def apply(self, apply: ApplyResult) -> None:
         self.part("How to apply it")
         self.say("Apply", apply["reason"])
         if apply["command"] or apply["flags"]:
-            self.verbatim(apply["command"] or shlex.join(apply["flags"]))
+            self.verbatim(apply["command"] or shlex.join(apply["flags"] or ()))
         if apply["rollback"]:
             self.say("Undo", "This restores the present settings.")
             self.verbatim(apply["rollback"])

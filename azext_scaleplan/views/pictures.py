@@ -2,19 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import Literal
 
 from ..definition import prose
 from ..definition.arm import Json
+from ..results.what_if import LoadResult, SimulatedLoad
+from ..results.work import RunSeries
 from .charts import Chart, Charts, Line
 
+_Measure = Literal["arrivals", "backlog", "replicas", "meanReplicas", "waitSeconds"]
 
-def work_charts(results: Mapping[str, Json], unit: str) -> Charts:
+
+def work_charts(results: Mapping[str, SimulatedLoad], unit: str) -> Charts:
     """Of simulated results by name, all with the same load. The last is the main one."""
     every = {name: result["series"] for name, result in results.items()}
     *_, main = results.values()
     step = prose.duration(main["series"]["stepSeconds"])
 
-    def lines(key: str) -> list[Line]:
+    def lines(key: _Measure) -> list[Line]:
         return [
             Line(
                 name,
@@ -39,7 +44,7 @@ def work_charts(results: Mapping[str, Json], unit: str) -> Charts:
     )
 
 
-def timeline_chart(result: Json, unit: str) -> Charts | None:
+def timeline_chart(result: LoadResult, unit: str) -> Charts | None:
     """Of a result for which no work was simulated."""
     changes = [(step["seconds"], step["replicas"]) for step in result["timeline"]]
     if len(changes) < 2:
@@ -63,17 +68,16 @@ def measured_chart(accuracy: Json, unit: str) -> Charts:
     return Charts(0, step * len(series["measured"]), [Chart(unit.capitalize(), note, lines)])
 
 
-def _second(series: Json, index: int) -> float:
-    second: float = series["fromSeconds"] + index * series["stepSeconds"]
-    return second
+def _second(series: RunSeries, index: int) -> float:
+    return series["fromSeconds"] + index * series["stepSeconds"]
 
 
-def _changes(series: Json, key: str) -> Sequence[tuple[float, float]]:
+def _changes(series: RunSeries, key: _Measure) -> Sequence[tuple[float, float]]:
     """Nothing changes before the first step or after the last, so their values hold on."""
     return [(index and _second(series, index), value) for index, value in enumerate(series[key])]
 
 
-def _losses(series: Json) -> list[tuple[float, float]]:
+def _losses(series: RunSeries) -> list[tuple[float, float]]:
     spans, index = [], 0
     for lost, steps in groupby(series["neverDone"] or (), bool):
         first, index = index, index + len(list(steps))
@@ -82,12 +86,12 @@ def _losses(series: Json) -> list[tuple[float, float]]:
     return spans
 
 
-def limit_of(result: Json, name: str) -> float | None:
+def limit_of(result: SimulatedLoad, name: str) -> float | None:
     limits = (target["limit"] for target in result["targets"] if target["name"] == name)
     return next(limits, None)
 
 
-def _wait_target(result: Json) -> tuple[float, str] | None:
+def _wait_target(result: SimulatedLoad) -> tuple[float, str] | None:
     limit = limit_of(result, "maxWait")
     if limit is None or not result["days"]:
         return None

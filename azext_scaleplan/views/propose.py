@@ -1,12 +1,12 @@
 """The page of `propose`."""
 
-from ..definition.arm import Json
+from ..results.propose import Change, KeptSetting, ProposeResult
 from .alternatives import add_alternatives
 from .outcomes import add_outcomes
 from .page import Page, cell, title_of, unit_of
 
 
-def propose_page(result: Json) -> Page:
+def propose_page(result: ProposeResult) -> Page:
     verdict = "Feasible" if result["feasible"] else "Infeasible"
     page = Page(result["summary"], title_of("propose", result), verdict)
     for obstacle in result["obstacles"][1:]:
@@ -27,9 +27,9 @@ def propose_page(result: Json) -> Page:
     page.grid("Ceilings", rows, "><")
     page.findings(result)
     page.apply(result["apply"])
-    page.assumptions(result)
+    page.assumptions(result["assumptions"])
     return page
 
 
-def setting_name(item: Json) -> str:
+def setting_name(item: Change | KeptSetting) -> str:
     return f"{item['setting']} of '{item['rule']}'" if item["rule"] else str(item["setting"])

@@ -1,15 +1,25 @@
 """The rows of `-o table`."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ..definition.arm import Json
 from ..definition.prose import printable
+from ..results.common import AppResult
+from ..results.explain import ExplainResult
+from ..results.propose import ProposeResult
+from ..results.what_if import WhatIfResult
 from .live import live_rows
 from .page import rule_name, unit_of
 
 
-def table_of(command: str, result: Json | list[Json]) -> list[Json]:
-    rows = {"explain": _ladder, "what_if": _timeline, "propose": _settings}[command]
+def table_of(command: str, result: Any) -> list[Json]:
+    tables: dict[str, Callable[[Any], list[Json]]] = {
+        "explain": _ladder,
+        "what_if": _timeline,
+        "propose": _settings,
+    }
+    rows = tables[command]
     if isinstance(result, list):
         table = [
             {"Name": item["definition"]["name"], **row} for item in result for row in rows(item)
@@ -25,11 +35,11 @@ def _safe(value: Any) -> Any:
     return value if isinstance(value, int | float) else printable(str(value))
 
 
-def _count_heading(result: Json) -> str:
+def _count_heading(result: AppResult) -> str:
     return unit_of(result).capitalize()
 
 
-def _ladder(result: Json) -> list[Json]:
+def _ladder(result: ExplainResult) -> list[Json]:
     if result["live"] and result["live"]["revisions"]:
         return live_rows(result)
     units = {
@@ -48,7 +58,7 @@ def _ladder(result: Json) -> list[Json]:
     ] or [{"Summary": result["summary"]}]
 
 
-def _timeline(result: Json) -> list[Json]:
+def _timeline(result: WhatIfResult) -> list[Json]:
     if result["loads"]:
         return [
             {
@@ -69,8 +79,10 @@ def _timeline(result: Json) -> list[Json]:
     ]
 
 
-def _settings(result: Json) -> list[Json]:
-    rows = [("infeasible", None, None, None, obstacle) for obstacle in result["obstacles"]]
+def _settings(result: ProposeResult) -> list[Json]:
+    rows: list[tuple[object, ...]] = [
+        ("infeasible", None, None, None, obstacle) for obstacle in result["obstacles"]
+    ]
     rows += [(c["setting"], c["rule"], c["from"], c["to"], c["reason"]) for c in result["changes"]]
     rows += [(k["setting"], k["rule"], k["value"], k["value"], k["reason"]) for k in result["kept"]]
     return [

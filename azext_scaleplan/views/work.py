@@ -2,26 +2,30 @@
 
 from ..definition import prose
 from ..definition.arm import Json
+from ..results.what_if import SimulatedLoad
 from .accuracy import add_accuracy
 from .costs import add_bill, money
 from .page import Figures, Page
 from .pictures import measured_chart, work_charts
 
-LOSSES = {
-    "strandedMessages": "stranded",
-    "deadLetteredMessages": "lost",
-    "timedOutRequests": "timed out",
-    "interruptedMessages": "interrupted",
-    "throttledCalls": "calls throttled",
-}
+
+def losses_of(result: SimulatedLoad) -> dict[str, int]:
+    """Return the count of each thing that can go wrong with a message, by its name on a page."""
+    return {
+        "stranded": result["strandedMessages"],
+        "lost": result["deadLetteredMessages"],
+        "timed out": result["timedOutRequests"],
+        "interrupted": result["interruptedMessages"],
+        "calls throttled": result["throttledCalls"],
+    }
 
 
-def add_load(page: Page, result: Json) -> None:
+def add_load(page: Page, result: SimulatedLoad) -> None:
     load = result["load"]
     page.say("Load", f"{load['name']}: " * bool(load["name"]) + load["description"])
 
 
-def add_verdicts(page: Page, result: Json, said: str, label: str = "Problem") -> None:
+def add_verdicts(page: Page, result: SimulatedLoad, said: str, label: str = "Problem") -> None:
     """What `said` holds already is not said again."""
     for target in result["targets"]:
         if target["message"] not in said:
@@ -31,13 +35,17 @@ def add_verdicts(page: Page, result: Json, said: str, label: str = "Problem") ->
             page.say(label, problem["message"])
 
 
-def add_work(page: Page, result: Json, unit: str, said: str) -> None:
+def add_work(page: Page, result: SimulatedLoad, unit: str, said: str) -> None:
     add_load(page, result)
     add_verdicts(page, result, said)
     page.add(Figures({"": _main_figures(result, unit)}))
     page.add(work_charts({"": result}, unit))
     waits = result["waitSeconds"]
-    page.say("Waits", ", ".join(f"{key} {wait(seconds)}" for key, seconds in waits.items()) + ".")
+    page.say(
+        "Waits",
+        f"p50 {wait(waits['p50'])}, p95 {wait(waits['p95'])}, p99 {wait(waits['p99'])}, "
+        f"max {wait(waits['max'])}.",
+    )
     if (worst := result["worstFiveMinutes"]) and worst["waitSeconds"] != 0:
         late = f", and {worst['lateMessages'] or 0:,} late" * bool(worst["lateMessages"])
         page.say(
@@ -49,7 +57,7 @@ def add_work(page: Page, result: Json, unit: str, said: str) -> None:
     page.say("Work", _counts(result))
 
 
-def _main_figures(result: Json, unit: str) -> dict[str, str]:
+def _main_figures(result: SimulatedLoad, unit: str) -> dict[str, str]:
     waits, (period, total) = result["waitSeconds"], bill_of(result)
     return {
         "arrivals": prose.number(result["messages"]),
@@ -60,7 +68,7 @@ def _main_figures(result: Json, unit: str) -> dict[str, str]:
     }
 
 
-def bill_of(result: Json) -> tuple[str, float | None]:
+def bill_of(result: SimulatedLoad) -> tuple[str, float | None]:
     """What the main cost is for, and its amount."""
     cost = result["cost"]
     return (
@@ -70,14 +78,14 @@ def bill_of(result: Json) -> tuple[str, float | None]:
     )
 
 
-def add_measured(page: Page, result: Json, unit: str) -> None:
-    if accuracy := result.get("accuracy"):
+def add_measured(page: Page, accuracy: Json | None, unit: str) -> None:
+    if accuracy:
         page.part("The model against what was measured")
         add_accuracy(page, accuracy)
         page.add(measured_chart(accuracy, unit))
 
 
-def add_cost(page: Page, result: Json) -> None:
+def add_cost(page: Page, result: SimulatedLoad) -> None:
     cost = result["cost"]
     run = f"This run of {prose.duration(result['endSeconds'])}"
     add_bill(page, "Cost", run, cost["run"], cost["currency"])
@@ -89,8 +97,8 @@ def wait(seconds: float | None) -> str:
     return "never" if seconds is None else prose.duration(seconds)
 
 
-def _counts(result: Json) -> str:
+def _counts(result: SimulatedLoad) -> str:
     parts = [f"{result['completedMessages']:,} of {result['messages']:,} done"]
-    parts += [f"{result[key]:,} {words}" for key, words in LOSSES.items() if result[key]]
+    parts += [f"{count:,} {words}" for words, count in losses_of(result).items() if count]
     starts = prose.counted(result["coldStarts"], "cold starts")
     return f"{', '.join(parts)}; {starts}; {round(result['replicaSeconds']):,} replica-seconds."

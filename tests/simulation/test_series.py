@@ -7,8 +7,8 @@ import pytest
 
 from azext_scaleplan.simulation.intervals import peaks, round_interval
 from azext_scaleplan.simulation.messages import draw_messages
+from azext_scaleplan.simulation.profile import MOST_STEPS, profile_of
 from azext_scaleplan.simulation.run import simulate
-from azext_scaleplan.simulation.series import MOST_STEPS, series_of
 from dev.experiments import experiment
 from dev.samples import app, bus, http, job
 
@@ -43,7 +43,7 @@ def counted_backlog(run, series):
 )
 def test_the_backlog_of_a_small_run_is_exact(document, flags):
     run = experiment(document, flags).run()
-    series = series_of(run)
+    series = profile_of(run)
     assert series.backlog == list(counted_backlog(run, series))
     assert sum(series.arrivals) == run.messages.total
     assert sum(series.never_done) == run.stranded
@@ -56,7 +56,7 @@ def test_the_backlog_of_a_small_run_is_exact(document, flags):
 )
 def test_a_large_run_is_read_at_enough_instants(flags):
     run = experiment(app(bus(4)), f"{flags} {WORK}").run()
-    series = series_of(run)
+    series = profile_of(run)
     exact = list(counted_backlog(run, series))
     assert max(series.backlog) == pytest.approx(max(exact), rel=0.01)
     assert sum(series.backlog) == pytest.approx(sum(exact), rel=0.1)
@@ -67,7 +67,7 @@ def test_a_large_run_is_read_at_enough_instants(flags):
 def test_the_approximation_gives_the_same_picture():
     prepared = experiment(app(bus(4)), f"--arrival-rate 5 --burst 100k@01:00 --duration 4h {WORK}")
     exact, rough = (
-        series_of(simulate(prepared.config(), draw_messages(prepared.demand, 0, weight)))
+        profile_of(simulate(prepared.config(), draw_messages(prepared.demand, 0, weight)))
         for weight in (1, 50)
     )
     for key in ("arrivals", "backlog", "replicas", "wait_seconds"):
@@ -79,13 +79,13 @@ def test_an_interrupted_message_does_not_make_those_behind_it_a_backlog():
     flags = "--arrival-rate 1 --duration 1d --processing-time 60 --processing-cv 1 --concurrency 8"
     run = experiment(app(bus(4), minReplicas=12), f"{flags} --grace-period 0").run()
     assert run.interrupted > 100
-    assert max(series_of(run).backlog) < 16
+    assert max(profile_of(run).backlog) < 16
 
 
 def test_requests_wait_until_they_time_out():
     flags = "--request-rate 10 --processing-time 10 --concurrency 1 --request-timeout 60"
     run = experiment(app(http(1), maxReplicas=1), flags).run()
-    series = series_of(run)
+    series = profile_of(run)
     assert max(series.backlog) == pytest.approx(10 * 60, rel=0.2)
     assert max(series.wait_seconds) == pytest.approx(60, abs=0.1)
     assert sum(series.never_done) == run.timed_out
@@ -126,4 +126,4 @@ def test_interrupted_messages_that_are_left_over_stay_in_the_backlog():
     flags = "--arrival-rate 1 --processing-time 20m --concurrency 100"
     run = experiment(app(bus(1, activationMessageCount=100)), flags).run()
     assert run.interrupted
-    assert series_of(run).backlog[-1] == run.stranded > 0
+    assert profile_of(run).backlog[-1] == run.stranded > 0

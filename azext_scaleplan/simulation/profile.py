@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from operator import add, countOf, indexOf
@@ -17,20 +17,20 @@ _NEIGHBOURS = 16
 
 
 @dataclass(frozen=True)
-class Series:
+class RunProfile:
     from_seconds: int
     step_seconds: int
     # Of the messages that come in each step:
-    arrivals: Sequence[int]
-    never_done: Sequence[int]
-    mean_replicas: Sequence[float]
+    arrivals: list[int]
+    never_done: list[int]
+    mean_replicas: list[float]
     # The highest in each step:
-    replicas: Sequence[int]
-    backlog: Sequence[int]
-    wait_seconds: Sequence[float]
+    replicas: list[int]
+    backlog: list[int]
+    wait_seconds: list[float]
 
 
-def series_of(run: Run) -> Series:
+def profile_of(run: Run) -> RunProfile:
     edges = _edges(run)
     since, step, count = edges.start, edges.step, len(edges) - 1
     parts = [run.arrived_between(*pair) for pair in pairwise(edges)]
@@ -43,7 +43,7 @@ def series_of(run: Run) -> Series:
             waits[index] = max(waits[index], waited)
     weight = run.messages.total / (len(run.waits) or 1)
     counts = [(change.ms / 1000, change.replicas) for change in run.steps]
-    return Series(
+    return RunProfile(
         since,
         step,
         [round(len(part) * weight) for part in parts],

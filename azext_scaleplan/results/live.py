@@ -1,29 +1,15 @@
 """A diagnosis as results give it."""
 
-from ..analysis.remarks import Remarks
 from ..definition.arm import Json
 from ..definition.model import Rule
 from ..definition.observed import Gap
 from ..definition.units import tidy
-from .diagnosis import Conclusion, Diagnosis
-from .revision_state import RevisionState
-
-# What a definition alone has to take for granted, and a diagnosis has looked at.
-_NOW_CHECKED = "Rules can reach their source"
+from ..diagnosis.diagnosis import Conclusion, Diagnosis
+from ..diagnosis.revision_state import RevisionState
+from .common import assumption_results
 
 
-def with_diagnosis(result: Json, diagnosis: Diagnosis) -> Json:
-    """The result of `explain`, led by what the app is doing now."""
-    result = remarks_of(diagnosis).added_to(result, diagnosis.case.observation.resource)
-    return {**result, "summary": diagnosis.summary, "live": live_json(diagnosis)}
-
-
-def remarks_of(diagnosis: Diagnosis) -> Remarks:
-    gaps = [(gap.remark, None) for gap in diagnosis.gaps]
-    return Remarks((), diagnosis.findings, [*gaps, *diagnosis.assumptions.notes], (_NOW_CHECKED,))
-
-
-def live_json(diagnosis: Diagnosis) -> Json:
+def live_result(diagnosis: Diagnosis) -> Json:
     revisions = [_revision(conclusion) for conclusion in diagnosis.conclusions]
     return {
         "summary": diagnosis.summary,
@@ -34,7 +20,7 @@ def live_json(diagnosis: Diagnosis) -> Json:
         "revisions": revisions,
         "notChecked": [_gap(gap) for gap in diagnosis.gaps],
         "nextCommand": diagnosis.next_command,
-        "assumptions": diagnosis.assumptions.to_json(),
+        "assumptions": assumption_results(diagnosis.assumptions),
     }
 
 

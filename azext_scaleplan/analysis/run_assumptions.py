@@ -1,0 +1,120 @@
+"""What a simulated run takes for granted about the work, the rules and the bill."""
+
+from collections.abc import Iterator
+
+from ..definition import prose
+from ..definition.assumptions import Assumption
+from ..simulation.cost import HOURS_IN_A_MONTH
+from ..simulation.exact_queue import MOST_DELIVERIES
+from ..simulation.messages import MOST_EXACT
+from .assumptions import about_reading, about_unread
+from .evaluation import Evaluation
+
+
+def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
+    prepared, run = evaluation.prepared, evaluation.outcome.run
+    demand, config = prepared.demand, run.config
+    yield from prepared.assumptions
+    yield from demand.recorded.assumptions if demand.recorded else ()
+    if run.messages.weight > 1:
+        yield Assumption(
+            "approximation",
+            f"This is an approximation: with over {MOST_EXACT:,} messages, counts stand in for "
+            f"single messages, and waits are those of one in {run.messages.weight:,}. Expect cost "
+            "within 5% and waits within 15% or 5 s.",
+            important=True,
+        )
+    if demand.rate or (demand.recorded and demand.recorded.counts is not None):
+        within = "" if demand.rate else " within each recorded interval"
+        message = f"Arrivals are random{within}, from seed {prepared.seed}."
+        yield Assumption("random-arrivals", message, "--seed")
+    if prepared.scenario.worker.concurrency is None:
+        at_once = prose.counted(config.concurrency, prepared.noun)
+        origin = ", which is the rule's target" if config.takes_traffic else ""
+        message = f"A replica works on {at_once} at a time{origin}."
+        yield Assumption("concurrency", message, "--concurrency", important=True)
+    yield from _about_rules(evaluation)
+    if prepared.definition.is_job:
+        yield from _about_job(evaluation)
+    elif run.interrupted and not config.takes_traffic:
+        yield Assumption(
+            "killed-work",
+            f"Work killed after the grace period of {prose.duration(config.grace_seconds)} is "
+            f"back in the queue at once, for up to {MOST_DELIVERIES} deliveries.",
+            "--grace-period",
+        )
+    if config.is_metered:
+        share = prose.number(prepared.scenario.quotas.share_percent)
+        yield Assumption(
+            "rate-limiter",
+            f"The app has {share}% of the provider's quota, counted by the minute. A call over it "
+            "holds its slot until the next minute.",
+            "--quota-share",
+        )
+    yield from _about_cost(evaluation)
+
+
+def _about_rules(evaluation: Evaluation) -> Iterator[Assumption]:
+    prepared, config = evaluation.prepared, evaluation.outcome.run.config
+    rule, worker = prepared.rule, prepared.scenario.worker
+    yield from about_unread(prepared.definition, prepared.read)
+    for other in prepared.read:
+        if other.key in prepared.held:
+            message = f"The reading of {other.label} stays the same throughout."
+            yield Assumption("constant-reading", message, "--metric")
+    if rule is None:
+        return
+    yield from about_reading(rule)
+    if config.takes_traffic:
+        if worker.request_timeout is None:
+            yield Assumption(
+                "request-timeout",
+                f"{prepared.noun.capitalize()} queue for a free replica, and time out after "
+                f"{prose.duration(config.request_timeout)}.",
+                "--request-timeout",
+            )
+    elif worker.counts_in_flight is None and rule.scaler.counts_in_flight is None:
+        message = f"A message that is being worked on still counts for {rule.label}."
+        yield Assumption("counts-in-flight", message, "--counts-in-flight", important=True)
+    if config.partitions:
+        message = "The partitions are equally busy, and each feeds one replica."
+        yield Assumption("even-partitions", message, "--partitions")
+
+
+def _about_job(evaluation: Evaluation) -> Iterator[Assumption]:
+    prepared, config = evaluation.prepared, evaluation.outcome.run.config
+    yield Assumption(
+        "one-batch",
+        "Each replica of an execution takes one batch of messages and ends; with none left, it "
+        "ends at once.",
+        "--concurrency",
+        important=True,
+    )
+    stated = prepared.scenario.worker.replica_timeout
+    if stated is None and prepared.definition.resource.timeout_seconds is None:
+        message = f"The replica timeout is {prose.duration(config.grace_seconds)}."
+        yield Assumption("replica-timeout", message, "--replica-timeout")
+    if config.start.replicas:
+        yield Assumption(
+            "running-executions",
+            "The running executions have just begun on messages that are no longer in the queue.",
+            "--current-replicas",
+        )
+
+
+def _about_cost(evaluation: Evaluation) -> Iterator[Assumption]:
+    prepared, run = evaluation.prepared, evaluation.outcome.run
+    if prepared.tariff.profile is None:
+        return
+    if evaluation.monthly_usage:
+        backlog = ", without the backlog" if prepared.demand.backlog else ""
+        yield Assumption("month", f"A month is {HOURS_IN_A_MONTH} hours of this load{backlog}.")
+    if not prepared.tariff.profile.node and run.idle.area(0, run.end_seconds):
+        yield Assumption(
+            "idle-rate",
+            "At the minimum, a replica with no work is quiet enough for the idle rate: under "
+            "0.01 vCPU and 1,000 bytes a second.",
+        )
+    if prepared.bills_requests:
+        message = "Every request comes from outside the environment, and is billed."
+        yield Assumption("requests-billed", message)

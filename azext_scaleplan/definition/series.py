@@ -1,5 +1,0 @@
-"""The former name of RecordedReadings."""
-
-from .recorded import RecordedReadings
-
-Series = RecordedReadings

@@ -1,0 +1,28 @@
+"""How to apply a change, as results give it."""
+
+from typing import TYPE_CHECKING, TypedDict
+
+if TYPE_CHECKING:
+    from ..apply.application import Application
+
+
+class ApplyResult(TypedDict):
+    flags: list[str] | None
+    command: str | None
+    argv: list[str] | None
+    rollback: str | None
+    reason: str
+    notes: list[str]
+    files: list[str]
+
+
+def apply_result(application: "Application") -> ApplyResult:
+    return {
+        "flags": application.flags,
+        "command": application.command,
+        "argv": application.argv,
+        "rollback": application.rollback,
+        "reason": application.reason,
+        "notes": application.notes,
+        "files": list(application.files),
+    }
