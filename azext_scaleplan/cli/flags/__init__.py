@@ -8,10 +8,10 @@ from .flag import Flag
 from .gate import GateFlags, SubjectFlags
 from .live import LiveFlags
 from .load_file import LoadFileFlags
+from .proposal import ProposalFlags
 from .work import (
     CostFlags,
     LoadFlags,
-    ProposalFlags,
     QuotaFlags,
     StartFlags,
     TargetFlags,

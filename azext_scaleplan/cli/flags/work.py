@@ -26,7 +26,6 @@ from .flag import (
     many,
     one,
     path,
-    switch,
 )
 
 _RAMPS: tuple[Ramp, ...] = get_args(Ramp)
@@ -184,22 +183,6 @@ class TargetFlags(FlagGroup):
     )
     max_monthly_cost = one(
         "The most that a month of this load may cost, before the free grant.", values.amount
-    )
-
-
-class ProposalFlags(FlagGroup):
-    title = "Proposal"
-
-    allow_lower_min = switch("Let the proposal lower the minimum.", ("propose",))
-    allow_new_rules = switch(
-        "Let the proposal add a cron rule that wakes the app for the messages under its "
-        "activation threshold.",
-        ("propose",),
-    )
-    emit = choice(
-        "Print the proposed scale block for your own infrastructure code.",
-        ("yaml", "bicep", "terraform"),
-        ("propose",),
     )
 
 

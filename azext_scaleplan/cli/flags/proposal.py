@@ -1,0 +1,19 @@
+"""The flags that say what `propose` may change, and how to print it."""
+
+from .flag import FlagGroup, choice, switch
+
+
+class ProposalFlags(FlagGroup):
+    title = "Proposal"
+
+    allow_lower_min = switch("Let the proposal lower the minimum.", ("propose",))
+    allow_new_rules = switch(
+        "Let the proposal add a cron rule that wakes the app for the messages under its "
+        "activation threshold.",
+        ("propose",),
+    )
+    emit = choice(
+        "Print the proposed scale block for your own infrastructure code.",
+        ("yaml", "bicep", "terraform"),
+        ("propose",),
+    )
