@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 
 from ..definition import prose
 from ..definition.assumptions import Assumption
@@ -13,13 +14,14 @@ WHAT_TO_GIVE = (
     "Give --load the Total of IncomingMessages for a queue, or of Requests for an HTTP app"
 )
 
-_ARRIVALS = ("IncomingMessages", "Requests", "AzureOpenAIRequests", "Total Requests")
+_ARRIVALS = ("IncomingMessages", "Requests", "AzureOpenAIRequests", "Total Requests", "http_reqs")
 _SOURCES = r"entity\w*|queue\w*|topic|(event)?hub|resource|(container)?app|app role name"
 # Dimensions that divide the load of one app, as opposed to telling several apps' loads apart.
 _PARTS = (
     r"status\w*|code|result|success|revision\w*|pod\w*|replica\w*|instance|partition\w*|method"
     "|path|url|route|endpoint|operation|priority"
 )
+_TOTAL = re.compile(r"(?i)\W*((grand |sub ?|_)?totals?|all|aggregated?|overall|sum|gesamt)\W*|\*")
 
 
 def not_arrivals(source: str, name: str, role: Role, doubt: str = "") -> InputError:
@@ -40,11 +42,8 @@ def not_a_total(source: str, aggregation: str, name: str) -> InputError:
 
 def note_unused(names: Sequence[str], used: Collection[str]) -> list[Assumption]:
     unused = [name for name in names if name not in used]
-    return (
-        [Assumption("unused-metrics", f"Metrics not used: {shown(unused)}.", "--load-column")]
-        if unused
-        else []
-    )
+    sentence = f"Metrics not used: {shown(unused)}."
+    return [Assumption("unused-metrics", sentence, "--load-column")] if unused else []
 
 
 def metric_role(name: str) -> Role:
@@ -53,25 +52,26 @@ def metric_role(name: str) -> Role:
 
 
 def arrival_metric(source: str, names: Sequence[str]) -> str:
-    """The one of several metrics that counts arrivals."""
-    for known in _ARRIVALS:
-        for name in names:
-            if same_name(name, known):
-                return name
-    counts = [name for name in names if metric_role(name) in (Role.ARRIVALS, Role.COUNT)]
-    fitting = [name for name in counts if counts_work(name) or metric_role(name) is Role.ARRIVALS]
-    if len(fitting) == 1:
+    """Return the one of several metrics that counts arrivals."""
+    for known, name in product(_ARRIVALS, names):
+        if same_name(name, known):
+            return name
+
+    def having(*roles: Role) -> list[str]:
+        return [name for name in names if metric_role(name) in roles]
+
+    if len(fitting := [*having(Role.ARRIVALS), *filter(counts_work, having(Role.COUNT))]) == 1:
         return fitting[0]
-    if open_ := counts or [n for n in names if metric_role(n) in (Role.UNKNOWN, Role.OUTCOME)]:
+    if possible := having(Role.ARRIVALS, Role.COUNT) or having(Role.UNKNOWN, Role.OUTCOME):
         raise InputError(
             f"{source}: no metric is known to count arrivals. {WHAT_TO_GIVE}, or pick one with "
-            f"--load-column: {shown(open_)}."
+            f"--load-column: {shown(possible)}."
         )
     raise not_arrivals(source, shown(names[:1]), metric_role(names[0]))
 
 
 def is_source(dimension: str) -> bool:
-    """Whether its values name queues or apps."""
+    """Return whether its values name queues or apps."""
     return says(dimension, f"^(_ )?({_SOURCES})( name| id| path)?$")
 
 
@@ -82,21 +82,12 @@ def is_part(dimension: str) -> bool:
 def wanted_series(
     source: str, dimensions: Mapping[str, Collection[str]], wanted: Sequence[str]
 ) -> dict[str, set[str]]:
-    """The values that --load-series keeps, for each dimension that it names."""
+    """Return the values that --load-series keeps, for each dimension that it names."""
+    every = [(dimension, value) for dimension, values in dimensions.items() for value in values]
     kept: dict[str, set[str]] = {}
-    for entry in wanted:
-        if entry == ALL:
-            continue
-        key, _, text = entry.partition("=")
-        found = [
-            (dimension, value)
-            for dimension, values in dimensions.items()
-            for value in values
-            if value.lower() == entry.lower()
-            or (text and value.lower() == text.lower() and same_name(dimension, key))
-        ]
-        if not found:
-            there = shown([value for values in dimensions.values() for value in values]) or "none"
+    for entry in filter(ALL.__ne__, wanted):
+        if not (found := [pair for pair in every if _is_series(entry, *pair)]):
+            there = shown([value for _, value in every]) or "none"
             raise UsageError(f"--load-series: {source} has no series '{entry}'. It has {there}.")
         if len({dimension for dimension, _ in found}) > 1:
             raise UsageError(
@@ -106,28 +97,38 @@ def wanted_series(
     return kept
 
 
+def _is_series(entry: str, dimension: str, value: str) -> bool:
+    """Return whether an entry of --load-series, VALUE or COLUMN=VALUE, names this series."""
+    key, _, text = entry.lower().partition("=")
+    return value.lower() == entry.lower() or (
+        value.lower() == text != "" and same_name(dimension, key)
+    )
+
+
 def added_series(
     source: str,
     dimensions: Mapping[str, Collection[str]],
     chosen: Collection[str],
     wanted: Sequence[str],
 ) -> list[Assumption]:
-    """Refuses to add up series that may belong to different apps, unless the user chose them."""
-    notes: list[Assumption] = []
+    """Refuse to add up series that may belong to different apps, unless the user chose them."""
+    assumed = []
     for dimension, values in dimensions.items():
-        if len({value.lower() for value in values}) > 1:
-            has_total = any(value.lower() in ("total", ALL) for value in values)
-            if (has_total or not is_part(dimension)) and not (dimension in chosen or ALL in wanted):
-                raise InputError(
-                    f"{source} has {len(values):,} series by {dimension}. Pick with --load-series "
-                    f"from {shown(list(values))}, or add them up with --load-series all."
-                )
-            sentence = f"The series by {dimension} are added up: {shown(list(values))}."
-            notes.append(Assumption("series-added", sentence, "--load-series"))
-    return notes
+        if len({value.lower() for value in values}) < 2:
+            continue
+        problem = f"{source} has {len(values):,} series by {dimension}"
+        pick = f"Pick with --load-series from {shown(list(values))}"
+        if dimension not in chosen:
+            if any(map(_TOTAL.fullmatch, values)):
+                raise InputError(f"{problem}, and one is the total of the others. {pick}.")
+            if not is_part(dimension) and ALL not in wanted:
+                raise InputError(f"{problem}. {pick}, or add them up with --load-series all.")
+        sentence = f"The series by {dimension} are added up: {shown(list(values))}."
+        assumed.append(Assumption("series-added", sentence, "--load-series"))
+    return assumed
 
 
 def shown(names: Sequence[str]) -> str:
-    """Names to choose from. Other text, such as a URL, may hold a credential."""
+    """Return names to choose from, without other text, such as a URL with a credential."""
     plain = [name if re.fullmatch(r"[\w ./$()-]{1,120}", name) else "..." for name in names]
     return prose.candidates(list(dict.fromkeys(plain)), 10)

@@ -3,8 +3,9 @@
 import re
 from enum import Enum
 from functools import lru_cache
+from typing import NamedTuple
 
-from .hints import RUNNING_TOTAL, UNITS
+from .hints import RUNNING_TOTAL, LoadKind, TimeUnit
 
 
 class Role(Enum):
@@ -21,24 +22,39 @@ class Role(Enum):
     OTHER = "another measure"
 
 
-_UNITS = {
-    "ns": "ns|nanos|nanoseconds?",
-    "us": "us|\u03bcs|micros|microseconds?",
-    "ms": "ms|msecs?|millis|milli ?seconds?",
-    "s": "s|secs?|seconds?",
-    "min": "mins?|minutes?",
-    "h": "h|hrs?|hours?",
-    "d": "days?",
+class Unit(NamedTuple):
+    seconds: float
+    plural: str
+    spellings: str
+
+
+UNITS: dict[TimeUnit, Unit] = {
+    "ns": Unit(1e-9, "nanoseconds", "ns|nanos|nanoseconds?"),
+    "us": Unit(1e-6, "microseconds", "us|\u03bcs|micros|microseconds?"),
+    "ms": Unit(1e-3, "milliseconds", "ms|msecs?|millis|milli ?seconds?"),
+    "s": Unit(1.0, "seconds", "s|secs?|seconds?"),
+    "min": Unit(60.0, "minutes", "mins?|minutes?|(?<=[0-9])m|(?<=[0-9] )m|(?<=per )m"),
+    "h": Unit(3600.0, "hours", "h|hrs?|hours?"),
+    "d": Unit(86400.0, "days", "days?|(?<=[0-9])d"),
 }
-_RATES = {
+_RATES: dict[LoadKind, str] = {
     "per-second": "(per|pro) (1 )?(s|secs?|second|sekunde)|[rqtem]ps|persec",
     "per-minute": "(per|pro) (1 )?(m|mins?|minute)|[rqm]pm",
     "per-hour": "(per|pro) (1 )?(h|hr|hour|stunde)|rph",
 }
 _THINGS = "requests?|reqs?|messages?|msgs?|events?|jobs|calls|hits|items|tasks|transactions"
 _TOKENS = "(tokens?|toks?|length|len)"
+_SIZED = "queue|batch|prompt|input|output|context|tokens?"
+_WEIGHT = "^(item|sample) ?count$|batch size"
 # The first that fits decides.
 _ROLES = (
+    (Role.WORK, f"^({UNITS['s'].spellings}|{UNITS['ms'].spellings})$"),
+    (Role.OTHER, rf"^(?!.*\b({_SIZED})\b).*\b(size|length)"),
+    (Role.LABEL, r"^(?!.*\b(count|sum|total)\b).*\b(status|code)"),
+    (Role.GAUGE, "^messages (avg|max|min)$"),
+    # These metrics of Service Bus and Storage count every poll along with the sends.
+    (Role.OUTCOME, "^(incoming requests|transactions) sum$"),
+    (Role.COUNT, _WEIGHT),
     (Role.LABEL, r"(ids?|uuid|guid|index|idx|seq|sequence( number)?|row|unnamed 0)$"),
     (Role.OTHER, r"(cached?|reasoning|max|per s\w*) .*tokens?|tokens? per s\w*|first token|ttft"),
     (
@@ -85,8 +101,6 @@ _ROLES = (
         r"^(?!.*(stamp|epoch|offset|start|end|since|uptime)).*\b(ms|secs|seconds|minutes)$",
     ),
 )
-
-
 # What a heading in one letter case, such as REQUESTSPERSECOND, is split into.
 _VOCABULARY = re.compile(
     "active|arrival|average|avg|cached|completion|context|count|cumulative|dead|depth|duration"
@@ -107,15 +121,15 @@ def _split(word: str) -> str | None:
 
 @lru_cache(1024)
 def words(heading: str) -> str:
-    """IncomingMessages/s becomes "incoming messages per s"."""
+    """Return the heading as plain words: IncomingMessages/s becomes "incoming messages per s"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading[:200])
     found = re.findall(r"[^\W_]+", spaced.replace("/", " per ").lower())
     return " ".join(_split(word[:40]) or word for word in found)
 
 
 def says(heading: str, pattern: str) -> bool:
-    """Whether the heading has one of these words or phrases."""
-    return bool(re.search(rf"\b(?:{pattern})\b", words(heading)))
+    """Return whether the heading has one of these words or phrases, outside PromQL's labels."""
+    return bool(re.search(rf"\b(?:{pattern})\b", words(re.sub(r"\{.*?\}", " ", heading[:1000]))))
 
 
 def same_name(one: str, other: str) -> bool:
@@ -123,73 +137,66 @@ def same_name(one: str, other: str) -> bool:
 
 
 def role_of(heading: str) -> Role:
+    if heading.startswith("IncomingRequests"):
+        return Role.OUTCOME
     # The portal writes "Requests (Sum), the-resource", and a resource may be called anything.
     metric = re.sub(r"(?i)(\((sum|avg|min|max|count)\)),.*", r"\1", heading)
-    if re.fullmatch(f"{_UNITS['s']}|{_UNITS['ms']}", words(metric)):
-        return Role.WORK
-    if says(metric, "size|length") and not says(metric, "queue|batch|prompt|input|output|context"):
-        return Role.TOKENS if says(metric, "tokens?") else Role.OTHER
-    if says(metric, "status|code") and not says(metric, "count|sum|total"):
-        return Role.LABEL
-    if re.match(r"Messages \((Avg|Max|Min)\)", metric):
-        return Role.GAUGE
-    if counts_api_calls(metric):
-        return Role.OUTCOME
-    if is_weight(metric):
-        return Role.COUNT
     return next((role for role, pattern in _ROLES if says(metric, pattern)), Role.UNKNOWN)
 
 
-def is_label(heading: str) -> bool:
-    return role_of(heading) is Role.LABEL
+def unit_of(heading: str) -> TimeUnit | None:
+    return next((name for name, unit in UNITS.items() if says(heading, unit.spellings)), None)
+
+
+def kind_named(heading: str) -> LoadKind | None:
+    """Return the --load-kind that the heading states."""
+    if says(heading, "cumulative|cumul|cum|cumsum|running (total|sum|count)|so far|to date"):
+        return RUNNING_TOTAL
+    # PromQL's rate is per second, unless the query goes on to multiply it.
+    if re.fullmatch(r"[^*/]*\bi?rate ?\([^*/]*", re.sub(r"\{.*?\}", "", heading[:1000])):
+        return "per-second"
+    return next((kind for kind, pattern in _RATES.items() if says(heading, pattern)), None)
+
+
+def period_named(heading: str) -> float | None:
+    """Return the seconds of a period such as "per minute", "last 5 min" or PromQL's [1h30m]."""
+    text = words(re.sub(r"\{.*?\}|:\w*\]|\),.*", " ", heading[:1000]))
+    lead = r"(?:\b(?:per|last|past|rolling|trailing) |(?<![0-9])([0-9]+) ?)"
+    parts = [
+        int(number or 1) * unit.seconds
+        for unit in UNITS.values()
+        for number in re.findall(rf"{lead}(?:{unit.spellings})(?![a-z])", text)[:1]
+    ]
+    return sum(parts) or None
+
+
+def is_rolling(heading: str) -> bool:
+    """Return whether each value sums a window that ends at its time, and so may overlap others."""
+    query = re.search(r"\b(increase|delta|(sum|count)_over_time) ?\(", heading)
+    return bool(query) or says(heading, "rolling|moving|sliding|trailing")
 
 
 def is_time(heading: str) -> bool:
     named = r"\w*(time|date|stamp)\w*|datum|\w*zeit\w*|fecha|^(t|ts|when|offset|period|epoch)|at$"
-    return says(heading, f"{named}|^({'|'.join(_UNITS.values())})") and not says(
-        heading, "zone|timezone|grain|range|timeouts?"
+    units = "|".join(unit.spellings for unit in UNITS.values())
+    return says(heading, f"{named}|^({units})") and not says(
+        heading, "^(time ?)?zone|grain|range|timeouts?|over time"
     )
 
 
 def is_weight(heading: str) -> bool:
-    """Whether it says how many messages one row of a log stands for."""
-    return says(heading, "^item ?count$|batch size")
-
-
-def unit_of(heading: str) -> str | None:
-    return next((unit for unit, pattern in _UNITS.items() if says(heading, pattern)), None)
-
-
-def kind_named(heading: str) -> str | None:
-    """The --load-kind that the heading states."""
-    kinds = {
-        **_RATES,
-        RUNNING_TOTAL: "cumulative|cumul|cum|cumsum|running (total|sum|count)|so far|to date",
-    }
-    return next((kind for kind, pattern in kinds.items() if says(heading, pattern)), None)
+    """Return whether it says how many messages one row of a log stands for."""
+    return says(heading, _WEIGHT)
 
 
 def is_rate(heading: str) -> bool:
     return says(heading, "|".join(["i?rate|throughput|per|pro", *_RATES.values()]))
 
 
-def is_per(heading: str, seconds: float | None) -> bool:
-    """Whether it says "per 5 minutes" or the like, of an interval of this length."""
-    for unit, pattern in {**_UNITS, "min": "m|mins?|minutes?"}.items():
-        if found := re.search(rf"\bper ([0-9]*) ?({pattern})\b", words(heading)):
-            return int(found[1] or 1) * UNITS[unit] == seconds
-    return says(heading, "per (interval|bin|bucket|period|step)")
-
-
 def counts_work(heading: str) -> bool:
-    """Whether it counts requests or messages for certain, and not words or threads."""
+    """Return whether it counts requests or messages for certain, and not words or threads."""
     plural = "requests|reqs|messages|msgs|events|jobs|calls|hits|transactions|arrivals"
     return says(heading, f"^count$|{plural}|({_THINGS}) (count|rate|total)|incoming|[rq]p[sm]")
-
-
-def counts_api_calls(heading: str) -> bool:
-    """The metrics of Service Bus and Storage that count every poll along with the sends."""
-    return bool(re.match(r"IncomingRequests|(Incoming Requests|Transactions) \(Sum\)", heading))
 
 
 def is_sum(heading: str) -> bool:
@@ -201,7 +208,7 @@ def is_mean(heading: str) -> bool:
 
 
 def is_statistic(heading: str) -> bool:
-    """Whether it is an aggregation that does not add up."""
+    """Return whether it is an aggregation that does not add up."""
     return says(heading, r"avg|average|mean|median|max|maximum|minimum|peak|^min") or bool(
         re.search(r"(?i)\((min|count|last)\)", heading)
     )

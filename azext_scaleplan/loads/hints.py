@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final, Literal
 
-# In seconds, by the names that the flags take.
-UNITS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
-UNIT_NAMES = {
-    "ns": "nanoseconds",
-    "us": "microseconds",
-    "ms": "milliseconds",
-    "s": "seconds",
-    "min": "minutes",
-    "h": "hours",
-    "d": "days",
-}
-RATES = {"per-second": 1, "per-minute": 60, "per-hour": 3600}
-COUNT, RUNNING_TOTAL, MESSAGES = "count", "running-total", "messages"
+TimeUnit = Literal["ns", "us", "ms", "s", "min", "h", "d"]
+LoadKind = Literal["count", "per-second", "per-minute", "per-hour", "running-total", "messages"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal["point", "comma"]
+GapFill = Literal["zero", "hold"]
+
+COUNT: Final = "count"
+RUNNING_TOTAL: Final = "running-total"
+MESSAGES: Final = "messages"
+# The seconds that each kind of rate is per.
+RATES: dict[LoadKind, int] = {"per-second": 1, "per-minute": 60, "per-hour": 3600}
 
 
 @dataclass(frozen=True)
@@ -23,21 +22,22 @@ class Hints:
     """Each field but `default_zone` holds the flag of its name."""
 
     sheet: str | None = None
-    decimal_mark: str | None = None
+    decimal_mark: DecimalMark | None = None
     time_column: Sequence[str] = ()
-    time_unit: str | None = None
-    date_order: str | None = None
+    time_unit: TimeUnit | None = None
+    date_order: DateOrder | None = None
     time_zone: str | None = None
+    # The zone of times about which neither the file nor the user says anything.
     default_zone: str | None = None
     load_column: Sequence[str] = ()
-    load_kind: str | None = None
+    load_kind: LoadKind | None = None
     load_series: Sequence[str] = ()
     load_interval: float | None = None
-    load_gaps: str | None = None
+    load_gaps: GapFill | None = None
     token_columns: Sequence[str] = ()
     processing_time: float | None = None
     processing_column: str | None = None
-    processing_unit: str | None = None
+    processing_unit: TimeUnit | None = None
 
 
 NO_HINTS = Hints()

@@ -1,16 +1,31 @@
-"""Finds the table among the first rows of a file: its titles, its header and its first values."""
+"""Finds the table among the rows of a file: its titles, its header, its values and its totals."""
 
 import re
+from array import array
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
 
-from .cells import DATE, VALUES, kind_of
+from ..definition.assumptions import Assumption
+from ..definition.errors import InputError
+from .formats import Row, Rows, too_many_rows
 from .headings import is_time, says, words
+from .hints import Hints
+from .tables import (
+    CHUNK_ROWS,
+    MOST_ROWS,
+    SAMPLE_ROWS,
+    SEPARATOR,
+    Column,
+    Kind,
+    Table,
+    is_value,
+    kind_of,
+)
 
-Cells = Sequence[str]
-
+_MOST_COLUMNS = 1000
 _MOST_TITLE_ROWS = 30
+_MOST_FOOTER_ROWS = 10
 _TOTALS = re.compile(
     r"(grand |sub ?)?(totals?|totaa?le?|sum|summe|suma|somme|gesamt\w*|average|avg|mean|max|min"
     r"|maximum|minimum|count|\u5408\u8a08|\u603b\u8ba1)( \w+)?"
@@ -18,82 +33,147 @@ _TOTALS = re.compile(
 _TIME_UNIT = "^(s|secs?|seconds|ms|min|minutes|h|utc|local|iso.*|(yy|dd|hh|mm).*|units?|text)$"
 
 
-@dataclass(frozen=True)
-class Layout:
-    titles: Sequence[Cells]
-    header: Cells  # Empty if the file has none.
-    units: Cells
-    first_row: int
-    # Where a usual row has a time or a number.
-    value_columns: frozenset[int]
+def table_of(source: Rows, name: str, hints: Hints, headings: Collection[str] = ()) -> Table:
+    """Return the table. Its header is the last row with one of `headings`, if any row has one."""
+    sample = list(islice(source.rows, SAMPLE_ROWS))
+    if any(any(cells[_MOST_COLUMNS:]) for _, cells in sample):
+        raise InputError(f"{name} is over the limit of {_MOST_COLUMNS:,} columns.")
+    layout = _Layout([cells[:_MOST_COLUMNS] for _, cells in sample], name, headings)
+    columns, lines = [Column() for _ in layout.header], array("I")
+    rows = (row for row in chain(sample[layout.first :], source.rows) if row[1] != layout.header)
+    left_out = []
+    for chunk, is_last in _chunks(rows):
+        while is_last and len(chunk) > 1 and layout.is_footer(chunk[-1][1]):
+            sentence = f"The totals or remarks from line {chunk.pop()[0]} on are left out."
+            left_out = [Assumption("totals-left-out", sentence)]
+        lines.extend(line for line, _ in chunk)
+        if len(lines) > MOST_ROWS:
+            raise too_many_rows(name)
+        _extend(columns, chunk, name)
+    return Table(
+        name,
+        source.delimiter,
+        layout.header,
+        lines,
+        columns,
+        hints,
+        titles=layout.titles,
+        units=layout.units,
+        comments=source.comments,
+        assumptions=left_out,
+    )
 
-    def is_footer(self, cells: Cells) -> bool:
-        """Whether a row at the end is a total or a closing remark, and not a damaged row."""
-        if self.value_columns <= _values_in(cells):
+
+def _chunks(rows: Iterator[Row]) -> Iterator[tuple[list[Row], bool]]:
+    """Return the rows in chunks, each with whether it is the last. That one has any footer."""
+    held = list(islice(rows, _MOST_FOOTER_ROWS))
+    while some := list(islice(rows, CHUNK_ROWS)):
+        held += some
+        yield held[:-_MOST_FOOTER_ROWS], False
+        del held[:-_MOST_FOOTER_ROWS]
+    yield held, True
+
+
+def _extend(columns: Sequence[Column], rows: Sequence[Row], name: str) -> None:
+    width = len(columns)
+    for line, cells in rows:
+        if len(cells) != width:
+            if any(cells[width:]):
+                raise InputError(
+                    f"{name}, line {line}: more values than the header has columns. "
+                    "Put numbers that hold a comma in quotes."
+                )
+            cells[:] = (cells + [""] * width)[:width]
+    for column, texts in zip(columns, zip(*(cells for _, cells in rows), strict=True), strict=True):
+        column.chunks.append(SEPARATOR.join(texts))
+        if column.chunks[-1].count(SEPARATOR) >= len(texts):
+            raise InputError(f"{name} is not CSV text.")
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    return any(_TOTALS.fullmatch(words(cell)) for cell in cells)
+
+
+class _Layout:
+    """Where the parts of a table lie among the first rows of a file."""
+
+    def __init__(self, rows: list[list[str]], name: str, headings: Collection[str]) -> None:
+        self._rows = rows
+        # A row's shape is the set of columns in which it has a number or a time.
+        self._shapes = [frozenset(i for i, c in enumerate(cells) if is_value(c)) for cells in rows]
+        if not any(self._shapes):
+            raise InputError(
+                f"{name} has no rows with a time, such as 2027-01-04T09:00:00Z. It must be CSV, "
+                "xlsx or JSON; have az export with -o json."
+            )
+        self._key, self._usual = self._key_and_usual_shape()
+        self.first = self._first_row()
+        header = self._header_row(headings)
+        if header is None:
+            self.titles, self.header = rows[: self.first], [""] * max(map(len, rows[self.first :]))
+        else:
+            self.titles, self.header = rows[:header], rows[header]
+        self.units = rows[header + 1] if header is not None and header + 1 < self.first else []
+
+    def is_footer(self, cells: Sequence[str]) -> bool:
+        """Return whether a row at the end is a total or a closing remark, and not a damaged row."""
+        values = {column: kind_of(cell) for column, cell in enumerate(cells) if is_value(cell)}
+        if self._usual <= values.keys() or values.get(self._key) is Kind.DATE:
             return False
-        filled = [cell for cell in cells if cell]
-        remark = len(filled) == 1 and len(self.header) > 1 and " " in filled[0]
-        return _is_total(cells) or (remark and not _values_in(cells))
+        filled = list(filter(None, cells))
+        is_remark = not values and len(filled) == 1 < len(self.header) and " " in filled[0]
+        return is_remark or _is_total(cells)
 
+    def _key_and_usual_shape(self) -> tuple[int, frozenset[int]]:
+        """Return the column most likely to hold the times, and the shape of most of its rows."""
+        body = [row for row, shape in enumerate(self._shapes) if shape]
+        body = [row for row in body if not _is_total(self._rows[row])] or body
+        scores: Counter[int] = Counter()
+        for row in body:
+            for column in self._shapes[row]:
+                scores[column] += 3 if kind_of(self._rows[row][column]) is Kind.DATE else 2
+        for column in scores:  # Headings such as 200 or 50% must not outweigh that of the times.
+            if scores[column] > 2 and any(self._names_time(r, column) for r in range(body[0] + 1)):
+                scores[column] += 3
+        key = max(sorted(scores), key=scores.__getitem__)
+        seen = Counter(self._shapes[row] for row in body if key in self._shapes[row])
+        return key, max(seen, key=lambda shape: (seen[shape] * len(shape) ** 2, len(shape)))
 
-def find_layout(rows: Sequence[Cells], headings: Collection[str]) -> Layout | None:
-    """The header is the last row above the values with one of `headings`, if there is one."""
-    shapes = [_values_in(cells) for cells in rows]
-    body = [row for row, shape in enumerate(shapes) if shape]
-    body = [row for row in body if not _is_total(rows[row])] or body
-    if not body:
-        return None
-    key = _key_column([rows[row] for row in body], rows[: body[0] + 1])
-    seen = Counter(shapes[row] for row in body if key in shapes[row])
-    usual = max(seen, key=lambda shape: (seen[shape] * len(shape) ** 2, len(shape)))
+    def _names_time(self, row: int, column: int) -> bool:
+        cell = "".join(self._rows[row][column : column + 1])
+        return is_time(cell) and not is_value(cell)
 
-    def names_time(row: int) -> bool:
-        return any(is_time(cell) for cell in rows[row][key : key + 1] if kind_of(cell) != DATE)
+    def _is_time_header(self, row: int) -> bool:
+        return row >= 0 and not self._shapes[row] and self._names_time(row, self._key)
 
-    starts = [row for row, shape in enumerate(shapes) if shape == usual]
-    headed = (row for row in starts if 0 < row <= _MOST_TITLE_ROWS and not shapes[row - 1])
-    first = next((row for row in headed if names_time(row - 1)), starts[0])
-    if starts[0] and first > starts[0] and rows[first - 1] == rows[starts[0] - 1]:
-        first = starts[0]
-    # A damaged first row is still data, and must not pass for the header.
-    while first and shapes[first - 1] & usual:
-        if key not in shapes[first - 1] and names_time(first - 1):
-            break
-        first -= 1
-    width = min(max(usual) + 1, max(len(rows[first]), 2))
-    above = [row for row in range(first) if len(rows[row]) >= width]
-    if not above or (sum(map(bool, rows[above[-1]])) == 1 < len(usual) - 1):
-        return Layout(rows[:first], (), (), first, usual)
-    header = above[-1]
-    if named := [row for row in above if any(c.lower() in headings for c in rows[row][1:])]:
-        header = named[-1]
-    elif header - 1 in above and names_time(header - 1) and not shapes[header - 1]:
-        unit = "".join(rows[header][key : key + 1])
-        if (not words(unit) or says(unit, _TIME_UNIT)) and usual <= _filled_in(rows[header - 1]):
-            header -= 1
-    units = rows[header + 1] if header + 1 < first else ()
-    return Layout(rows[:header], rows[header], units, first, usual)
+    def _first_row(self) -> int:
+        starts = [row for row, shape in enumerate(self._shapes) if shape == self._usual]
+        # Details such as "Start, 2027-01-04" may have the usual shape, but stand above the header.
+        headed = (r for r in starts if r <= _MOST_TITLE_ROWS and self._is_time_header(r - 1))
+        first = next(headed, starts[0])
+        if starts[0] and self._rows[first - 1] == self._rows[starts[0] - 1]:
+            first = starts[0]
+        # A damaged first row is still data, and must not pass for the header.
+        while first and self._shapes[first - 1] & self._usual:
+            if self._names_time(first - 1, self._key):
+                break
+            first -= 1
+        return first
 
+    def _header_row(self, headings: Collection[str]) -> int | None:
+        rows = self._rows
+        width = min(max(self._usual) + 1, max(len(rows[self.first]), 2))
+        above = [row for row in range(self.first) if len(rows[row]) >= width]
+        if not above or sum(map(bool, rows[above[-1]])) == 1 < len(self._usual) - 1:
+            return None
+        for row in reversed(above):
+            if any(cell.lower() in headings for cell in rows[row][1:]):
+                return row
+        return above[-1] - 1 if above[-1] - 1 in above and self._has_units(above[-1]) else above[-1]
 
-def _values_in(cells: Cells) -> frozenset[int]:
-    return frozenset(column for column, cell in enumerate(cells) if kind_of(cell) in VALUES)
-
-
-def _filled_in(cells: Cells) -> frozenset[int]:
-    return frozenset(column for column, cell in enumerate(cells) if cell)
-
-
-def _is_total(cells: Cells) -> bool:
-    return any(_TOTALS.fullmatch(words(cell)) for cell in cells if kind_of(cell) not in VALUES)
-
-
-def _key_column(rows: Sequence[Cells], top: Sequence[Cells]) -> int:
-    """The column most likely to have a value in every row: that of the dates, if there are any."""
-    scores: Counter[int] = Counter()
-    for cells in rows:
-        for column in _values_in(cells):
-            scores[column] += 3 if kind_of(cells[column]) == DATE else 2
-    # Headings such as 200 or 50% must not outweigh it.
-    for column in {column for cells in top for column, cell in enumerate(cells) if is_time(cell)}:
-        scores[column] += 3 * (scores[column] > 2)
-    return max(sorted(scores), key=scores.__getitem__)
+    def _has_units(self, row: int) -> bool:
+        """Return whether the row gives the units of a header just above it."""
+        unit = "".join(self._rows[row][self._key : self._key + 1])
+        headed = {column for column, cell in enumerate(self._rows[row - 1]) if cell}
+        is_unit = not words(unit) or says(unit, _TIME_UNIT)
+        return is_unit and self._is_time_header(row - 1) and self._usual <= headed

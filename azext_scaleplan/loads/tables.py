@@ -1,27 +1,59 @@
-"""Reads a table from CSV or a workbook, as spreadsheets and portals save it."""
+"""A table of text cells, and the numbers that its columns hold."""
 
+import math
+import re
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 from itertools import chain, compress, islice
 
 from ..definition import prose
+from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
-from .cells import EMPTY, MISSING, NUMBER, TEXT, kind_of
-from .headings import is_label, same_name
-from .hints import NO_HINTS, Hints
-from .layout import Layout, find_layout
-from .rows import MOST_ROWS, Row, text_rows, too_many_rows
-from .workbooks import workbook_rows
+from ..definition.units import LARGEST_NUMBER
+from .headings import Role, role_of, same_name
+from .hints import Hints
 
-MOST_COLUMNS = 1000
+MOST_ROWS = 2_000_000
+SAMPLE_ROWS = 200
+CHUNK_ROWS = 256
 SEPARATOR = "\0"
 
-_SAMPLE_ROWS = 200
-_CHUNK_ROWS = 256
-_FOOTER_ROWS = 10
+# What exports write where there is no value.
+_MISSING = dict.fromkeys(("", "null", "none", "nan", "n/a", "na", "#n/a", "-", "--"), math.nan)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = (
+    r"[0-9]{4}([-/.])[0-9]{1,2}\2[0-9]{1,2}|[0-9]{1,2}([-/.]) ?[0-9]{1,2}\3 ?([0-9]{2}){1,2}\b"
+    r"|[0-9]{1,2}/[0-9]{1,2}(?= [0-9]+:)|[0-9]{8}T[0-9]{4}"
+    rf"|[0-9]{{1,4}}(st|nd|rd|th|\.)?[-/ ]{_MONTH}[-/, ]+[0-9]|{_MONTH}[- ]+[0-9]"
+)
+_PADDING = re.compile(r"[\s'\u2019]")
+
+
+class Kind(Enum):
+    """What a cell holds, with the pattern of its text. The first that fits decides."""
+
+    EMPTY = "|".join(_MISSING)
+    DATE = rf"\[?(?:[a-z]{{3,9}},? )?({_DAY}).{{0,60}}"
+    NUMBER = r"[-+]?[.,]?[0-9][0-9.,'\u2019 ]*(e[-+]?[0-9]+)?%?"
+    CLOCK = r"([0-9]+\.)?[0-9]+:[0-9]{2}(:[0-9]{2})?([.,][0-9]+)?( ?[ap]\.?m\.?|z)?"
+    DURATION = (
+        r"([0-9.]+ ?(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+|pt[0-9.hms]+"
+    )
+    TEXT = "(?s:.*)"
+
+
+def kind_of(cell: str) -> Kind:
+    return next(kind for kind in Kind if re.fullmatch(kind.value, cell[:100], re.IGNORECASE))
+
+
+def is_value(cell: str) -> bool:
+    """Return whether the cell holds a number or a time."""
+    return kind_of(cell) not in (Kind.EMPTY, Kind.TEXT)
 
 
 class Column:
@@ -30,48 +62,49 @@ class Column:
     def __init__(self, cells: Iterable[str] = ()) -> None:
         self.chunks: list[str] = []
         rest = iter(cells)
-        while some := list(islice(rest, _CHUNK_ROWS)):
+        while some := list(islice(rest, CHUNK_ROWS)):
             self.chunks.append(SEPARATOR.join(some))
 
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(chunk.split(SEPARATOR) for chunk in self.chunks)
-
-    def is_all(self, text: str) -> bool:
-        return all(cell == text for cell in self)
 
     def row_of(self, cell: str) -> int:
         return next(row for row, other in enumerate(self) if other == cell)
 
     @cached_property
     def sample(self) -> list[str]:
-        """The first cells that have a value."""
-        filled = (cell for cell in filter(None, self) if cell.lower() not in MISSING)
-        return list(islice(filled, _SAMPLE_ROWS))
+        """Return the first cells that have a value."""
+        return list(
+            islice((c for c in filter(None, self) if c.lower() not in _MISSING), SAMPLE_ROWS)
+        )
 
     @cached_property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         kinds = Counter(map(kind_of, self.sample))
-        return kinds.most_common(1)[0][0] if kinds else EMPTY
+        return kinds.most_common(1)[0][0] if kinds else Kind.EMPTY
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     delimiter: str
-    # Empty headings if the file has no header.
+    # The headings are empty if the file has no header.
     header: Sequence[str]
     # The line number of each row, for messages.
     lines: Sequence[int]
     columns: Sequence[Column]
     hints: Hints
-    # The rows above the header, and the row of units below it.
+    # The rows above the header, the row of units below it, and the comments near the top.
     titles: Sequence[Sequence[str]] = ()
     units: Sequence[str] = ()
-    footer_lines: Sequence[int] = ()
+    comments: Sequence[str] = ()
+    # The column that counts arrivals, where the table's format settles that.
+    count_column: int | None = None
+    # What picking its rows took for granted.
+    assumptions: Sequence[Assumption] = ()
 
     def error(self, row: int, column: int, problem: str) -> InputError:
-        where = f"line {self.lines[row]}, column {column + 1}"
-        return InputError(f"{self.name}, {where}: {problem}")
+        return InputError(f"{self.name}, line {self.lines[row]}, column {column + 1}: {problem}")
 
     def label(self, column: int) -> str:
         return prose.printable(self.header[column][:80]) or f"column {column + 1}"
@@ -80,11 +113,11 @@ class Table:
         return prose.candidates([self.label(column) for column in columns])
 
     def heading(self, column: int) -> str:
-        """With its unit, if a row of units gives one."""
+        """Return the heading with its unit, if a row of units gives one."""
         return " ".join([self.header[column], *self.units[column : column + 1]]).strip()
 
     def find(self, wanted: str, flag: str) -> int:
-        """The column that a flag names, by heading or by number."""
+        """Return the column that a flag names, by heading or by number."""
         every = range(len(self.header))
         found = [column for column in every if self.header[column] == wanted]
         found = found or [column for column in every if same_name(self.header[column], wanted)]
@@ -92,98 +125,98 @@ class Table:
         if len(found) > 1:
             raise UsageError(f"{flag}: {self.name} has several '{wanted}'. Give a column's number.")
         if not found:
-            raise UsageError(
-                f"{flag}: {self.name} has no column '{wanted}'. It has {self.labels(every)}."
-            )
+            there = self.labels(every)
+            raise UsageError(f"{flag}: {self.name} has no column '{wanted}'. It has {there}.")
         return found[0]
 
+    def filled_columns(self, but: Collection[int] = ()) -> list[int]:
+        return [i for i, cells in enumerate(self.columns) if i not in but and cells.sample]
+
     def label_columns(self, but: Collection[int] = ()) -> list[int]:
-        """The columns that may tell series apart."""
+        """Return the columns that may tell series apart."""
         return [
-            index
-            for index, cells in enumerate(self.columns)
-            if index not in but
-            and (cells.kind == TEXT or (cells.kind == NUMBER and is_label(self.header[index])))
+            i
+            for i in self.filled_columns(but)
+            if self.columns[i].kind is Kind.TEXT
+            or (self.columns[i].kind is Kind.NUMBER and role_of(self.header[i]) is Role.LABEL)
         ]
 
+    def row_keys(self, columns: Iterable[int]) -> "array[int]":
+        """Return a number for each row, equal for rows that agree in these columns."""
+        cells = (self.columns[column] for column in columns)
+        return array("q", map(hash, zip(bytes(len(self.lines)), *cells, strict=True)))
+
     def with_column(self, column: int, cells: Iterable[str]) -> "Table":
-        columns = list(self.columns)
-        columns[column] = Column(cells)
+        columns = [*self.columns[:column], Column(cells), *self.columns[column + 1 :]]
         return replace(self, columns=columns)
 
-    def where(self, kept: Sequence[int]) -> "Table":
-        """The rows for which `kept` is true."""
-        columns = [Column(compress(column, kept)) for column in self.columns]
-        return replace(self, columns=columns, lines=array("I", compress(self.lines, kept)))
-
-
-def parse_table(
-    data: bytes, name: str, hints: Hints = NO_HINTS, headings: Collection[str] = ()
-) -> Table:
-    """Title rows, comments, empty rows and totals are passed over. `headings` are in lower case."""
-    if data.startswith(b"PK\x03\x04"):
-        # Numbers kept as text may be in any locale, as in a file with semicolons.
-        return table_of(workbook_rows(data, name, hints.sheet), name, hints, ";", headings)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name} is an xls or a protected workbook. Save the sheet as CSV.")
-    if data.startswith(b"\x1f\x8b"):
-        raise InputError(f"{name} is compressed. Unpack it first.")
-    delimiter, rows = text_rows(data, name)
-    return table_of(rows, name, hints, delimiter, headings)
-
-
-def table_of(
-    rows: Iterator[Row],
-    name: str,
-    hints: Hints,
-    delimiter: str = ",",
-    headings: Collection[str] = (),
-) -> Table:
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    if any(any(cells[MOST_COLUMNS:]) for _, cells in sample):
-        raise InputError(f"{name} is over the limit of {MOST_COLUMNS:,} columns.")
-    layout = find_layout([cells[:MOST_COLUMNS] for _, cells in sample], headings)
-    if layout is None:
-        raise InputError(
-            f"{name} has no rows with a time, such as 2027-01-04T09:00:00Z. It must be CSV, xlsx "
-            "or JSON; have az export with -o json."
+    def where(self, kept: Sequence[bool], *assumed: Assumption) -> "Table":
+        """Return the table of the rows for which `kept` is true."""
+        return replace(
+            self,
+            columns=[Column(compress(column, kept)) for column in self.columns],
+            lines=array("I", compress(self.lines, kept)),
+            assumptions=[*self.assumptions, *assumed],
         )
-    body = sample[layout.first_row :]
-    header = layout.header or [""] * min(max(len(cells) for _, cells in body), MOST_COLUMNS)
-    columns, lines = [Column() for _ in header], array("I")
-    footer: list[int] = []
-    for some in _chunks(chain(body, rows), layout, footer):
-        lines.extend(line for line, _ in some)
-        if len(lines) > MOST_ROWS:
-            raise too_many_rows(name)
-        even = [c if len(c) == len(header) else _fitted(c, header, name, n) for n, c in some]
-        for column, cells in zip(columns, zip(*even, strict=True), strict=True):
-            column.chunks.append(SEPARATOR.join(cells))
-            if column.chunks[-1].count(SEPARATOR) >= len(cells):
-                raise InputError(f"{name} is not CSV text.")
-    return Table(
-        name, delimiter, header, lines, columns, hints, layout.titles, layout.units, footer
-    )
 
+    def numbers(
+        self,
+        column: int,
+        words: Mapping[str, float] = _MISSING,
+        *,
+        whole: bool = False,
+        largest: float = LARGEST_NUMBER,
+    ) -> "array[float]":
+        """Return the column's numbers, whatever their decimal mark and grouping of thousands.
 
-def _chunks(rows: Iterator[Row], layout: Layout, footer: list[int]) -> Iterator[list[Row]]:
-    """The rows, less repeats of the header, and less the footer, whose lines go into `footer`."""
-    rest = (row for row in rows if row[1] != layout.header)
-    held: list[Row] = []
-    while some := list(islice(rest, _CHUNK_ROWS)):
-        held += some
-        if len(held) > _FOOTER_ROWS:
-            yield held[:-_FOOTER_ROWS]
-            del held[:-_FOOTER_ROWS]
-    while len(held) > 1 and layout.is_footer(held[-1][1]):
-        footer.insert(0, held.pop()[0])
-    yield held
-
-
-def _fitted(cells: list[str], header: Sequence[str], name: str, line: int) -> list[str]:
-    if any(cells[len(header) :]):
-        raise InputError(
-            f"{name}, line {line}: more values than the header has columns. "
-            "Put numbers that hold a comma in quotes."
+        A cell in `words` (in lower case) has the value given there. `whole` says that whole
+        numbers are expected, so that 1.200 may well be thousands.
+        """
+        cells, decimal = self.columns[column], self._decimal_mark(column, whole)
+        group = "," if decimal == "." else "."
+        digits = rf"([0-9]+|[1-9][0-9]{{0,2}}(\{group}[0-9]{{2,3}})*\{group}[0-9]{{3}})"
+        shape = re.compile(
+            rf"\+?({digits}(\{decimal}[0-9]*)?|\{decimal}[0-9]+)(e[-+]?[0-9]{{1,2}})?"
         )
-    return cells[: len(header)] + [""] * (len(header) - len(cells))
+        plain = re.compile(f"[0-9{decimal}{SEPARATOR}]+")
+
+        def parse(cell: str) -> float:
+            text = _PADDING.sub("", cell).lower()
+            if text in words:
+                return words[text]
+            if shape.fullmatch(text):
+                return float(text.replace(group, "").replace(",", "."))
+            problem = "is negative" if re.match(r"-[0-9]", text) else "is not a number"
+            raise self.error(cells.row_of(cell), column, f"the value {problem}.")
+
+        def parse_all(chunk: str) -> list[float]:
+            if plain.fullmatch(chunk):  # This is several times faster.
+                with suppress(ValueError):
+                    return list(map(float, chunk.replace(",", ".").split(SEPARATOR)))
+            texts = chunk.split(SEPARATOR)
+            distinct = {text: parse(text) for text in dict.fromkeys(texts)}
+            return [distinct[text] for text in texts]
+
+        values = array("d", chain.from_iterable(map(parse_all, cells.chunks)))
+        if over := next(filter(float(largest).__lt__, values), None):
+            raise self.error(values.index(over), column, "the value is over the limit of 10^15.")
+        return values
+
+    def _decimal_mark(self, column: int, whole: bool) -> str:
+        if self.hints.decimal_mark:
+            return {"comma": ",", "point": "."}[self.hints.decimal_mark]
+        cells, undecided = self.columns[column], ""
+        marked = (chunk.split(SEPARATOR) for chunk in cells.chunks if re.search("[.,]", chunk))
+        for cell in chain.from_iterable(marked):
+            if re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", _PADDING.sub("", cell)):
+                undecided = undecided or cell
+            elif marks := re.sub("[^.,]", "", cell):
+                # A mark that comes twice groups thousands.
+                return {",,": ".", "..": ","}.get(marks[-2:], marks[-1])
+        # Spreadsheets that write decimal commas separate columns with semicolons.
+        if ("," in undecided and self.delimiter != ",") or (
+            "." in undecided and (whole or self.delimiter == ";")
+        ):
+            problem = "could be thousands or a decimal. Give --decimal-mark point or comma."
+            raise self.error(cells.row_of(undecided), column, f"{undecided} {problem}")
+        return "."

@@ -1,52 +1,110 @@
-"""Turns wall-clock times into UTC, across clock changes."""
+"""Finds the zone of a table's wall-clock times, and turns them into UTC across clock changes."""
 
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta, timezone, tzinfo
 from functools import cache
+from importlib.resources import files
 from itertools import groupby, pairwise
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
+from ..definition import prose
 from ..definition.assumptions import Assumption
-from .headings import says
+from ..definition.errors import InputError
+from .headings import says, words
 from .tables import Table
 from .timestamps import UNIX_EPOCH
 
 _QUARTER_HOUR = 900  # Clocks change on one.
+_OFFSET = re.compile(
+    r"(?i)(?:(?:UTC|GMT) ?|[ (\[](?=.[0-9]{2}))([-+\u2212])([01]?[0-9])(?::?([0-5][0-9]))?\b"
+)
+# Each of these is shared by several zones, or leaves open whether the clocks change.
+_SHORT_NAMES = (
+    r"(a[cew]|ak|nz|[cehmp])[sd]t|[cemp]t|[cemw]es?[tz]|[abijkns]st|(br|hk|ic|ph|sg|ca|ea|wa)t"
+    "|msk|sast|wib|(standard|daylight|summer) time"
+)
+# The words in brackets after the heading of times that name no zone.
+_NO_ZONE = (
+    r"[0-9]+\w*|[ymdhstf]+|per|iso\w*|rfc\w*|unix|epoch|date|time|stamp|generated|start|end|text"
+    r"|bin|of|interval|am|pm|(milli)?sec\w*|min\w*|hours?|days?"
+)
 
 
-def stated_zone(table: Table, column: int) -> tzinfo | None:
-    """The zone that the heading names, or a title row such as "Time zone, UTC"."""
-    titles = (" ".join(cells) for cells in table.titles)
-    for text in (table.heading(column), *(t for t in titles if says(t, "time ?zone|times"))):
-        offset = re.search(r"(?i)(?:UTC|GMT) ?([-+])([01]?[0-9])(?::?([0-5][0-9]))?\b", text)
-        if offset:
-            ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-            return timezone(ahead if offset[1] == "+" else -ahead)
-        if says(text, "utc|gmt"):
-            return timezone.utc
-        for name in re.findall(r"[A-Z][a-z]+(?:/[A-Z][\w-]+)+", text):
-            try:
-                return ZoneInfo(name)
-            except (ZoneInfoNotFoundError, ValueError, OSError):
-                continue
-    return None
+@cache
+def _zone_names() -> dict[str, str]:
+    """Return the IANA names by their spelling in lower case."""
+    return {name.lower(): name for name in (files("tzdata") / "zones").read_text().split()}
+
+
+def stated_zone(table: Table, columns: Sequence[int]) -> tzinfo | None:
+    """Return the zone that the file or else --time-zone gives for the times in these columns."""
+    given = ZoneInfo(table.hints.time_zone) if table.hints.time_zone else None
+    for text, must_be_zone in _remarks_on_time(table, columns):
+        if zone := _zone_in(text):
+            return zone
+        if must_be_zone or _names_place(text) or says(text, "local(time)?|ortszeit"):
+            if given:
+                return given
+            raise InputError(
+                f"{table.name}: '{prose.printable(text[:80])}' does not say exactly which zone the "
+                "times are in. Give it with --time-zone, such as Europe/Berlin or UTC."
+            )
+    return given
+
+
+def _remarks_on_time(table: Table, columns: Sequence[int]) -> Iterator[tuple[str, bool]]:
+    """Return the texts that may name the zone, each with whether it must be taken to name one."""
+    for column in columns:
+        aside = words(" ".join(re.findall(r"(?:\[| \()([^\])]+)", table.heading(column))))
+        yield table.heading(column), not all(re.fullmatch(_NO_ZONE, w) for w in aside.split())
+    for text in (*map(" ".join, table.titles), *table.comments):
+        # A zone beside a date, as in "Exported 2027-01-04 09:00 UTC", may be of that date alone.
+        is_bare = says(text, f"local time|utc|gmt|{_SHORT_NAMES}") and not says(text, "[0-9]{4}")
+        if is_bare or says(text, "time ?zone|tz|times|timestamps"):
+            yield text.strip(), says(text, "time ?zone|tz")
+    for column in table.filled_columns(columns):
+        if says(table.header[column], "^(time ?zone|tz|utc offset)$"):
+            names = set(table.columns[column]) - {""}
+            yield names.pop() if len(names) == 1 else table.header[column], True
+
+
+def _zone_in(text: str) -> tzinfo | None:
+    for name in re.findall(r"[a-z]+(?:/[\w+-]+)+", text.lower()):
+        if name in _zone_names():
+            return ZoneInfo(_zone_names()[name])
+    # Windows writes "(UTC+01:00) Amsterdam, Berlin" in summer too, when the offset is two hours.
+    if _names_place(text):
+        return None
+    if offset := _OFFSET.search(text):
+        ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(ahead if offset[1] == "+" else -ahead)
+    return timezone.utc if says(text, "utc|gmt|zulu|z$|universal time") else None
+
+
+def _names_place(text: str) -> bool:
+    """Return whether the text has a zone's short name, or a city or region that has a zone."""
+    zones = (name for name in _zone_names() if "/" in name and not name.startswith("etc/"))
+    places = (name.rpartition("/")[2].replace("_", " ") for name in zones)
+    spaced = f" {words(text)} "
+    return says(text, _SHORT_NAMES) or any(f" {place} " in spaced for place in places)
 
 
 def in_utc(
-    wall: "array[float]", zone: tzinfo, table: Table, column: int, notes: list[Assumption]
-) -> "array[float]":
+    wall: "array[float]", zone: tzinfo, table: Table, column: int
+) -> tuple["array[float]", list[Assumption]]:
+    """Return the seconds since 1970 at which the zone's clocks showed these times."""
+
     @cache
     def offsets(quarter: float) -> tuple[float, float]:
-        """The first and the second time that the clock shows this."""
+        """Return the offsets of the first and of the second time that the clocks show this."""
         moment = (UNIX_EPOCH + timedelta(seconds=quarter * _QUARTER_HOUR)).replace(tzinfo=zone)
         first, second = (moment.replace(fold=fold).utcoffset() or timedelta() for fold in (0, 1))
         return first.total_seconds(), second.total_seconds()
 
-    seconds = array("d")
-    repeated = []
+    seconds, repeated = array("d"), []
     for row, shown in enumerate(wall):
         first, second = offsets(shown // _QUARTER_HOUR)
         if first < second:
@@ -55,54 +113,43 @@ def in_utc(
         if first > second:
             repeated.append(row)
         seconds.append(shown - first)
-    if repeated:
-        later = _second_pass(wall, _series_of(table, repeated))
-        for row in later:
-            seconds[row] = wall[row] - offsets(wall[row] // _QUARTER_HOUR)[1]
-        sentence = (
-            f"The clocks of {zone} go back during the recording. By their order, {len(later):,} of "
-            f"the {len(repeated):,} rows in the repeated hour come after the change."
-        )
-        notes.append(Assumption("clock-change", sentence, "--time-zone"))
-    return seconds
+    if not repeated:
+        return seconds, []
+    later = list(_after_the_change(table, wall, repeated))
+    for row in later:
+        seconds[row] = wall[row] - offsets(wall[row] // _QUARTER_HOUR)[1]
+    sentence = (
+        f"The clocks of {zone} go back during the recording. By their order, {len(later):,} of "
+        f"the {len(repeated):,} rows in the repeated hour come after the change."
+    )
+    return seconds, [Assumption("clock-change", sentence, "--time-zone")]
 
 
-def _series_of(table: Table, rows: list[int]) -> dict[int, str]:
-    """The labels of each of these rows."""
-    found = dict.fromkeys(rows, "")
-    for column in table.label_columns():
-        for row, cell in enumerate(table.columns[column]):
-            if row in found:
-                found[row] += f"{cell},"
-    return found
-
-
-def _second_pass(wall: Sequence[float], series: Mapping[int, str]) -> list[int]:
-    """Which of the rows in a repeated hour, the keys of `series`, come after the change."""
-    repeated = list(series)
+def _after_the_change(table: Table, wall: Sequence[float], repeated: list[int]) -> Iterator[int]:
+    """Return those of the rows in a repeated hour that belong to its second pass."""
     rises, falls = sum(a < b for a, b in pairwise(wall)), sum(a > b for a, b in pairwise(wall))
     runs = [repeated]
     if min(rises, falls) <= max(2, (rises + falls) / 4):  # The rows are in order, series by series.
-        runs = [
-            [row for _, row in run]
-            for _, run in groupby(enumerate(repeated), lambda pair: pair[1] - pair[0])
-        ]
-    earliest, latest = min(wall), max(wall)
-    later: list[int] = []
+        neighbours = groupby(enumerate(repeated), lambda pair: pair[1] - pair[0])
+        runs = [[row for _, row in run] for _, run in neighbours]
+    series, span = table.row_keys(table.label_columns()), (min(wall), max(wall))
     for run in runs:
-        rows = run[::-1] if falls > rises else run
-        drops = [wall[a] - wall[b] for a, b in pairwise(rows)]
-        # A log may be a few seconds out of order.
-        jumps = [index for index, drop in enumerate(drops, 1) if drop >= 60]
-        shown = [wall[row] for row in rows]
-        if len(jumps) == 1:
-            later += rows[jumps[0] :]
-        elif max(shown) < latest:
-            same = defaultdict(list)
-            for row in rows:
-                same[wall[row], series[row]].append(row)
-            if min(shown) == earliest and len(same) == len(rows):
-                later += rows
-            else:
-                later += (row for twins in same.values() for row in twins[(len(twins) + 1) // 2 :])
-    return later
+        yield from _second_pass(run[::-1] if falls > rises else run, wall, series, *span)
+
+
+def _second_pass(
+    rows: list[int], wall: Sequence[float], series: Sequence[int], earliest: float, latest: float
+) -> list[int]:
+    # A log may be a few seconds out of order.
+    jumps = [index for index, (a, b) in enumerate(pairwise(rows), 1) if wall[a] - wall[b] >= 60]
+    if len(jumps) == 1:
+        return rows[jumps[0] :]
+    shown = [wall[row] for row in rows]
+    if max(shown) == latest:
+        return []
+    twins = defaultdict(list)
+    for row in rows:
+        twins[wall[row], series[row]].append(row)
+    if min(shown) == earliest and len(twins) == len(rows):
+        return rows
+    return [row for same in twins.values() for row in same[(len(same) + 1) // 2 :]]

@@ -1,13 +1,12 @@
 import io
 import json
-import shlex
 
 import openpyxl
 import pytest
 
-from azext_scaleplan.cli.flags import FLAGS, parsed
 from azext_scaleplan.cli.load_file import read_load
 from azext_scaleplan.definition.errors import PlanError
+from dev.experiments import options_of
 
 
 class Load:
@@ -20,14 +19,9 @@ class Load:
         if not isinstance(content, str | bytes):
             content = json.dumps(content, indent=2)
         self.path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        known = {flag.option: flag for group in FLAGS.values() for flag in group}
-        raw = {}
-        for option, *values in (shlex.split(f"--{part}") for part in line.split("--")[1:]):
-            flag = known[option]
-            assert flag.form in ("", "many") or values[0] in flag.form.split()
-            raw[flag.name] = values if flag.form == "many" else values[0]
         default_zone = zones.pop("default_zone", None)
-        return read_load({**parsed(raw), **zones, "load": str(self.path)}, default_zone)
+        more = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in zones.items())
+        return read_load(options_of(f"--load {self.path} {line} {more}"), default_zone)
 
     def counts(self, content, line="", **zones):
         recorded = self(content, line, **zones)

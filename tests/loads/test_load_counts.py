@@ -264,8 +264,9 @@ def test_gaps(load):
     content = "time,count\n" + rows(values=(5, 6, "", "x", "n/a", 3, 4)).replace(
         f"{START + timedelta(minutes=3)},x\n", ""
     )
-    recorded = load(content)
-    assert load.counts(content) == {0: 5, 60: 6, 300: 3, 360: 4}
+    assert "a count for only 4 of its 7 intervals. Give --load-gaps" in load.refusal(content)
+    recorded = load(content, "--load-gaps zero")
+    assert load.counts(content, "--load-gaps zero") == {0: 5, 60: 6, 300: 3, 360: 4}
     assert recorded.span_seconds == 420
     assert "3 of the 7 intervals" in load.notes(recorded, "--load-gaps")
     assert list(load(content, "--load-gaps hold").counts) == [5, 6, 6, 6, 6, 3, 4]
@@ -273,7 +274,7 @@ def test_gaps(load):
 
 def test_counts_that_begin_late(load):
     content = "time,a,b,requests\n" + rows("{t},x,y,{n}", ["None"] * 300 + [7, 4])
-    assert load.counts(content) == {0: 0, 18000: 7, 18060: 4}
+    assert load.counts(content, "--load-gaps zero") == {0: 0, 18000: 7, 18060: 4}
 
 
 def test_sparse_bins_keep_their_length(load):

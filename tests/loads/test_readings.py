@@ -4,6 +4,7 @@ from azext_scaleplan.cli.load_file import hints_of
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.iac.definitions import read_resources
 from azext_scaleplan.loads.readings import read_readings
+from dev.experiments import options_of
 from dev.samples import app, bus, cpu, custom, http
 
 EXPECTED = [(0, 0), (60, 1), (75, 4), (90, 8), (105, 16), (120, 32), (135, 50), (510, 0)]
@@ -58,7 +59,7 @@ def test_flags_settle_an_ambiguous_file(plan):
     plan.write("app", app(bus()))
     plan.write("r", "t;orders\n7/11/2027 0:30;1.200\n7/11/2027 2:30;0\n")
     (resource,) = read_resources(str(plan.folder / "app"))
-    hints = hints_of({"date_order": "dmy", "decimal_mark": "comma"}, "America/New_York")
+    hints = hints_of(options_of("--date-order dmy --decimal-mark comma"), "America/New_York")
     series = read_readings(str(plan.folder / "r"), read_definition(resource), hints)
     # The clocks went back that night.
     assert (series.seconds, series.values) == ([0, 3 * 3600], {"orders": [1200, 0]})

@@ -6,10 +6,9 @@ from typing import Any, Literal
 from ...definition.errors import InputError
 from ...definition.recorded import Measured
 from ...files.text import display_name, read_bytes
+from ..formats import is_json, json_documents, require_content
 from ..hints import COUNT, NO_HINTS
 from ..intervals import grid_of, summed
-from ..records import is_json, json_documents
-from ..rows import require_content
 from .reply import (
     Series,
     interval_of,
