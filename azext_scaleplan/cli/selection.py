@@ -122,8 +122,12 @@ def file_options(cli_ctx: Any, options: Options) -> "FileOptions":
     folders = [str(Path(cli_ctx.config.config_dir, "bin")), os.environ.get("PATH", "")]
     if str(cli_ctx.config.get("bicep", "use_binary_from_path", "")).lower() in _YES:
         folders.reverse()
-    parameters = read_parameters(options.parameters)
-    return FileOptions(parameters, not options.no_restore, os.pathsep.join(filter(None, folders)))
+    return FileOptions(
+        parameters=read_parameters(options.parameters),
+        restore=not options.no_restore,
+        compiler_path=os.pathsep.join(filter(None, folders)),
+        cache_folder=cli_ctx.config.config_dir,
+    )
 
 
 def refuse_stray_file_flags(options: Options) -> None:

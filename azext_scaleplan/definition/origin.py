@@ -13,7 +13,17 @@ _BLOCKS = ("scale", "scaleSettings", "eventTriggerConfig")
 _NAME = re.compile(r"""\bname["']?\s*:\s*["']?([^"'\s,}]+)""", re.IGNORECASE)
 
 
+class Span(NamedTuple):
+    """Where a value is written, in characters of the file's text with \\n for each line end."""
+
+    file: str
+    start: int
+    end: int
+
+
 class Excerpt(NamedTuple):
+    """A part of a file's text."""
+
     file: str
     first_line: int
     text: str
@@ -39,7 +49,7 @@ class TextOrigin:
     """An origin that searches the text of JSON, YAML or Bicep."""
 
     def __init__(self, excerpts: Callable[[], Sequence[Excerpt]]) -> None:
-        """The resource's own text first, then what passes values to it. Read when first needed."""
+        """The excerpts are the resource's own text, and then whatever passes values to it."""
         self._read = excerpts
 
     @cached_property
@@ -51,7 +61,7 @@ class TextOrigin:
         return self._excerpts[0].place(0)
 
     def place(self, rule: str | None, key: str | None) -> tuple[str, int]:
-        """The file and line of the key, or else of the rule, the scale block or the resource."""
+        """Return the place of the key, or else of the rule, the scale block or the resource."""
         for excerpt in self._excerpts if rule else ():
             if block := _rule_block(excerpt, rule):
                 begin, named_at, end = block
@@ -78,7 +88,7 @@ def _rules_start(text: str) -> int:
 
 
 def _rule_block(excerpt: Excerpt, rule: str | None) -> tuple[int, int, int] | None:
-    """The offsets of the rule's start, its name and its end."""
+    """Return the offsets of the rule's start, its name and its end."""
     text = excerpt.text
     if excerpt.rule:
         return (0, 0, len(text)) if excerpt.rule == rule else None
@@ -90,7 +100,7 @@ def _rule_block(excerpt: Excerpt, rule: str | None) -> tuple[int, int, int] | No
 
 
 def _siblings(text: str, offset: int) -> tuple[int, int, int]:
-    """The lines of the object that has a key at this offset."""
+    """Return the start of the object that has a key at this offset, the offset and its end."""
 
     def indent(start: int) -> int:
         line = text[start : start + 200]

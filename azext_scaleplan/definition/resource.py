@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .arm import (
     APP_DEFAULTS,
@@ -66,6 +66,15 @@ class Address:
         return f"{path}/{quote(self.name, safe='')}" if self.name else path
 
 
+class Declaration(NamedTuple):
+    """Which app of the source a resource is, whatever parameters it was read with."""
+
+    # The path of a template without its suffix, or the folder of a Terraform root module.
+    root: str
+    # Its place in there, such as a Terraform address.
+    address: str
+
+
 @dataclass(frozen=True)
 class Resource:
     name: str | None = None
@@ -94,6 +103,7 @@ class Resource:
     file: str | None = None
     # One template may be read several times over, with the values of each environment.
     parameter_file: str | None = None
+    declaration: Declaration | None = None
     latest_revision: str | None = None
     # Of a revision:
     active: bool = True

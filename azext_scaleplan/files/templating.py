@@ -18,6 +18,7 @@ _PLACEHOLDER = re.compile(
     r"|(?<=[:-] )(?:\{[A-Za-z][\w.-]*\}|@@?\w+@@?|%\w+%)"  # YAML cannot begin a value with these.
 )
 _COMMENT = re.compile(r"\{\{-? */\*.*?(?:\*/ *-?\}\}|\Z)|^ *\{#.*?(?:#\}|\Z)", re.DOTALL | re.M)
+_LONG_ACTION = re.compile(r"\{\{[^{}\n]*\n[^{}]*\}\}|\{%[^{}\n]*\n[^{}]*\}")
 _KEYWORD = re.compile(r"[{%]+[-~]? *(\$\w+(?= *:?=)|\w*)")
 _OPENS = ("if", "range", "with", "define", "block", "for")
 _TURNS = ("else", "elif")
@@ -29,10 +30,11 @@ Branches = tuple[tuple[int, int], ...]
 
 
 def renderings(text: str, name: str) -> Iterator[str]:
-    """Nothing, if it is no template."""
-    if not _PLACEHOLDER.search(text):
+    """Yield a text for each branch of the template, or nothing if it is no template."""
+    if not _PLACEHOLDER.search(text) and not _LONG_ACTION.search(text):
         return
     text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = _LONG_ACTION.sub(_on_one_line, text)
     lines, choices = _branched(text.split("\n"))
     if len(choices) * len(lines) > MOST_RENDERED_LINES:
         raise InputError(
@@ -46,6 +48,10 @@ def renderings(text: str, name: str) -> Iterator[str]:
             for line, within in lines
         ]
         yield "\n".join(_filled(shown, index) for index in range(len(shown)))
+
+
+def _on_one_line(action: re.Match[str]) -> str:
+    return action[0].replace("\n", " ") + "\n" * action[0].count("\n")
 
 
 def _branched(lines: list[str]) -> tuple[list[tuple[str, Branches]], list[Branches]]:
@@ -66,7 +72,8 @@ def _branched(lines: list[str]) -> tuple[list[tuple[str, Branches]], list[Branch
                 condition, branch = within[-1]
                 turned = (*within[:-1], (condition, branch + 1))
                 # Without a plain else, it may be that no branch is taken.
-                choices += [turned] * (condition not in has_else)
+                if condition not in has_else:
+                    choices.append(turned)
                 if word == "else" and not re.search(r"else +\w", action):
                     has_else.add(condition)
                 within = turned if word in _TURNS else within[:-1]

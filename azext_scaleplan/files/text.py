@@ -1,16 +1,28 @@
-"""Reads a file, or standard input, as text."""
+"""Reads a file, or standard input, as text, and holds the limits on what is read."""
 
 import json
+import os
 import sys
-from pathlib import Path
 
 from ..definition.errors import InputError
 
 LARGEST_FILE_BYTES = 64 * 2**20
+DEEPEST_NESTING = 100
+
+
+def too_deep(name: str) -> InputError:
+    return InputError(f"{name} is nested deeper than the limit of {DEEPEST_NESTING} levels.")
 
 
 def display_name(path: str) -> str:
     return "standard input" if path == "-" else path
+
+
+def expanded(path: str) -> str:
+    """Return the path with the home folder in place of ~, unless a file has that very name."""
+    if not path.startswith("~") or os.path.lexists(path):
+        return path
+    return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises an error for an unknown user)
 
 
 def read_bytes(path: str) -> bytes:
@@ -18,7 +30,7 @@ def read_bytes(path: str) -> bytes:
         if path == "-":
             data = sys.stdin.buffer.read(LARGEST_FILE_BYTES + 1)
         else:
-            with Path(path).expanduser().open("rb") as file:
+            with open(expanded(path), "rb") as file:  # noqa: PTH123
                 data = file.read(LARGEST_FILE_BYTES + 1)
     except OSError as error:
         # az replaces @path with the file's text, which must not be echoed.
@@ -31,7 +43,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def decode(data: bytes, name: str, errors: str = "strict") -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    """Return the text of UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
         return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
