@@ -40,7 +40,7 @@ Request = namedtuple("Request", "method path query body")
 
 
 def merge_patch(target, patch):
-    """Objects merge, null deletes, everything else (arrays too) replaces."""
+    """Apply a patch, in which objects merge, null deletes and all else replaces."""
     if isinstance(patch, list):  # az crashes on a reply that echoes its own nulls in rules
         return [merge_patch(None, item) for item in patch]
     if not isinstance(patch, dict):
@@ -82,14 +82,72 @@ class Env(dict):
         )
 
 
-class FakeArm:
+class Routes:
+    """What Resource Manager serves, and the requests that it has had."""
+
+    def __init__(self, resources):
+        self.requests = []
+        self.reset(resources)
+
+    def reset(self, resources):
+        """Serve these resources in place of the present ones, and forget past requests."""
+        self._resources = {
+            path.lower().rstrip("/"): copy.deepcopy(document)
+            for path, document in resources.items()
+        }
+        self.requests.clear()
+        self.delay(0)
+
+    def delay(self, seconds):
+        self._delay_seconds = seconds
+
+    def resource(self, path):
+        """Return the document now stored at a path, after any PATCH or PUT."""
+        return self._resources[path.lower().rstrip("/")]
+
+    def answer(self, request):
+        """Return (status, document) for one authenticated ARM request."""
+        self.requests.append(request)
+        time.sleep(self._delay_seconds)
+        key = request.path.lower().rstrip("/")
+        stored = self._resources.get(key)
+        if callable(stored):
+            return stored(request)
+        if request.method == "PUT":
+            self._resources[key] = request.body
+        elif request.method == "PATCH" and stored is not None:
+            self._resources[key] = merge_patch(stored, request.body)
+        if key in self._resources:
+            return 200, self._resources[key]
+        if key == "/subscriptions":
+            return 200, {
+                "value": [
+                    {
+                        "id": f"/subscriptions/{SUBSCRIPTION}",
+                        "state": "Enabled",
+                        "subscriptionId": SUBSCRIPTION,
+                        "tenantId": TENANT,
+                        "displayName": "Fake subscription",
+                    }
+                ]
+            }
+        if key.endswith("/providers/microsoft.app"):
+            return 200, {"namespace": "Microsoft.App", "registrationState": "Registered"}
+        if key.endswith("/listsecrets"):
+            return 200, {"value": []}
+        return 404, _error("ResourceNotFound", f"The resource '{request.path}' was not found.")
+
+    def serve(self, *documents, **routes):
+        self.reset({**{document["id"]: document for document in documents}, **routes})
+
+
+class FakeArm(Routes):
     """Context manager: starts the servers, logs az in, yields an Env."""
 
     def __init__(self, resources, extension_dir=None, login=True):
+        super().__init__(resources)
         self.url = None
-        self.requests = []
         self.blocked = []
-        self.reset(resources)
         self._extension_dir = extension_dir
         self._login = login
         self._cleanup = None
@@ -120,53 +178,6 @@ class FakeArm:
 
     def __exit__(self, *exc_info):
         self._cleanup.close()
-
-    def reset(self, resources):
-        """Serve these resources in place of the present ones, and forget past requests."""
-        self._resources = {
-            path.lower().rstrip("/"): copy.deepcopy(document)
-            for path, document in resources.items()
-        }
-        self.requests.clear()
-        self.delay(0)
-
-    def delay(self, seconds):
-        self._delay_seconds = seconds
-
-    def resource(self, path):
-        """The document now stored at a path, after any PATCH or PUT."""
-        return self._resources[path.lower().rstrip("/")]
-
-    def answer(self, request):
-        """Return (status, document) for one authenticated ARM request."""
-        time.sleep(self._delay_seconds)
-        key = request.path.lower().rstrip("/")
-        stored = self._resources.get(key)
-        if callable(stored):
-            return stored(request)
-        if request.method == "PUT":
-            self._resources[key] = request.body
-        elif request.method == "PATCH" and stored is not None:
-            self._resources[key] = merge_patch(stored, request.body)
-        if key in self._resources:
-            return 200, self._resources[key]
-        if key == "/subscriptions":
-            return 200, {
-                "value": [
-                    {
-                        "id": f"/subscriptions/{SUBSCRIPTION}",
-                        "state": "Enabled",
-                        "subscriptionId": SUBSCRIPTION,
-                        "tenantId": TENANT,
-                        "displayName": "Fake subscription",
-                    }
-                ]
-            }
-        if key.endswith("/providers/microsoft.app"):
-            return 200, {"namespace": "Microsoft.App", "registrationState": "Registered"}
-        if key.endswith("/listsecrets"):
-            return 200, {"value": []}
-        return 404, _error("ResourceNotFound", f"The resource '{request.path}' was not found.")
 
     def _serve(self, stack, handler, tls=None):
         server = stack.enter_context(_Server((HOST, 0), handler))
@@ -259,7 +270,6 @@ class _ArmHandler(_QuietHandler):
                 dict(parse_qsl(url.query)),
                 json.loads(raw) if raw else None,
             )
-            arm.requests.append(request)
             self.reply(*arm.answer(request))
 
     do_GET = do_POST = do_PUT = do_PATCH = dispatch

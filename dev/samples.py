@@ -81,6 +81,9 @@ def job(*rules, name="importer", parallelism=1, **scale):
 
 def revision(of_app, suffix, active=True, replicas=0, day=1):
     name = f"{of_app['name']}--{suffix}"
+    of_revision = copy.deepcopy(of_app["properties"]["template"])
+    # Azure returns a revision's timers as null, whatever it was deployed with.
+    of_revision.get("scale", {}).update(cooldownPeriod=None, pollingInterval=None)
     return {
         "id": f"{of_app['id']}/revisions/{name}",
         "name": name,
@@ -89,7 +92,7 @@ def revision(of_app, suffix, active=True, replicas=0, day=1):
             "active": active,
             "replicas": replicas,
             "createdTime": f"2026-12-{day:02}T00:00:00+00:00",
-            "template": of_app["properties"]["template"],
+            "template": of_revision,
         },
     }
 
@@ -99,7 +102,7 @@ def usages(limit, used, name="ManagedEnvironmentConsumptionCores"):
 
 
 def edited(document, **changes):
-    """A copy with some values replaced. `a__b=1` sets document["properties"]["a"]["b"]."""
+    """Return a copy with some values replaced. `a__b=1` sets document["properties"]["a"]["b"]."""
     document = copy.deepcopy(document)
     for path, value in changes.items():
         *parents, key = path.split("__")
@@ -111,7 +114,7 @@ def edited(document, **changes):
 
 
 def written(document):
-    """As a person writes it, without what Azure adds."""
+    """Return it as a person writes it, without what Azure adds."""
     document = edited(document)
     del document["id"], document["properties"]["provisioningState"]
     document["properties"].pop("latestRevisionName", None)
@@ -125,7 +128,7 @@ def template(*documents, **sections):
 
 
 def paged(path, documents, size, url):
-    """A route that lists the documents, `size` to a page."""
+    """Return a route that lists the documents, `size` to a page."""
 
     def answer(request):
         start = int(request.query.get("start", 0))

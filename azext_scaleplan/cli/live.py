@@ -1,6 +1,7 @@
 """Reads from Azure what --live and --history ask for."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..definition.errors import UsageError
@@ -10,7 +11,7 @@ from ..definition.places import Namespaces
 from ..definition.recorded import Recorded
 from ..definition.resource import Resource
 from ..diagnosis.diagnosis import Diagnosis
-from ..live.client import Arm
+from ..live.client import READING, Arm
 from ..live.observation import observe, present_moment
 from ..simulation import progress
 from . import inputs
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 def diagnosis_of(options: Options, definition: Definition, selected: Selected | None) -> Diagnosis:
     selected, arm = _running(selected, "--live")
-    progress.announce("Reading from Azure")
+    progress.announce(READING)
     now = selected.remembered("now", present_moment)
     return _diagnosis(
         observe(arm, definition, _namespaces(options, definition, selected), now), options
@@ -51,37 +52,32 @@ def diagnosed_subjects(
 
 def history_of(options: Options, definition: Definition, selected: Selected | None) -> Recorded:
     from ..analysis.routing import rule_for
-    from ..live.history import fetch_history
-    from ..loads.hints import Hints
-    from ..loads.monitor.arrivals import read_metrics_reply
-    from ..loads.monitor.saved_load import SOURCE, require_replaceable, save_load
+    from ..live.history import HistoryRequest, fetch_history
+    from ..live.metrics import Span
+    from ..loads.monitor.saved_load import require_replaceable, save_load
+    from .load_file import hints_of
 
     selected, arm = _running(selected, "--history")
     assert options.history
-    try:
-        rule = rule_for(definition, "--load", options.scale_rule_name)
-    except UsageError as error:
-        raise UsageError(str(error).replace("--load", "--history", 1)) from None
+    rule = rule_for(definition, "--load", options.scale_rule_name, subject="--history")
     if options.save_load:
         require_replaceable(options.save_load)
-    progress.announce("Reading Azure Monitor")
-    document = fetch_history(
-        arm,
-        selected.resource,
-        definition,
-        rule,
-        _namespaces(options, definition, selected),
-        (selected.remembered("now", present_moment), options.history),
-        options.load_gaps,
+    progress.announce(READING)
+    request = HistoryRequest(
+        resource=selected.resource,
+        definition=definition,
+        rule=rule,
+        span=Span.before(selected.remembered("now", present_moment), options.history),
+        namespaces=_namespaces(options, definition, selected),
+        gaps=options.load_gaps,
+        deployment=options.openai_deployment,
     )
-    # Through the reader of --load, so that a saved load gives the same result.
-    hints = Hints(
-        processing_time=options.processing_time, processing_column=options.processing_column
-    )
-    recorded = read_metrics_reply(document, SOURCE, hints)
+    # The loads of a scenario may ask for the same history.
+    key = repr((rule.key, request.span, request.namespaces, request.gaps, request.deployment))
+    history = selected.remembered(key, partial(fetch_history, arm, request))
     if options.save_load:
-        save_load(options.save_load, document)
-    return recorded
+        save_load(options.save_load, history)
+    return history.recorded(hints_of(options))
 
 
 def _running(selected: Selected | None, option: str) -> tuple[Selected, Arm]:

@@ -26,3 +26,5 @@ class Environment:
     revisions_problem: str | None = None
     profile: Profile | None = None
     profile_problem: str | None = None
+    # The action that the failed read of the profile or the quota takes, if Azure refused it.
+    permission: str | None = None

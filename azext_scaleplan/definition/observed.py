@@ -95,7 +95,7 @@ class SourceObservation:
 
     @property
     def depths(self) -> list[int] | None:
-        """The active messages of each entity."""
+        """Return the active messages of each entity."""
         depths = [entity.active for entity in self.entities or ()]
         is_pattern = self.place is not None and self.place.is_pattern
         if self.entities is None or None in depths or not (depths or is_pattern):
@@ -103,7 +103,7 @@ class SourceObservation:
         return [depth or 0 for depth in depths] or [0]
 
     def total(self, count: str) -> int | None:
-        """The sum of one of the entities' counts."""
+        """Return the sum of one of the entities' counts."""
         values = [getattr(entity, count) for entity in self.entities or ()]
         return sum(values) if values and None not in values else None
 
@@ -137,3 +137,18 @@ class Observation:
     stopped: Literal["stopped", "inactive"] | None = None
     environment: Environment = field(default_factory=Environment)
     gaps: Sequence[Gap] = ()
+
+    @property
+    def nothing_read(self) -> bool:
+        """Return whether every read beyond the definition failed, so that nothing was checked."""
+        sources = (seen for revision in self.revisions for seen in revision.seen.values())
+        facts = [
+            self.environment.allowance,
+            *(revision.replicas for revision in self.revisions),
+            *(
+                fact
+                for seen in sources
+                for fact in (seen.entities, seen.arrival_rate, seen.percent)
+            ),
+        ]
+        return all(fact is None for fact in facts)

@@ -87,7 +87,7 @@ class Holder(NamedTuple):
 
     @classmethod
     def of(cls, text: str | None) -> "Holder | None":
-        """From a name, a host name or an ID."""
+        """Read a name, a host name or an ID."""
         if match := _HOLDER_ID.fullmatch(text or ""):
             return cls(match[3].lower(), match[1], match[2].lower())
         match = _HOST.fullmatch(text or "")
@@ -116,7 +116,7 @@ class Namespaces:
                 )
 
     def located(self, holder: Holder, service: Service) -> Holder:
-        """With its ID, if that was given."""
+        """Return the holder with its ID, if that was given."""
         given = (item for item in self.by_rule.values() if item.id and item.fits(service))
         return next((item for item in given if item.name == holder.name), holder)
 
@@ -134,6 +134,8 @@ class Place:
     certain: bool = True
     # Whether it took --namespace to find the holder.
     from_flag: bool = False
+    # The pricing tier of the holder in lower case, once it has been read.
+    tier: str | None = None
 
     @property
     def label(self) -> str:
@@ -148,7 +150,7 @@ class Place:
         return f"{noun} '{self.holder.name}'" if self.holder else f"its {noun}"
 
     def is_same(self, other: "Place") -> bool:
-        """As far as can be told."""
+        """Return whether both may be the same entity."""
         mine, theirs = (
             (place.service, place.kind, str(place.name).lower(), str(place.topic).lower())
             for place in (self, other)
@@ -158,13 +160,13 @@ class Place:
 
 
 def identity_of(rule: Rule) -> str | None:
-    """In lower case. KEDA prefers it to a connection string."""
+    """Return the rule's identity in lower case. KEDA prefers it to a connection string."""
     identity = (rule.written.identity or "none").lower()
     return None if identity == "none" else identity
 
 
 def place_of(definition: Definition, rule: Rule, namespaces: Namespaces) -> Place | None:
-    """None for a rule whose source is not an Azure resource that we can read."""
+    """Return where the rule reads, or None if that is not an Azure resource that we can read."""
     if not (service := SERVICES.get(rule.type)):
         return None
     holder, certain, from_flag = _holder(definition, rule, service, namespaces)
@@ -178,11 +180,20 @@ def place_of(definition: Definition, rule: Rule, namespaces: Namespaces) -> Plac
         kind, topic = "subscription", setting_of(definition, rule, "topicName")
         name = topic and setting_of(definition, rule, "subscriptionName")
     is_pattern = service is SERVICE_BUS and bool(name) and is_true(rule.metadata.get("useRegex"))
-    return Place(service, kind, holder, name, topic, is_pattern, certain, from_flag)
+    return Place(
+        service,
+        kind,
+        holder,
+        name,
+        topic=topic,
+        is_pattern=is_pattern,
+        certain=certain,
+        from_flag=from_flag,
+    )
 
 
 def setting_of(definition: Definition, rule: Rule, key: str) -> str | None:
-    """A name in the metadata, or in the variable that it points to. Never a credential."""
+    """Return a name from the metadata or the variable that it points to, never a credential."""
     value = rule.metadata.get(key) or _variable(definition, rule.metadata.get(f"{key}FromEnv"))
     return None if is_credential(key, value) else value
 
@@ -199,7 +210,7 @@ def _variable(definition: Definition, name: str | None) -> str | None:
 def _holder(
     definition: Definition, rule: Rule, service: Service, namespaces: Namespaces
 ) -> tuple[Holder | None, bool, bool]:
-    """The holder, whether it is certain, and whether the flag gave it."""
+    """Return the holder, whether it is certain, and whether the flag gave it."""
     written = Holder.of(setting_of(definition, rule, service.key))
     if identity_of(rule):
         return written, True, False

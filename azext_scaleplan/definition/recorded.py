@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .assumptions import Assumption
+from .telemetry import Telemetry
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Recorded:
     measured: Measured | None = None
     # Says how much of the time is not on record, where that is enough to matter.
     incomplete: str | None = None
+    # What --history read beside the arrivals, from which the worker is measured.
+    telemetry: Telemetry | None = None
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
-"""What it takes for a source's IncomingMessages to be the arrivals that a rule sees."""
+"""Says what it takes for a source's IncomingMessages to be the arrivals that a rule sees."""
 
 from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
 from ..definition.model import Rule
-from ..definition.places import SERVICE_BUS, Place
+from ..definition.places import SERVICE_BUS, STORAGE, Place
 
 
 def require_summed(rule: Rule, place: Place, matches: int) -> None:
-    """The simulation has one queue, and the rule reads all of it."""
+    """Refuse a rule that reads several queues as anything but one, which is what is simulated."""
     if matches > 1 and (place.topic or rule.metadata.get("operation", "sum") != "sum"):
         raise UsageError(
             f"{rule.subject} reads {matches:,} {place.kind}s in a way that cannot be simulated "
@@ -23,12 +23,15 @@ def arrival_notes(rule: Rule, place: Place) -> list[Assumption]:
         notes.append(
             Assumption("topic-filters", sentence, "--arrival-rate, --load", important=True)
         )
+    if place.service is SERVICE_BUS and place.tier not in ("basic", "standard"):
+        sentence = "No message is auto-forwarded to the source: Premium does not count those."
+        notes.append(Assumption("auto-forwarding", sentence, "--arrival-rate, --load"))
     if place.service is SERVICE_BUS:
-        sentence = (
-            "No message is auto-forwarded to the source or scheduled for later: IncomingMessages "
-            "leaves out the first and counts the second when it is sent."
-        )
-        notes.append(Assumption("incoming-messages", sentence, "--arrival-rate, --load"))
+        sentence = "No message is scheduled for later: Azure counts one when it is sent."
+        notes.append(Assumption("scheduled-messages", sentence, "--arrival-rate, --load"))
+    if place.service is STORAGE:
+        sentence = f"Each PutMessage call to {place.holder_label} is one arrival."
+        notes.append(Assumption("storage-transactions", sentence, "--arrival-rate, --load"))
     return notes
 
 

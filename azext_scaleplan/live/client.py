@@ -1,4 +1,4 @@
-"""GET requests to Azure Resource Manager, with az's login and cloud.
+"""Sends GET requests to Azure Resource Manager, with az's login and cloud.
 
 az always imports its own azure-mgmt-appcontainers 2.0.0, whose models drop the cooldown, the
 polling interval and rule identities, and which has no jobs. So the SDK client only carries raw
@@ -6,70 +6,117 @@ requests.
 """
 
 import copy
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cached_property, partial
 from threading import BoundedSemaphore
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
-from azure.cli.core.commands.client_factory import get_mgmt_service_client, get_subscription_id
 from azure.core.exceptions import AzureError
+from azure.core.pipeline.policies import RetryPolicy
 from azure.core.rest import HttpRequest
-from azure.mgmt.appcontainers import ContainerAppsAPIClient
 
+from ..definition import prose
 from ..definition.arm import API_VERSION, Json, dig
 from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
+from ..definition.observed import Gap
 from ..definition.units import parse_duration
+from ..simulation import progress
+from .threads import AT_ONCE, result_of, settle, started
 
 MOST_PAGES = 10_000
 DEFAULT_TIMEOUT_SECONDS = 15
+READING = "Reading from Azure"
 _LONGEST_RETRY_AFTER_SECONDS = 60
-_AT_ONCE = 16
-
-Result = TypeVar("Result")
 
 _ADVICE = {
     401: "Run `az login` again.",
     403: "The Reader role on it is enough.",
-    404: "Check the name, the resource group and --subscription; a job needs --job.",
+    404: "Check the name, the resource group and --subscription.",
     429: "Azure is throttling requests; try again shortly.",
 }
 
 
+class RequestError(InputError):
+    """A request that Azure refused or did not answer."""
+
+    def __init__(self, cause: str, detail: str, status: int | None = None) -> None:
+        super().__init__(f"{cause}: {detail}")
+        # Without Azure's own words, such as "Azure answered 403 (AuthorizationFailed)".
+        self.cause = cause
+        self.status = status
+
+
+class AbsentError(NotFoundError):
+    """A request that Azure answered with 404."""
+
+    def __init__(self, cause: str, detail: str, code: str | None) -> None:
+        super().__init__(f"{cause}: {detail}", code)
+        self.cause = cause
+
+
+class Connection(NamedTuple):
+    subscription: str
+    endpoint: str
+    timeout_seconds: float
+    # Takes a request and the SDK's options, and returns the response.
+    send: Callable[..., Any]
+
+
+def connect(cli_ctx: Any, subscription: str | None) -> Connection:
+    """Return the way to az's active cloud, for this subscription or else the current one."""
+    from azure.cli.core.commands.client_factory import get_mgmt_service_client, get_subscription_id
+    from azure.mgmt.appcontainers import ContainerAppsAPIClient
+
+    subscription = subscription or get_subscription_id(cli_ctx)
+    client = get_mgmt_service_client(cli_ctx, ContainerAppsAPIClient, subscription_id=subscription)
+    # Version 2.0.0 has only the private method, and the newest only the public one.
+    send = getattr(client, "send_request", None) or client._send_request
+    endpoint = cli_ctx.cloud.endpoints.resource_manager.rstrip("/")
+    return Connection(subscription, endpoint, _timeout_of(cli_ctx), send)
+
+
 class Arm:
     def __init__(self, cli_ctx: Any, subscription: str | None = None) -> None:
-        self.subscription: str = subscription or get_subscription_id(cli_ctx)
-        client = get_mgmt_service_client(
-            cli_ctx, ContainerAppsAPIClient, subscription_id=self.subscription
-        )
-        # Version 2.0.0 has only the private method, and the newest only the public one.
-        self._send = getattr(client, "send_request", None) or client._send_request
-        self._endpoint: str = cli_ctx.cloud.endpoints.resource_manager.rstrip("/")
-        self._timeout = _timeout_of(cli_ctx)
+        self._connection = connect(cli_ctx, subscription)
+        self.subscription = self._connection.subscription
         # A read that the command cannot do without is waited for longer.
-        self._patience: Json = {"read_timeout": 4 * self._timeout}
-        self._slots = BoundedSemaphore(_AT_ONCE)
+        self._patience: Json = {"read_timeout": 4 * self._connection.timeout_seconds}
+        self._slots = BoundedSemaphore(AT_ONCE)
         self._replies: dict[str, Future[Json]] | None = None
 
     @cached_property
     def optional(self) -> "Arm":
-        """For reads that may fail: it gives up sooner, and asks for nothing twice."""
-        arm = copy.copy(self)
+        """Return the client for reads that may fail. It gives up sooner, and asks nothing twice."""
+        arm, timeout = copy.copy(self), self._connection.timeout_seconds
         arm._replies = {}
-        arm._patience = {"retry_connect": 1, "retry_read": 1}
-        arm._patience |= dict.fromkeys(("connection_timeout", "read_timeout"), self._timeout)
+        arm._patience = {
+            "retry_connect": 1,
+            "retry_read": 1,
+            "connection_timeout": timeout,
+            "read_timeout": timeout,
+        }
         return arm
 
-    def get(self, path: str, api_version: str = API_VERSION, query: Json | None = None) -> Json:
+    def get(
+        self,
+        path: str,
+        api_version: str = API_VERSION,
+        query: Json | None = None,
+        keep: bool = True,
+    ) -> Json:
+        """Return the reply. One that is too large to hold on to is read with `keep` off."""
         parameters = urlencode(
             {"api-version": api_version, **(query or {})}, safe="$", quote_via=quote
         )
-        return self._fetch(f"{self._endpoint}{path}?{parameters}")
+        url = f"{self._connection.endpoint}{path}?{parameters}"
+        return self._fetch(url) if keep else self._request(url)
 
     def get_all(
         self, path: str, api_version: str = API_VERSION, query: Json | None = None
     ) -> list[Json]:
+        """Return the items of all the pages of a list."""
         page = self.get(path, api_version, query)
         items: list[Json] = []
         followed = set()
@@ -81,7 +128,7 @@ class Arm:
             if not link:
                 return items
             # The request carries the user's token, so it may go nowhere else.
-            if _origin(link) != _origin(self._endpoint):
+            if _origin(link) != _origin(self._connection.endpoint):
                 raise InputError(f"The next page of {path} is on another host; it was not read.")
             if link in followed:
                 raise InputError(f"The pages of {path} lead in a circle.")
@@ -90,53 +137,51 @@ class Arm:
         raise InputError(f"{path} has more than the limit of {MOST_PAGES:,} pages.")
 
     def _fetch(self, url: str) -> Json:
+        request = partial(self._request, url)
         if self._replies is None:
-            return self._request(url)
-        mine: Future[Json] = Future()
+            return started(request)()  # On Windows, Ctrl-C does not interrupt a socket.
+        mine = Future[Json]()
         if (reply := self._replies.setdefault(url, mine)) is mine:
-            try:
-                mine.set_result(self._request(url))
-            except BaseException as error:  # Other threads wait for this reply, whatever it is.
-                mine.set_exception(error)
-        return reply.result()
+            settle(request, mine)
+        return result_of(reply)
 
     def _request(self, url: str) -> Json:
         try:
             with self._slots:
-                response = self._send(
+                response = self._connection.send(
                     HttpRequest("GET", url),
                     permit_redirects=False,
-                    raw_response_hook=_stop_early,
+                    raw_response_hook=_before_retry,
                     **self._patience,
                 )
         except AzureError as error:
             slow = "timed out" in str(error).lower()
-            problem = "The request to Azure timed out" if slow else "Cannot reach Azure"
-            raise InputError(f"{problem}: {_one_line(error)}") from None
-        document = _document(response)
+            cause = "The request to Azure timed out" if slow else "Cannot reach Azure"
+            raise RequestError(cause, _one_line(error)) from None
         if response.status_code != 200:
             raise _refusal(response)
+        document = _document(response)
         if not isinstance(document, dict):
             raise InputError(f"Azure's reply for {urlsplit(url).path} is not a JSON object.")
         return document
 
 
-def side_by_side(tasks: Iterable[Callable[[], Result]]) -> list[Result]:
-    """In the same order. Tasks wait for each other, so each call has its own threads."""
-    pool = ThreadPoolExecutor(_AT_ONCE)
-    try:
-        return list(pool.map(lambda task: task(), tasks))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
 def cause_of(error: PlanError) -> str:
-    """Without Azure's own words, such as "Azure answered 403 (AuthorizationFailed)"."""
-    return str(error).partition(": ")[0].rstrip(".")
+    """Return why a read gave nothing, for the middle of a sentence."""
+    return error.cause if isinstance(error, RequestError | AbsentError) else str(error).rstrip(".")
+
+
+def permission_for(error: PlanError, permission: str) -> str | None:
+    """Return the permission that a read takes, unless Azure let the read through."""
+    return permission if isinstance(error, RequestError | AbsentError) else None
+
+
+def gap_of(subject: str, error: PlanError, permission: str) -> Gap:
+    return Gap(subject, cause_of(error), permission_for(error, permission))
 
 
 def quoted_literal(text: str) -> str:
-    """For an OData filter."""
+    """Return the text as a string of an OData filter."""
     return "'" + text.replace("'", "''") + "'"
 
 
@@ -148,13 +193,20 @@ def _timeout_of(cli_ctx: Any) -> float:
         raise UsageError(f"The setting scaleplan.timeout: {error}") from None
 
 
-def _stop_early(exchange: Any) -> None:
-    """Keeps the SDK from registering a provider on a 409, which is a POST, and from long sleeps."""
+def _before_retry(exchange: Any) -> None:
+    """Announce a wait, and keep the SDK from a long one and from the POST that it sends on 409."""
     response = exchange.http_response
-    wait = response.headers.get("Retry-After", "")
-    too_long = wait.isdecimal() and float(wait) > _LONGEST_RETRY_AFTER_SECONDS
-    if response.status_code == 409 or (response.status_code >= 400 and too_long):
+    if response.status_code < 400:
+        progress.announce(READING)
+        return
+    try:
+        wait = RetryPolicy().get_retry_after(exchange) or 0
+    except (TypeError, ValueError):
+        raise _refusal(response) from None
+    if response.status_code == 409 or wait > _LONGEST_RETRY_AFTER_SECONDS:
         raise _refusal(response)
+    if wait:
+        progress.announce(f"Waiting {prose.duration(wait)}, as Azure asked")
 
 
 def _document(response: Any) -> Any:
@@ -168,10 +220,13 @@ def _refusal(response: Any) -> PlanError:
     status, document = response.status_code, _document(response)
     # Azure Monitor leaves out the outer object.
     code, message = (dig(dig(document, "error") or document, key) for key in ("code", "message"))
-    detail = _one_line(message or f"GET {urlsplit(response.request.url).path} failed").rstrip(".")
+    said = _one_line(message or f"GET {urlsplit(response.request.url).path} failed").rstrip(".")
     advice = _ADVICE.get(status, "Try again shortly." if status >= 500 else "")
-    text = f"Azure answered {status}{f' ({code})' if code else ''}: {detail}. {advice}".strip()
-    return NotFoundError(text, code) if status == 404 else InputError(text)
+    cause = f"Azure answered {status} ({_one_line(code)})" if code else f"Azure answered {status}"
+    detail = f"{said}. {advice}".strip()
+    if status == 404:
+        return AbsentError(cause, detail, code)
+    return RequestError(cause, detail, status)
 
 
 def _origin(url: str) -> tuple[str, str]:

@@ -9,10 +9,25 @@ from .client import Arm
 
 _API_VERSION = "2025-09-01"
 _ID = re.compile(
-    r"/subscriptions/([\w-]+)/resourceGroups/[\w.()-]+/providers/Microsoft\.CognitiveServices"
-    r"/accounts/\w[\w.-]*/deployments/\w[\w.-]*",
+    r"(/subscriptions/([\w-]+)/resourceGroups/[\w.()-]+/providers/Microsoft\.CognitiveServices"
+    r"/accounts/\w[\w.-]*)/deployments/(\w[\w.-]*)",
     re.IGNORECASE,
 )
+
+
+class Deployment(NamedTuple):
+    account_id: str
+    subscription: str
+    name: str
+
+    @classmethod
+    def of(cls, resource_id: str) -> "Deployment":
+        if not (match := _ID.fullmatch(resource_id.strip().rstrip("/"))):
+            raise UsageError(
+                f"--openai-deployment: '{resource_id}' is not the ID of a deployment. "
+                "`az cognitiveservices account deployment show --query id` prints it."
+            )
+        return cls(*match.groups())
 
 
 class Limits(NamedTuple):
@@ -21,13 +36,11 @@ class Limits(NamedTuple):
 
 
 def fetch_limits(cli_ctx: Any, resource_id: str) -> Limits:
-    """From rateLimits, since what a unit of capacity allows differs by model."""
-    if not (match := _ID.fullmatch(resource_id.strip().rstrip("/"))):
-        raise UsageError(
-            f"--openai-deployment: '{resource_id}' is not the ID of a deployment. "
-            "`az cognitiveservices account deployment show --query id` prints it."
-        )
-    listed = dig(Arm(cli_ctx, match[1]).get(match[0], _API_VERSION), "properties", "rateLimits")
+    """Read the deployment's rateLimits, since what a unit of capacity allows differs by model."""
+    deployment = Deployment.of(resource_id)
+    path = f"{deployment.account_id}/deployments/{deployment.name}"
+    document = Arm(cli_ctx, deployment.subscription).get(path, _API_VERSION)
+    listed = dig(document, "properties", "rateLimits")
     found: dict[str, list[float]] = {"token": [], "request": []}
     for entry in listed if isinstance(listed, list) else ():
         key, count, seconds = (dig(entry, name) for name in ("key", "count", "renewalPeriod"))
@@ -36,7 +49,7 @@ def fetch_limits(cli_ctx: Any, resource_id: str) -> Limits:
     limits = Limits(min(found["token"], default=None), min(found["request"], default=None))
     if not any(limits):
         raise InputError(
-            f"Deployment {match[0].rpartition('/')[2]} lists no rate limits, as is usual for "
+            f"Deployment {deployment.name} lists no rate limits, as is usual for "
             "provisioned throughput. Give --tokens-per-minute or --requests-per-minute instead."
         )
     return limits

@@ -1,7 +1,7 @@
 """Finds a rule's namespace or account, and reads its queues, subscriptions or event hub."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
@@ -10,8 +10,7 @@ from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
 from ..definition.observed import Entity, Gap
 from ..definition.places import STORAGE, Holder, Place, Service
 from ..definition.units import LARGEST_NUMBER, parse_duration
-from .client import Arm, cause_of
-from .metrics import Query
+from .client import Arm, cause_of, permission_for
 
 # A 404 that is about the request, and says nothing of the entity.
 _NOT_ABOUT_IT = (None, "InvalidResourceType", "NoRegisteredProviderFound", "ResourceGroupNotFound")
@@ -21,18 +20,22 @@ _MOST_REPEATS = 4
 
 
 class UnreadError(InputError):
-    """The text is the reason alone."""
+    """A fact that could not be read. The text is the reason alone."""
 
     def __init__(self, reason: str, permission: str | None = None) -> None:
         super().__init__(reason)
         self.permission = permission
+
+    @classmethod
+    def of(cls, error: PlanError, permission: str) -> "UnreadError":
+        return cls(cause_of(error), permission_for(error, permission))
 
     def gap(self, subject: str) -> Gap:
         return Gap(subject, str(self), self.permission)
 
 
 def fetch_holder(arm: Arm, service: Service, holder: Holder | None) -> Json:
-    """Its document, which has its ID."""
+    """Return the document of a namespace or storage account, which has its ID."""
     permission = f"{service.type}/read"
     if holder is None:
         raise UnreadError(f"the rule does not name its {service.noun}; give --namespace NAME")
@@ -42,7 +45,7 @@ def fetch_holder(arm: Arm, service: Service, holder: Holder | None) -> Json:
         path = f"/subscriptions/{quote(arm.subscription, '')}/providers/{service.type}"
         listed = arm.get_all(path, service.api_version)
     except PlanError as error:
-        raise UnreadError(cause_of(error), permission) from None
+        raise UnreadError.of(error, permission) from None
     for document in listed:
         found = Holder.of(str(document.get("id")))
         if found and found.id and found.name == holder.name:
@@ -53,6 +56,11 @@ def fetch_holder(arm: Arm, service: Service, holder: Holder | None) -> Json:
         "subscription; if it is in another, give its ID with --namespace",
         permission,
     )
+
+
+def with_tier(place: Place, holder: Json) -> Place:
+    tier = dig(holder, "sku", "tier") or dig(holder, "sku", "name")
+    return replace(place, tier=tier.lower() if isinstance(tier, str) else None)
 
 
 def refuses_keys(holder: Json) -> bool:
@@ -71,7 +79,7 @@ def list_path(place: Place, holder_id: str) -> str:
 
 
 def scope_of(place: Place, holder_id: str) -> str:
-    """The narrowest resource that holds all that the rule reads."""
+    """Return the narrowest resource that holds all that the rule reads."""
     path = list_path(place, holder_id)
     if place.is_pattern or not place.name:
         return path.rpartition("/")[0] if place.topic else holder_id
@@ -79,12 +87,12 @@ def scope_of(place: Place, holder_id: str) -> str:
 
 
 def fetch_entities(arm: Arm, place: Place, holder_id: str) -> list[Entity]:
-    """Empty only if Azure says that there is none."""
+    """Return what the rule reads. The list is empty only if Azure says that there is none."""
     if not place.name:
         raise UnreadError(f"the rule's metadata does not name its {place.kind}")
     path, version = list_path(place, holder_id), place.service.api_version
     pattern = _pattern(place.name) if place.is_pattern else None
-    names = [place.topic or "topic", *[place.name] * (not pattern)]
+    names = filter(None, [place.topic, None if pattern else place.name])
     if any(name.strip(".") == "" or "$" in name for name in names):
         raise UnreadError(f"Azure Resource Manager has no {place.kind} by such a name")
     try:
@@ -95,9 +103,8 @@ def fetch_entities(arm: Arm, place: Place, holder_id: str) -> list[Entity]:
     except PlanError as error:
         if isinstance(error, NotFoundError) and error.code not in _NOT_ABOUT_IT and not pattern:
             return []
-        steps = list_path(place, "").split("/")[1::2]
-        raise UnreadError(cause_of(error), "/".join([place.service.type, *steps, "read"])) from None
-    named = ((_plain(str(document.get("name"))), document) for document in listed)
+        raise UnreadError.of(error, _permission(place)) from None
+    named = ((plain_name(str(document.get("name"))), document) for document in listed)
     return [
         _entity(document, name, f"{path}/{_segment(name)}")
         for name, document in named
@@ -105,27 +112,25 @@ def fetch_entities(arm: Arm, place: Place, holder_id: str) -> list[Entity]:
     ]
 
 
-def entity_query(
-    place: Place, holder_id: str, entities: Sequence[Entity], metric: str, aggregation: str
-) -> Query:
-    """Azure Monitor knows queues, topics and hubs, but not subscriptions."""
-    splits = place.is_pattern and not place.topic
-    name = str(place.topic or place.name)
-    names = {_plain(text).lower() for text in ([e.name for e in entities] if splits else [name])}
+def listed_names(arm: Arm, place: Place, holder_id: str) -> list[str]:
+    """Return the names of all the queues of the holder, or all the subscriptions of the topic."""
+    try:
+        listed = arm.get_all(quote(list_path(place, holder_id), "/()%"), place.service.api_version)
+    except PlanError as error:
+        raise UnreadError.of(error, _permission(place)) from None
+    return [str(document.get("name")) for document in listed]
 
-    def keep(value: str | None) -> bool:
-        return not splits if value is None else _plain(value).lower() in names
 
-    path = quote(holder_id, "/()")
-    return Query(path, metric, aggregation, "EntityName", None if splits else name, keep)
+def _permission(place: Place) -> str:
+    return "/".join([place.service.type, *list_path(place, "").split("/")[1::2], "read"])
 
 
 def _segment(name: str) -> str:
-    """Azure Resource Manager writes the slash of an entity's name as a tilde."""
+    """Return a name as part of a path, where Resource Manager writes a slash as a tilde."""
     return quote(name.replace("/", "~"), "")
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return name.replace("~", "/")
 
 
@@ -146,18 +151,20 @@ def _entity(document: Json, name: str, path: str) -> Entity:
     except UsageError:
         lock = None
     status = dig(properties, "status")
+    active = dig(counts, "activeMessageCount")
     return Entity(
-        name,
-        path,
-        count_of(dig(counts, "activeMessageCount")),
-        count_of(dig(counts, "deadLetterMessageCount")),
-        count_of(dig(counts, "scheduledMessageCount")),
-        lock,
-        dig(properties, "requiresSession") is True,
-        status if isinstance(status, str) else None,
-        bool(dig(properties, "forwardTo")),
-        count_of(dig(properties, "partitionCount")) or None,
-        dig(properties, "createdAt"),
+        name=name,
+        id=path,
+        # A Storage queue has the one count, which is never below the true one.
+        active=count_of(dig(properties, "approximateMessageCount") if active is None else active),
+        dead_lettered=count_of(dig(counts, "deadLetterMessageCount")),
+        scheduled=count_of(dig(counts, "scheduledMessageCount")),
+        lock_seconds=lock,
+        has_sessions=dig(properties, "requiresSession") is True,
+        status=status if isinstance(status, str) else None,
+        forwards=bool(dig(properties, "forwardTo")),
+        partitions=count_of(dig(properties, "partitionCount")) or None,
+        created=dig(properties, "createdAt"),
     )
 
 

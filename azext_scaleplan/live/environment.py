@@ -1,16 +1,17 @@
 """Reads what else bounds an app: its other revisions, its profile and its environment's quota."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from ..definition.arm import dig
 from ..definition.environment import Allowance, Environment
 from ..definition.errors import InputError, PlanError
 from ..definition.profiles import Profile
 from ..definition.resource import Resource, with_siblings
-from .client import Arm, cause_of
-from .resources import fetch_revisions
+from .client import Arm, cause_of, permission_for
+from .revisions import is_leaving, read_revision, revision_documents
+from .threads import started
 
 # Workload profile types, and the entry of the environment's usages that each draws on.
 _USAGES = (
@@ -23,13 +24,16 @@ _USAGES = (
 
 
 def fetch_profile(arm: Arm, resource: Resource) -> Environment:
-    """Only a profile other than Consumption takes a request."""
+    """Read the app's workload profile. Consumption takes no request."""
     if (resource.workload_profile or "consumption").lower() == "consumption":
         return Environment()
     try:
         profiles = dig(arm.get(_environment(resource)), "properties", "workloadProfiles")
     except PlanError as error:
-        return Environment(profile_problem=cause_of(error))
+        return Environment(
+            profile_problem=cause_of(error),
+            permission=permission_for(error, "Microsoft.App/managedEnvironments/read"),
+        )
     for entry in profiles if isinstance(profiles, list) else ():
         if str(dig(entry, "name")).lower() == str(resource.workload_profile).lower():
             if profile := Profile.of_type(dig(entry, "workloadProfileType")):
@@ -40,26 +44,30 @@ def fetch_profile(arm: Arm, resource: Resource) -> Environment:
 
 
 def fetch_quota(arm: Arm, resource: Resource) -> Environment:
-    """The profile, and the quota that it draws on."""
+    """Read the profile, and the quota that it draws on."""
     found = fetch_profile(arm, resource)
     try:
         return replace(found, allowance=_allowance(arm, resource, found))
     except PlanError as error:
-        return replace(found, allowance_problem=cause_of(error))
+        permission = permission_for(error, "Microsoft.App/managedEnvironments/usages/read")
+        return replace(
+            found, allowance_problem=cause_of(error), permission=found.permission or permission
+        )
 
 
 def fetch_environment(
     arm: Arm, resource: Resource, with_quota: bool
 ) -> tuple[Resource, Environment]:
-    """A read that fails costs only its own fact."""
+    """Read the app's other revisions and its environment. A failed read costs only its own fact."""
     arm, revisions_problem = arm.optional, None
     with_revisions = not resource.is_job and (with_quota or resource.multiple_revisions)
-    with ThreadPoolExecutor(1) as pool:
-        revisions = pool.submit(fetch_revisions, arm, resource) if with_revisions else None
-        found = (fetch_quota if with_quota else fetch_profile)(arm, resource)
+    revisions = started(partial(revision_documents, arm, resource)) if with_revisions else None
+    found = (fetch_quota if with_quota else fetch_profile)(arm, resource)
     try:
-        listed = revisions.result() if revisions else []
-        resource = with_siblings(resource, listed) if revisions else resource
+        documents = revisions() if revisions else []
+        listed = list(map(read_revision, documents))
+        staying = [read_revision(document) for document in documents if not is_leaving(document)]
+        resource = with_siblings(resource, staying) if revisions else resource
     except PlanError as error:
         listed, revisions_problem = [], cause_of(error)
     if allowance := found.allowance:

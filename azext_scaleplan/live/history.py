@@ -1,273 +1,231 @@
 """Reads an app's past from Azure Monitor: its arrivals, response times and replicas."""
 
 import math
-from collections import Counter
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta, timezone
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
 from functools import partial
 
 from ..definition import prose
-from ..definition.arm import Json, dig
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, PlanError, UsageError
 from ..definition.model import Definition, Rule
 from ..definition.observed import Entity, Gap
-from ..definition.places import STORAGE, Namespaces, Place, place_of
-from ..definition.reader import read_definition
-from ..definition.resource import Resource, read_resource
+from ..definition.places import STORAGE, Namespaces, place_of
+from ..definition.resource import Resource
+from ..definition.telemetry import Signal, Telemetry
+from ..definition.time_series import TimeSeries
 from ..diagnosis.arrivals import arrival_notes, require_summed
-from ..loads.intervals import Samples
 from ..loads.monitor.gaps import without_gaps
-from ..loads.monitor.replicas import REPLICAS
-from ..loads.monitor.response_times import RESPONSE_TIME
-from ..loads.monitor.saved_load import Track, load_document
-from .app_metrics import of_revision, replicas_query, requests_query, response_time_query
-from .client import Arm, cause_of, side_by_side
-from .entities import UnreadError, entity_query, fetch_entities, fetch_holder
-from .metrics import PERMISSION, NoValuesError, Points, Query, fetch_points, settled_until
-from .resources import Fetched, as_revision, is_revision, revision_documents
+from ..loads.monitor.history import History
+from ..loads.monitor.reply import moment_of
+from . import revisions
+from .app_metrics import of_selected, replicas_query, requests_query, response_time_query
+from .client import Arm, cause_of, gap_of
+from .entities import UnreadError, fetch_entities, fetch_holder, with_tier
+from .metrics import DAY, MINUTE, Past, Query, Span, fetch_past, known_values
+from .resources import Fetched
+from .revisions import Rollouts, fetch_rollouts, is_revision
+from .source_metrics import SourceMetrics
+from .telemetry import fetch_telemetry
+from .threads import started
 
-# The most that one request asks for. Azure states no limit, and coarsens a long span unasked.
-_CHUNK = timedelta(days=1)
 _OWN_DATA = "Give --arrival-rate, or your own counts with --load."
 
 
-@dataclass
-class _Past:
-    points: Points | None = None
-    # Why some or all of it is missing.
-    problems: list[PlanError] = field(default_factory=list)
+@dataclass(frozen=True)
+class HistoryRequest:
+    # As it is deployed. The definition may have changes.
+    resource: Resource
+    definition: Definition
+    rule: Rule
+    span: Span
+    namespaces: Namespaces
+    # The values of --load-gaps and --openai-deployment.
+    gaps: str | None = None
+    deployment: str | None = None
 
-    def gap(self, subject: str) -> Gap:
-        return Gap(subject, cause_of(self.problems[0]), PERMISSION)
+
+@dataclass(frozen=True)
+class _Arrivals:
+    """Where the arrivals of a rule are counted."""
+
+    query: Query
+    # When what it counts was created, if that is known.
+    created: str | None = None
+    source: SourceMetrics | None = None
+    assumptions: Sequence[Assumption] = ()
 
 
-def fetch_history(
-    arm: Arm,
-    resource: Resource,
-    definition: Definition,
-    rule: Rule,
-    namespaces: Namespaces,
-    span: tuple[datetime, float],
-    gaps: str | None,
-) -> Json:
-    """As --save-load writes it. `span` is now, and the seconds to look back.
-
-    `resource` is as it is deployed, and `definition` may have changes.
-    """
-    until = settled_until(span[0])
-    since = until - timedelta(minutes=round(span[1] / 60))
-    notes: list[Assumption] = []
-    query, created = _arrivals_query(arm, definition, rule, namespaces, notes)
-    queries = {"arrivals": query}
-    if rule.scaler.kind == "http":
-        queries["times"] = response_time_query(resource)
+def fetch_history(arm: Arm, request: HistoryRequest) -> History:
+    """Read all that --history needs. Only the arrivals have to be readable."""
+    resource, span = request.resource, request.span
+    counted = _arrivals_of(arm, request)
+    is_http = counted.source is None
+    # The arrivals are read a day at a time, so that one failed request costs a day at most.
+    arrived = started(partial(fetch_past, arm, counted.query, span, DAY))
+    times = replicas = None
+    if is_http:
+        times = started(partial(fetch_past, arm, response_time_query(resource), span))
     if not resource.is_job:
-        queries["replicas"] = _of_this(replicas_query(resource), resource)
-    reads = side_by_side(partial(_past, arm, query, since, until) for query in queries.values())
-    past = dict(zip(queries, reads, strict=True))
-    arrivals = past["arrivals"]
-    if arrivals.points is None:
-        gap = arrivals.gap(f"{query.metric} of {rule.label} was not read")
-        raise InputError(f"--history: {gap.text} {_OWN_DATA}")
-    if not any(arrivals.points.known):
-        raise InputError(
-            f"--history: Azure Monitor counted no {query.metric} for {rule.label} in that time. "
-            "Look further back, or give --arrival-rate."
-        )
-    why = next((cause_of(p) for p in arrivals.problems if not isinstance(p, NoValuesError)), None)
-    interval = arrivals.points.interval
-    asked = (until - since).total_seconds()
+        query = of_selected(replicas_query(resource), resource)
+        replicas = started(partial(fetch_past, arm, query, span))
+    rolled_out = started(partial(_rollouts, arm, resource))
+    telemetry = fetch_telemetry(arm, resource, counted.source, span, request.deployment)
+
+    counts = _required_counts(arrived(), counted, request.rule)
+    counts = _with_quiet_minutes(counts, telemetry)
+    failure = arrived().failure
     whole = without_gaps(
-        _samples(_since_created(arrivals.points, created)), interval, asked, gaps, why
+        counts,
+        source="Azure Monitor",
+        treatment=request.gaps,
+        asked_seconds=span.seconds,
+        why=cause_of(failure) if failure else None,
     )
-    notes += whole.notes
-    if interval != 60:
-        length = prose.duration(interval)
-        notes.append(
-            Assumption(
-                "coarse-counts",
-                f"Azure gave a count for each {length}, which hides shorter peaks.",
-                "--load",
-            )
-        )
-    entity = {"entityname": query.value or "*"} if query.dimension == "EntityName" else {}
-    tracks = [Track(query.metric, "total", interval, whole.samples, dimensions=entity)]
-    if times := _optional(past.get("times"), "the response times", notes, "--processing-time"):
-        tracks.append(
-            Track(RESPONSE_TIME, "average", times.interval, _samples(times), "MilliSeconds")
-        )
-    if replicas := _optional(past.get("replicas"), "the model's accuracy", notes, "--history"):
-        replicas = _comparable(replicas, whole.filled, _settled_since(arm, resource, since, notes))
-        tracks.append(Track(REPLICAS, "maximum", replicas.interval, _samples(replicas)))
-    if resource.is_job:
-        notes.append(
-            Assumption(
-                "accuracy-not-checked",
-                "Not checked: the model's accuracy. A job has no Replicas metric.",
-                None,
-            )
-        )
-    elif resource.multiple_revisions and not is_revision(resource):
-        notes.append(
-            Assumption(
-                "revisions-as-one",
-                "The load and the replicas of all revisions count as one's.",
-                "--revision",
-            )
-        )
-    return load_document(tracks, notes, whole.incomplete)
+    assumptions = [*counted.assumptions, *whole.assumptions, *_limits(resource, counts)]
+    series = {**telemetry.series, Signal.ARRIVED: counts}
+    response_times = ran = None
+    if times:
+        assumptions += _unread(times(), "the response times", "--processing-time")
+        if response_times := times().series:
+            series[Signal.RESPONSE_MILLISECONDS] = response_times
+    rollouts, rollouts_gap = rolled_out()
+    if replicas:
+        assumptions += _unread(replicas(), "the model's accuracy", "--history")
+        if ran := replicas().series:
+            series.setdefault(Signal.REPLICAS, ran)
+            ran = _comparable(ran, whole.filled, rollouts.settings)
+            assumptions += _about_settings(rollouts, rollouts_gap, span)
+    return History(
+        metric=counted.query.metric,
+        dimensions={name.lower(): value for name, value in counted.query.filters.items()},
+        arrivals=whole.counts,
+        response_milliseconds=response_times,
+        replicas=ran,
+        assumptions=assumptions,
+        incomplete=whole.incomplete,
+        telemetry=replace(
+            telemetry,
+            series=series,
+            containers_since=rollouts.containers,
+            settings_since=rollouts.settings,
+        ),
+    )
 
 
-def _of_this(query: Query, resource: Resource) -> Query:
-    return of_revision(query, resource.name, False) if is_revision(resource) else query
-
-
-def _arrivals_query(
-    arm: Arm, definition: Definition, rule: Rule, namespaces: Namespaces, notes: list[Assumption]
-) -> tuple[Query, str | None]:
-    """With the time at which what it counts was created, if that is known."""
+def _arrivals_of(arm: Arm, request: HistoryRequest) -> _Arrivals:
+    definition, rule = request.definition, request.rule
     if rule.scaler.kind == "http" and not definition.is_job:
         resource = definition.resource
         created = resource.created if isinstance(resource, Fetched) else None
-        return _of_this(requests_query(resource), resource), created
-    place = place_of(definition, rule, namespaces)
+        return _Arrivals(of_selected(requests_query(resource), resource), created)
+    place = place_of(definition, rule, request.namespaces)
     if place is None:
         raise UsageError(
-            f"--history: Azure Monitor has no metric of what arrives for {rule.label} "
-            f"({rule.type}). {_OWN_DATA}"
-        )
-    if place.service is STORAGE:
-        raise UsageError(
-            "--history: Azure Monitor does not count the messages of one Storage queue. If the "
-            "account has no other, give --load the output of `az monitor metrics list --resource "
-            "ACCOUNT_ID/queueServices/default --metric Transactions --aggregation Total --filter "
-            "\"ApiName eq 'PutMessage'\" --interval 1m --offset 7d`. Else give --arrival-rate."
+            f"Azure Monitor has no metric of what arrives for {rule.label} ({rule.type}). "
+            f"{_OWN_DATA}"
         )
     try:
-        holder_id = fetch_holder(arm, place.service, place.holder)["id"]
-        entities = _entities(arm, place, holder_id)
+        holder = fetch_holder(arm, place.service, place.holder)
+        source = SourceMetrics(with_tier(place, holder), holder["id"])
+        source = replace(source, entities=_entities(arm, source))
+        if place.service is STORAGE:
+            source.require_only_queue(arm)
     except UnreadError as error:
         kind = InputError if error.permission else UsageError
-        gap = error.gap(f"the {place.kind} of {rule.label} was not found")
-        raise kind(f"--history: {gap.text} {_OWN_DATA}") from None
-    require_summed(rule, place, len(entities))
-    notes += arrival_notes(rule, place)
-    query = entity_query(place, holder_id, entities, "IncomingMessages", "total")
-    return query, entities[0].created if len(entities) == 1 else None
+        gap = error.gap(f"The arrivals of {rule.label} were not read")
+        raise kind(f"{gap.text} {_OWN_DATA}") from None
+    require_summed(rule, place, len(source.entities))
+    return _Arrivals(
+        source.arrivals,
+        created=source.entities[0].created if len(source.entities) == 1 else None,
+        source=source,
+        assumptions=arrival_notes(rule, source.place),
+    )
 
 
-def _entities(arm: Arm, place: Place, holder_id: str) -> list[Entity]:
-    """The metric can be read without them, if the rule gives a plain name."""
+def _entities(arm: Arm, source: SourceMetrics) -> list[Entity]:
+    """Return the rule's entities. If it gives a plain name, the metric can be read without."""
     try:
-        return fetch_entities(arm, place, holder_id)
+        return fetch_entities(arm, source.place, source.holder_id)
     except UnreadError:
-        if place.is_pattern or not place.name:
+        if source.place.is_pattern or not source.place.name:
             raise
         return []
 
 
-def _moment(text: object) -> float | None:
-    """In seconds since 1970. Azure leaves the Z off some of its times."""
-    from dateutil.parser import isoparse
-
-    try:
-        moment: datetime = isoparse(str(text))
-        return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
-    except (ValueError, OverflowError):
-        return None
-
-
-def _since_created(points: Points, created: str | None) -> Points:
-    """Azure Monitor answers 0 for the time before a resource existed, which is no quiet time."""
-    first = next(at for at, count in points.values.items() if count > 0)
-    begun = min(first, (_moment(created) or 0) - points.interval)
-    return replace(points, values={at: n for at, n in points.values.items() if at >= begun})
+def _required_counts(past: Past, counted: _Arrivals, rule: Rule) -> TimeSeries:
+    metric, counts = counted.query.metric, past.series
+    if counts is None or (past.failure and not any(known_values(counts))):
+        raise InputError(f"{past.gap(f'{metric} of {rule.label} was not read').text} {_OWN_DATA}")
+    if not any(known_values(counts)):
+        raise InputError(
+            f"Azure Monitor counted no {metric} for {rule.label} in that time. Give a longer "
+            "--history, or --arrival-rate."
+        )
+    # Azure Monitor answers 0 for the time before a resource existed, which is no quiet time.
+    born = (moment_of(str(counted.created)) or 0) - (counts.interval_seconds or MINUTE)
+    points = enumerate(zip(counts.seconds, counts.values, strict=True))
+    first = next(index for index, (second, count) in points if second >= born or count > 0)
+    return TimeSeries(counts.seconds[first:], counts.values[first:], counts.interval_seconds)
 
 
-def _past(arm: Arm, query: Query, since: datetime, until: datetime) -> _Past:
-    def chunk(start: datetime) -> Points | PlanError:
-        try:
-            return fetch_points(arm, query, start, min(start + _CHUNK, until))
-        except PlanError as error:
-            return error
-
-    starts = (since + number * _CHUNK for number in range(math.ceil((until - since) / _CHUNK)))
-    outcomes = side_by_side(partial(chunk, start) for start in starts)
-    chunks = [outcome for outcome in outcomes if isinstance(outcome, Points)]
-    problems = [outcome for outcome in outcomes if isinstance(outcome, PlanError)]
-    problems.sort(key=lambda problem: isinstance(problem, NoValuesError))
-    if not chunks:
-        return _Past(None, problems)
-    ((interval, alike),) = Counter(one.interval for one in chunks).most_common(1)
-    if alike < len(chunks):
-        problems.append(InputError("Azure gave some days at another interval"))
-    values: dict[float, float] = {}
-    for one in (one for one in chunks if one.interval == interval):
-        # Where two chunks meet, both may have the point.
-        values |= {at: v for at, v in one.values.items() if not (math.isnan(v) and at in values)}
-    return _Past(Points(interval, dict(sorted(values.items()))), problems)
-
-
-def _optional(
-    past: _Past | None, subject: str, notes: list[Assumption], flag: str
-) -> Points | None:
-    if past is None:
-        return None
-    if past.points is None or (past.problems and not isinstance(past.problems[0], NoValuesError)):
-        gap = past.gap(f"part of {subject}" if past.points else subject)
-        notes.append(Assumption("not-checked", gap.remark, flag))
-    return past.points
-
-
-def _samples(points: Points) -> Samples:
-    return Samples(list(points.values), list(points.values.values()))
-
-
-def _comparable(replicas: Points, filled: set[float], since: float) -> Points:
-    """Without the time in which the arrivals are not on record, or the settings were others."""
-    values = {
-        at: math.nan if at in filled or at < since else count
-        for at, count in replicas.values.items()
+def _with_quiet_minutes(counts: TimeSeries, telemetry: Telemetry) -> TimeSeries:
+    """Take a missing count for 0 where the queue was seen empty, and nothing was completed."""
+    depth, completed = (telemetry.series.get(key) for key in (Signal.DEPTH, Signal.COMPLETED))
+    if not depth or not completed or not any(map(math.isnan, counts.values)):
+        return counts
+    quiet = {second for second, n in zip(depth.seconds, depth.values, strict=True) if n == 0}
+    quiet -= {
+        second for second, n in zip(completed.seconds, completed.values, strict=True) if n > 0
     }
+    points = zip(counts.seconds, counts.values, strict=True)
+    return replace(counts, values=[0 if math.isnan(n) and at in quiet else n for at, n in points])
+
+
+def _limits(resource: Resource, counts: TimeSeries) -> list[Assumption]:
+    """Return what these metrics cannot show."""
+    found = []
+    if (interval := counts.interval_seconds or MINUTE) != MINUTE:
+        message = f"Azure gave a count for each {prose.duration(interval)}, which hides peaks."
+        found.append(Assumption("coarse-counts", message, "--load", important=True))
+    if resource.is_job:
+        message = "Not checked: the model's accuracy. A job has no Replicas metric."
+        found.append(Assumption("accuracy-not-checked", message))
+    elif resource.multiple_revisions and not is_revision(resource):
+        message = "The load and the replicas of all revisions count as one's."
+        found.append(Assumption("revisions-as-one", message, "--revision"))
+    return found
+
+
+def _unread(past: Past, subject: str, flag: str) -> list[Assumption]:
+    if past.series and not past.failure:
+        return []
+    gap = past.gap(f"part of {subject}" if past.series else subject)
+    return [Assumption("not-checked", gap.remark, flag)]
+
+
+def _comparable(replicas: TimeSeries, filled: set[float], since: float) -> TimeSeries:
+    """Blank the time in which the arrivals are not on record, or the settings were others."""
+    points = zip(replicas.seconds, replicas.values, strict=True)
+    values = [math.nan if second in filled or second < since else count for second, count in points]
     return replace(replicas, values=values)
 
 
-def _settled_since(arm: Arm, resource: Resource, since: datetime, notes: list[Assumption]) -> float:
-    """From when the app has had its present scale settings, in seconds since 1970."""
+def _rollouts(arm: Arm, resource: Resource) -> tuple[Rollouts, Gap | None]:
     try:
-        listed = revision_documents(arm, resource)
-        revisions = [
-            (_moment(dig(item, "properties", "createdTime")) or 0, read_resource(item))
-            for item in listed
-        ]
+        return Rollouts() if resource.is_job else fetch_rollouts(arm, resource), None
     except PlanError as error:
         subject = "whether the settings changed in that time"
-        gap = Gap(subject, cause_of(error), "Microsoft.App/containerApps/revisions/read")
-        notes.append(Assumption("not-checked", gap.remark, "--history"))
-        return 0
-    revisions.sort(key=lambda pair: -pair[0])
-    if is_revision(resource):
-        revisions = [pair for pair in revisions if pair[1].name == resource.name]
-    present, begun = _settings(resource), 0.0
-    for created, revision in revisions:
-        if _settings(as_revision(resource, revision)) != present:
-            break
-        begun = created
-    else:
-        begun *= is_revision(resource)
-    if begun > since.timestamp():
-        when = f"{datetime.fromtimestamp(begun, since.tzinfo):%Y-%m-%d %H:%M} UTC"
-        notes.append(
-            Assumption(
-                "settings-changed",
-                f"The present settings date from {when}; accuracy is from then.",
-                "--history",
-            )
-        )
-    return begun
+        return Rollouts(), gap_of(subject, error, revisions.PERMISSION)
 
 
-def _settings(resource: Resource) -> object:
-    definition = read_definition(resource)
-    return definition.settings, list(definition.rules)
+def _about_settings(rollouts: Rollouts, gap: Gap | None, span: Span) -> list[Assumption]:
+    if gap:
+        return [Assumption("not-checked", gap.remark, "--history")]
+    if rollouts.settings <= span.since:
+        return []
+    when = f"{datetime.fromtimestamp(rollouts.settings, timezone.utc):%Y-%m-%d %H:%M} UTC"
+    message = f"The present settings date from {when}; accuracy is from then."
+    return [Assumption("settings-changed", message, "--history")]

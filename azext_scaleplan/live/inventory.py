@@ -1,10 +1,10 @@
 """Fetches many apps and jobs. One that fails does not stop the others."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from ..definition.environment import Environment
 from ..definition.errors import InputError, NotFoundError, PlanError
@@ -14,6 +14,7 @@ from ..definition.resource import Address, Resource
 from .client import Arm
 from .environment import fetch_quota
 from .resources import fetch_resource, listed_resource, only_one
+from .threads import attempt_each, side_by_side
 
 if TYPE_CHECKING:
     from ..definition.observed import Observation
@@ -21,21 +22,8 @@ if TYPE_CHECKING:
 
 # Past this many, listing takes fewer of the 250 requests that ARM allows at once.
 _MOST_FETCHED_SINGLY = 25
-_AT_ONCE = 8
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-def _each(fetch: Callable[[Item], Result], items: Iterable[Item]) -> list[Result | PlanError]:
-    def attempt(item: Item) -> Result | PlanError:
-        try:
-            return fetch(item)
-        except PlanError as error:
-            return error
-
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        return list(pool.map(attempt, items))
+# Each observation reads side by side itself.
+_OBSERVED_AT_ONCE = 8
 
 
 class Estate:
@@ -58,11 +46,11 @@ class Estate:
         return self._arm(scope.subscription).get_all(scope.path)
 
     def everything(self, group: str | None, jobs_only: bool) -> Inventory:
-        """The apps and jobs of a resource group, or of the subscription."""
+        """Fetch the apps and jobs of a resource group, or of the subscription."""
         kinds = (True,) if jobs_only else (False, True)
         scopes = [self._placed(Address(None, group, None, is_job)) for is_job in kinds]
         found = Inventory()
-        for scope, documents in zip(scopes, _each(self._list, scopes), strict=True):
+        for scope, documents in zip(scopes, attempt_each(self._list, scopes), strict=True):
             if isinstance(documents, PlanError):
                 # The apps were listed, so the group exists: this cloud has no jobs.
                 if not (isinstance(documents, NotFoundError) and scope is not scopes[0]):
@@ -76,12 +64,12 @@ class Estate:
         return found
 
     def fetch(self, addresses: Sequence[Address]) -> list[Resource | PlanError]:
-        """In the same order."""
+        """Return each resource, or why it was not read, in the same order."""
         addresses = [self._placed(address) for address in addresses]
         counts = Counter(_scope(address) for address in addresses)
         scopes = {_scope(item) for item in addresses if item.name and not item.group}
         scopes |= {scope for scope, count in counts.items() if count > _MOST_FETCHED_SINGLY}
-        lists = dict(zip(scopes, _each(self._list, scopes), strict=True))
+        lists = dict(zip(scopes, attempt_each(self._list, scopes), strict=True))
         by_name: dict[tuple[Address, str], list[Any]] = {}
         for scope, documents in lists.items():
             for document in documents if isinstance(documents, list) else ():
@@ -98,18 +86,19 @@ class Estate:
                         return listed_resource(document, address)
             return fetch_resource(self._arm(address.subscription), address)
 
-        return _each(one, addresses)
+        return attempt_each(one, addresses)
 
     def quotas(self, resources: Sequence[Resource]) -> list[Environment]:
-        """For each. An environment is read once."""
+        """Return the environment of each resource. One that several share is read once."""
         arms = [self._arm(item.address.subscription).optional for item in resources]
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return list(pool.map(fetch_quota, arms, resources))
+        return side_by_side(
+            partial(fetch_quota, *pair) for pair in zip(arms, resources, strict=True)
+        )
 
     def observations(
         self, resources: Sequence[Resource], namespaces: "Namespaces"
     ) -> "list[Observation | None]":
-        """For each; None for a job that is not event-driven."""
+        """Return what each resource is doing, or None for a job that is not event-driven."""
         from .observation import observe, present_moment
 
         now = present_moment()
@@ -120,8 +109,8 @@ class Estate:
             return observe(arm, read_definition(resource), namespaces, now)
 
         arms = [self._arm(item.address.subscription).optional for item in resources]
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return list(pool.map(one, arms, resources))
+        tasks = (partial(one, *pair) for pair in zip(arms, resources, strict=True))
+        return side_by_side(tasks, _OBSERVED_AT_ONCE)
 
 
 def _scope(address: Address) -> Address:

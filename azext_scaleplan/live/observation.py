@@ -14,13 +14,14 @@ from ..definition.model import Definition, Rule
 from ..definition.observed import Gap, Observation, Revision, SourceObservation
 from ..definition.places import Namespaces, place_of
 from ..definition.reader import read_definition
-from ..definition.resource import read_resource
 from .app_metrics import read_traffic, read_use
-from .client import Arm, cause_of, side_by_side
+from .client import Arm, gap_of
 from .entities import UnreadError, count_of, fetch_holder
 from .environment import fetch_quota
-from .resources import Fetched, as_revision, is_revision, revision_documents
+from .resources import Fetched
+from .revisions import as_revision, is_leaving, is_revision, read_revision, revision_documents
 from .sources import SourceReader
+from .threads import side_by_side
 
 _RUNNING = ("running", "processing")
 _LONGEST_DETAIL = 200
@@ -31,17 +32,14 @@ def present_moment() -> datetime:
 
 
 def observe(arm: Arm, definition: Definition, namespaces: Namespaces, now: datetime) -> Observation:
-    """`arm` is for optional reads. `definition` is of the latest revision, or the one named."""
+    """Observe the latest revision, or the one that was named. `arm` is for optional reads."""
     observer = _Observer(arm, definition, namespaces, now)
     resource = definition.resource
     tasks: list[Callable[[], Any]] = [observer.revisions, partial(fetch_quota, arm, resource)]
     tasks += [partial(observer.ask_ahead, rule) for rule in definition.rules]
     revisions, environment, *_ = side_by_side(tasks)
     if problem := environment.allowance_problem:
-        permission = "Microsoft.App/managedEnvironments/" + (
-            "read" if environment.profile_problem else "usages/read"
-        )
-        observer.gaps.append(Gap("the environment's quota", problem, permission))
+        observer.gaps.append(Gap("the environment's quota", problem, environment.permission))
     status = resource.running_status if isinstance(resource, Fetched) else None
     stopped = "stopped" if str(status).lower() in ("stopped", "suspended") else observer.stopped
     return Observation(resource, now, revisions, stopped, environment, observer.gaps)
@@ -58,7 +56,7 @@ class _Observer:
         self.stopped: Literal["stopped", "inactive"] | None = None
 
     def ask_ahead(self, rule: Rule) -> None:
-        """Finding a namespace need not wait for the list of revisions."""
+        """Look for the rule's namespace, which need not wait for the list of revisions."""
         if place := place_of(self._definition, rule, self._namespaces):
             with suppress(UnreadError):
                 fetch_holder(self._arm, place.service, place.holder)
@@ -70,7 +68,7 @@ class _Observer:
         except PlanError as error:
             action = "jobs/executions" if resource.is_job else "containerApps/revisions"
             subject = f"the running {self._definition.unit}"
-            self.gaps.append(Gap(subject, cause_of(error), f"Microsoft.App/{action}/read"))
+            self.gaps.append(gap_of(subject, error, f"Microsoft.App/{action}/read"))
             self._alone = not resource.multiple_revisions
             found = [Revision(self._definition, resource.latest_revision)]
         return side_by_side(partial(self._with_readings, revision) for revision in found)
@@ -89,7 +87,8 @@ class _Observer:
         if not listed:
             raise UnreadError("Azure lists no revisions")
         documents = [item for item in listed if dig(item, "properties", "active") is not False]
-        active = sorted(map(self._revision, documents), key=lambda item: item.created, reverse=True)
+        staying = [item for item in documents if not is_leaving(item)]
+        active = sorted(map(self._revision, staying), key=lambda item: item.created, reverse=True)
         active.sort(key=lambda item: item.definition is not self._definition)
         self._alone = len(active) < 2
         if is_revision(resource):
@@ -103,7 +102,7 @@ class _Observer:
         return active or [Revision(self._definition, resource.latest_revision, 0)]
 
     def _revision(self, document: Json) -> Revision:
-        revision, properties = read_resource(document), dig(document, "properties")
+        revision, properties = read_revision(document), dig(document, "properties")
         definition = self._definition
         if str(revision.name).lower() != str(self._resource.latest_revision).lower():
             definition = read_definition(as_revision(self._resource, revision))
@@ -116,15 +115,17 @@ class _Observer:
         failed = str(text("provisioningState")).lower() == "failed"
         replicas = count_of(dig(properties, "replicas"))
         return Revision(
-            definition,
-            revision.name,
-            replicas,
-            text("healthState"),
-            "Failed" if failed else text("runningState"),
-            None if not detail or is_credential("", detail) else detail[:_LONGEST_DETAIL],
-            count_of(dig(properties, "trafficWeight")),
-            text("createdTime") or "",
-            None if replicas is None or not revision.cores else replicas * revision.cores,
+            definition=definition,
+            name=revision.name,
+            replicas=replicas,
+            health=text("healthState"),
+            state="Failed" if failed else text("runningState"),
+            detail=None if not detail or is_credential("", detail) else detail[:_LONGEST_DETAIL],
+            traffic_percent=count_of(dig(properties, "trafficWeight")),
+            created=text("createdTime") or "",
+            cores_in_use=replicas * revision.cores
+            if replicas is not None and revision.cores
+            else None,
         )
 
     def _with_readings(self, revision: Revision) -> Revision:

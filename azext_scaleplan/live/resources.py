@@ -1,6 +1,7 @@
-"""Fetches apps, revisions and jobs."""
+"""Fetches apps and jobs, and one revision of an app."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
@@ -10,11 +11,12 @@ from ..definition.errors import InputError, NotFoundError, UsageError
 from ..definition.prose import candidates
 from ..definition.resource import Address, Resource, read_resource
 from .client import Arm
+from .revisions import as_revision, read_revision
 
 
 @dataclass(frozen=True)
 class Fetched(Resource):
-    """With what only a running app or job has."""
+    """A resource with what only a running app or job has."""
 
     running_status: str | None = None
     created: str | None = None
@@ -22,8 +24,19 @@ class Fetched(Resource):
     principals: Mapping[str, str] = field(default_factory=dict)
 
 
+def find_resource(arm: Arm, address: Address) -> Resource:
+    """Fetch what -n and -g name. Where no app fits them, a job may."""
+    try:
+        return fetch_resource(arm, address)
+    except NotFoundError:
+        if not address.is_job and not address.revision:
+            with suppress(NotFoundError, InputError):
+                return fetch_resource(arm, replace(address, is_job=True))
+        raise
+
+
 def fetch_resource(arm: Arm, address: Address) -> Resource:
-    """Without a name, the only one in the group; without a group, the only one of that name."""
+    """Fetch an app, job or revision. A group or a name is enough if only one fits it."""
     address = replace(address, subscription=arm.subscription)
     if address.group and address.name:
         document = arm.get(address.path)
@@ -32,47 +45,24 @@ def fetch_resource(arm: Arm, address: Address) -> Resource:
     resource = listed_resource(document, address)
     if not address.revision:
         return resource
-    path = f"{resource.address.path}/revisions/{quote(address.revision, safe='')}"
-    revision = read_resource(document := arm.get(path))
+    document = arm.get(f"{resource.address.path}/revisions/{quote(address.revision, safe='')}")
+    revision = read_revision(document)
     resource = replace(resource, created=dig(document, "properties", "createdTime"))
     return as_revision(resource, replace(revision, name=revision.name or address.revision))
 
 
-def as_revision(resource: Resource, revision: Resource) -> Resource:
-    """A revision holds the template alone; ingress and the environment are its app's."""
-    return replace(
-        resource,
-        name=revision.name,
-        scale=revision.scale,
-        containers=revision.containers,
-        grace_seconds=revision.grace_seconds,
-        active=revision.active,
-        latest_revision=revision.name,
-        superseded=(revision.scale, revision.containers) != (resource.scale, resource.containers)
-        and revision.name != resource.latest_revision,
-    )
-
-
-def is_revision(resource: Resource) -> bool:
-    """Whether it stands for one revision, and not for the app."""
-    return resource.latest_revision is not None and resource.name == resource.latest_revision
-
-
-def revision_documents(arm: Arm, resource: Resource) -> list[Json]:
-    return arm.get_all(f"{resource.address.path}/revisions")
-
-
-def fetch_revisions(arm: Arm, resource: Resource) -> list[Resource]:
-    return [read_resource(item) for item in revision_documents(arm, resource)]
-
-
 def listed_resource(document: Json, asked: Address) -> Fetched:
-    """An app or a job as Azure returned it for that address, or in that list."""
-    address = Address.from_id(dig(document, "id")) or replace(
-        asked, name=asked.name or dig(document, "name"), revision=None
-    )
-    if document.get("id") and dig(document, "properties") is None:
-        raise InputError(f"Azure's reply for {address.path} has no properties.")
+    """Read an app or a job as Azure returned it for that address, or in that list."""
+    stated = Address.from_id(dig(document, "id"))
+    address = stated or replace(asked, name=asked.name or dig(document, "name"), revision=None)
+    kind = "Microsoft.App/jobs" if asked.is_job else "Microsoft.App/containerApps"
+    if (
+        str(dig(document, "type") or kind).lower() != kind.lower()
+        or (dig(document, "id") and (not stated or stated.is_job != asked.is_job))
+        or not isinstance(dig(document, "properties", "template"), dict)
+    ):
+        path = asked.path if asked.group and asked.name else address.path
+        raise InputError(f"Azure's reply for {path} is not a {_noun(asked)}.")
     resource = read_resource({**document, "id": dig(document, "id") or address.path})
     status = dig(document, "properties", "runningStatus")
     return Fetched(
@@ -83,6 +73,10 @@ def listed_resource(document: Json, asked: Address) -> Fetched:
     )
 
 
+def _noun(address: Address) -> str:
+    return "job" if address.is_job else "container app"
+
+
 def _principals(identity: Json | None) -> dict[str, str]:
     assigned = dig(identity, "userAssignedIdentities")
     holders = {**(assigned if isinstance(assigned, dict) else {}), SYSTEM_IDENTITY: identity}
@@ -91,7 +85,8 @@ def _principals(identity: Json | None) -> dict[str, str]:
 
 
 def only_one(found: list[Json], address: Address) -> Json:
-    kind = "job" if address.is_job else "container app"
+    """Return the one document of a list that has the name, or its only one if none is given."""
+    kind = _noun(address)
     if address.name:
         found = [item for item in found if str(item.get("name")).lower() == address.name.lower()]
         if not found:
@@ -101,8 +96,7 @@ def only_one(found: list[Json], address: Address) -> Json:
         several = f"Several resource groups have a {kind} named '{address.name}'. Pick one with -g"
     else:
         if not found:
-            hint = "" if address.is_job else " For a job, add --job."
-            raise NotFoundError(f"Resource group '{address.group}' has no {kind}.{hint}")
+            raise NotFoundError(f"Resource group '{address.group}' has no {kind}.")
         names = sorted(str(item.get("name")) for item in found)
         several = f"Resource group '{address.group}' has several {kind}s. Pick one with -n"
     if len(found) > 1:

@@ -6,7 +6,7 @@ from ..definition.arm import dig
 from ..definition.errors import PlanError
 from ..definition.observed import MissingRole
 from ..definition.places import Role
-from .client import Arm, cause_of, quoted_literal
+from .client import Arm, quoted_literal
 from .entities import UnreadError
 
 _API_VERSION = "2022-04-01"
@@ -16,7 +16,7 @@ _PERMISSION = "Microsoft.Authorization/roleAssignments/read"
 def missing_role(
     arm: Arm, principal: str | None, role: Role, holder_id: str, scope: str, label: str
 ) -> MissingRole | None:
-    """`scope` is the holder, or an entity in it."""
+    """Return the role that the principal lacks on `scope`, the holder or an entity in it."""
     if not principal:
         raise UnreadError("Azure lists no principal ID for the rule's identity")
     path = f"{quote(holder_id, '/()')}/providers/Microsoft.Authorization/roleAssignments"
@@ -24,7 +24,7 @@ def missing_role(
         query = {"$filter": f"principalId eq {quoted_literal(principal)}"}
         listed = [dig(item, "properties") for item in arm.get_all(path, _API_VERSION, query)]
     except PlanError as error:
-        raise UnreadError(cause_of(error), _PERMISSION) from None
+        raise UnreadError.of(error, _PERMISSION) from None
     held = {
         str(dig(item, "roleDefinitionId")).rpartition("/")[2].lower()
         for item in listed
@@ -37,7 +37,7 @@ def missing_role(
 
 
 def _covers(assigned: str, scope: str) -> bool:
-    """The list also has what is assigned below the holder, on other entities."""
+    """Return whether an assignment reaches the scope. Azure lists those on other entities too."""
     assigned = assigned.lower().rstrip("/")
     above_subscription = assigned.startswith("/providers/microsoft.management/")
     return above_subscription or f"{unquote(scope).lower()}/".startswith(f"{assigned}/")

@@ -19,24 +19,21 @@ from ..definition.places import (
     identity_of,
 )
 from .app_metrics import replicas_query
-from .client import Arm, side_by_side
+from .client import Arm
 from .entities import (
     UnreadError,
-    entity_query,
     fetch_entities,
     fetch_holder,
     list_path,
     refuses_keys,
     scope_of,
+    with_tier,
 )
-from .metrics import Query, Recent
+from .metrics import Recent
 from .resources import Fetched
 from .roles import missing_role
-
-_NO_READING = {
-    EVENT_HUBS: "Azure Resource Manager does not have an event hub's unread events",
-    STORAGE: "Azure Resource Manager does not have the depth of one Storage queue",
-}
+from .source_metrics import SourceMetrics
+from .threads import side_by_side
 
 
 class SourceReader:
@@ -52,7 +49,8 @@ class SourceReader:
 
     def read(self, namespaces: Namespaces) -> SourceObservation:
         place, label = self._place, self._rule.label
-        if reason := _NO_READING.get(place.service):
+        if place.service is EVENT_HUBS:
+            reason = "Azure Resource Manager does not have an event hub's unread events"
             self._gaps.append(Gap(f"the reading of {label}", reason))
         try:
             holder = fetch_holder(self._arm, place.service, place.holder)
@@ -61,22 +59,27 @@ class SourceReader:
                 place, gaps=[error.gap(f"the {place.kind} of {label}"), *self._gaps]
             )
         self._holder_id = holder["id"]
-        tasks: list[Callable[[], None]] = [self._read_entities, self._read_role]
+        tasks: list[Callable[[], object]] = [self._read_entities, self._read_role]
         tasks.append(partial(self._read_store_role, namespaces))
         # What a pattern matches has to be known first, but the replies need not wait for that.
         if place.service is SERVICE_BUS and place.name:
-            tasks += [partial(self._ask_ahead, m) for m in ("IncomingMessages", "CompleteMessage")]
+            queries = (self._metrics.arrivals, self._metrics.of_entity("CompleteMessage"))
+            tasks += [partial(self._recent.series, query) for query in queries]
         side_by_side(tasks)
         seen = SourceObservation(
-            place,
-            self._holder_id,
-            list_path(place, self._holder_id),
-            refuses_keys(holder) and not identity_of(self._rule),
-            self._entities,
-            sorted(self._missing_roles, key=lambda missing: missing.role),
+            place=with_tier(place, holder),
+            holder_id=self._holder_id,
+            list_path=list_path(place, self._holder_id),
+            local_auth_disabled=refuses_keys(holder) and not identity_of(self._rule),
+            entities=self._entities,
+            missing_roles=sorted(self._missing_roles, key=lambda missing: missing.role),
         )
+        if place.service is not EVENT_HUBS and seen.entities and seen.depths is None:
+            self._gaps.append(Gap(f"the backlog of {label}", "Azure's reply has no message count"))
         if place.service is SERVICE_BUS:
-            seen = self._with_flow(seen)
+            seen = self._with_flow(self._unless_throttled(seen))
+        elif place.service is STORAGE and seen.entities:
+            seen = self._with_storage_arrivals(seen)
         return replace(seen, gaps=sorted(self._gaps, key=lambda gap: gap.subject))
 
     def _read_entities(self) -> None:
@@ -102,7 +105,7 @@ class SourceReader:
             self._gaps.append(error.gap(f"the role of {self._rule.label}"))
 
     def _read_store_role(self, namespaces: Namespaces) -> None:
-        """An event hub's lag is its last event less the checkpoint, which is in a blob."""
+        """Look for the role on an event hub's checkpoints, which KEDA reads from a blob."""
         metadata = self._rule.metadata
         store = Holder.of(metadata.get("storageAccountName"))
         if self._place.service is not EVENT_HUBS or not store or not identity_of(self._rule):
@@ -116,32 +119,54 @@ class SourceReader:
         except UnreadError as error:
             self._gaps.append(error.gap(f"the checkpoint role of {self._rule.label}"))
 
-    def _query(self, metric: str, aggregation: str = "total") -> Query:
-        return entity_query(self._place, self._holder_id, self._entities or (), metric, aggregation)
+    @property
+    def _metrics(self) -> SourceMetrics:
+        return SourceMetrics(self._place, self._holder_id, self._entities or ())
 
-    def _ask_ahead(self, metric: str) -> None:
-        self._recent.points(self._query(metric), None)
+    def _with_storage_arrivals(self, seen: SourceObservation) -> SourceObservation:
+        label = self._rule.label
+        if self._rule.metadata.get("queueLengthStrategy", "").lower() == "visibleonly":
+            reason = "Azure's count includes those that are being worked on"
+            self._gaps.append(Gap(f"how many messages of {label} are visible", reason))
+        subject = f"the arrivals of {label}"
+        try:
+            self._metrics.require_only_queue(self._arm)
+        except UnreadError as error:
+            self._gaps.append(error.gap(subject))
+            return seen
+        return replace(seen, arrival_rate=self._recent.mean(self._metrics.arrivals, subject))
+
+    def _unless_throttled(self, seen: SourceObservation) -> SourceObservation:
+        """Forget counts of 0 from a throttled namespace, which reports nothing else."""
+        entities = seen.entities or ()
+        empty = [e for e in entities if e.active == 0 and not e.dead_lettered and not e.scheduled]
+        if not empty or empty != entities:
+            return seen
+        if not self._recent.happened(self._metrics.throttled_requests):
+            return seen
+        reason = f"{self._place.holder_label} is throttling requests, and then reports counts of 0"
+        self._gaps.append(Gap(f"the backlog of {self._rule.label}", reason))
+        blank = [replace(e, active=None, dead_lettered=None, scheduled=None) for e in entities]
+        return replace(seen, entities=blank)
 
     def _with_flow(self, seen: SourceObservation) -> SourceObservation:
         label, place = self._rule.label, self._place
-        if seen.entities and seen.depths is None:
-            self._gaps.append(Gap(f"the backlog of {label}", "Azure's reply has no message counts"))
         unknown = seen.entities is None and (place.is_pattern or not place.name)
         if seen.entities == [] or unknown:
             return seen
-        rate = self._recent.mean(self._query("IncomingMessages"), f"the arrivals of {label}")
+        rate = self._recent.mean(self._metrics.arrivals, f"the arrivals of {label}")
         is_working = self._revision.replicas and seen.total("active")
         return replace(seen, arrival_rate=rate, stall=self._stall() if is_working else None)
 
     def _stall(self) -> Stall | None:
         recent, subject = self._recent, f"whether the messages of {self._rule.label} get completed"
-        completions = self._query("CompleteMessage")
-        if (points := recent.points(completions, None)) and any(points.known):
+        completions = self._metrics.of_entity("CompleteMessage")
+        if recent.happened(completions) or recent.whole(completions, subject) is None:
             return None
-        if recent.whole(completions, subject) is None:
-            return None
-        queries = [self._query(metric) for metric in ("OutgoingMessages", "AbandonMessage")]
-        queries.append(self._query("ActiveMessages", "minimum"))
+        queries = [
+            self._metrics.of_entity(metric) for metric in ("OutgoingMessages", "AbandonMessage")
+        ]
+        queries.append(self._metrics.of_entity("ActiveMessages", "minimum"))
         if not self._revision.definition.is_job:
             queries.append(replicas_query(self._revision.definition.resource))
         label = self._rule.label
@@ -153,7 +178,7 @@ class SourceReader:
         if any(values is not None and 0 in values for values in levels):
             return None
         return Stall(
-            None if received is None else sum(received),
-            None if abandoned is None else sum(abandoned),
-            None not in levels,
+            received=None if received is None else sum(received),
+            abandoned=None if abandoned is None else sum(abandoned),
+            throughout=None not in levels,
         )

@@ -1,22 +1,24 @@
 import json
 import re
+import signal
+import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
 from dev import sandbox
 from dev.fake_arm import SUBSCRIPTION, FakeArm
-from dev.samples import APPS, ENVIRONMENT, app, bus, job, revision, usages
+from dev.running import ROLES, failing, holder_id, listing, queue, working
+from dev.samples import APPS, app, bus, job, revision
+from tests.diagnosis.scenes import EXPECTED, IDS, LIVE, ROUTES
 
 WORKER = app(bus(identity="system"), cooldownPeriod=600, pollingInterval=15)
 MAILER = app(bus(7), name="mailer")
 NAMED = ("-n", "worker", "-g", "shop")
-USAGES = f"{ENVIRONMENT}/usages"
-REVISIONS = f"{WORKER['id']}/revisions"
-
-
-def failing(status):
-    return lambda _request: (status, {"error": {"code": "Refused", "message": "Not\ntoday."}})
+BUS = holder_id()
+QUEUE = f"{BUS}/queues/orders"
 
 
 @pytest.fixture(scope="session")
@@ -62,13 +64,6 @@ def test_the_subscription_of_the_flag_or_the_id_is_used(azure):
     assert (code, "000000000009" in line) == (1, True)
 
 
-def test_one_failure_among_several_ids_fails(azure):
-    azure.serve(WORKER)
-    code, line = azure.error("explain", "--ids", WORKER["id"], MAILER["id"])
-    assert code == 3
-    assert "mailer" in line
-
-
 def test_defaults(azure):
     everything = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/containerApps"
     azure.serve(WORKER, **{APPS: {"value": [MAILER]}, everything: {"value": [MAILER, WORKER]}})
@@ -86,26 +81,11 @@ def test_defaults(azure):
     assert azure.result("explain", *name) == "mailer"
 
 
-def test_several_apps_are_listed_across_pages(azure):
-    first = {"value": [WORKER], "nextLink": f"{azure.env.url}/page2"}
-    azure.serve(**{APPS: first, "/page2": {"value": [MAILER]}})
-    code, line = azure.error("explain", "-g", "shop")
-    assert (code, line.endswith("Pick one with -n: mailer, worker.")) == (2, True)
-
-
 def test_the_token_is_not_sent_to_another_host(azure):
     with FakeArm({}, login=False) as other:
         azure.serve(**{APPS: {"value": [], "nextLink": f"{other.url}/page2"}})
         code, line = azure.error("explain", "-g", "shop")
     assert (code, "another host" in line) == (1, True)
-
-
-@pytest.mark.parametrize(("status", "exit_code"), [(403, 1), (404, 3), (429, 1), (500, 1)])
-def test_azure_errors(azure, status, exit_code):
-    azure.serve(**{WORKER["id"]: failing(status)})
-    code, line = azure.error("explain", *NAMED)
-    assert code == exit_code
-    assert f"Azure answered {status} (Refused): Not today." in line
 
 
 def test_not_logged_in(extension_dir):
@@ -119,52 +99,109 @@ def test_not_logged_in(extension_dir):
         assert (done.returncode, env.requests, env.blocked) == (0, [], [])
 
 
-def ceilings(result):
-    return {ceiling["name"]: ceiling["replicas"] for ceiling in result["ceilings"]}
+def test_an_error_of_azure_is_one_line(azure):
+    azure.serve(**{WORKER["id"]: failing(403)})
+    assert azure.error("explain", *NAMED) == (
+        1,
+        "ERROR: Azure answered 403 (Refused): Not today. The Reader role on it is enough.",
+    )
 
 
-def test_the_core_ceiling_counts_the_apps_own_replicas_as_free(azure):
-    own = revision(WORKER, "new", replicas=6)
-    azure.serve(WORKER, **{USAGES: usages(100, 93), REVISIONS: {"value": [own]}})
-    assert azure.result("propose", *NAMED)["proposed"]["maxReplicas"] == 20
-    assert ceilings(azure.result("propose", *NAMED, "--cpu", "1"))["cores"] == 10
-    assert ceilings(azure.result("propose", *NAMED, "--core-quota", "4"))["cores"] == 8
+def reasons(result):
+    return {gap["subject"]: gap["reason"] for gap in result["live"]["notChecked"]}
 
 
-def test_other_active_revisions_take_their_maximum(azure):
-    document = app(bus(), mode="Multiple")
-    listed = [
-        revision(document, "new", replicas=2),
-        revision(app(maxReplicas=10), "old", replicas=4),
-    ]
-    azure.serve(document, **{USAGES: usages(20, 3), REVISIONS: {"value": listed}})
-    result = azure.result("propose", *NAMED, "--concurrency", "1", "--max-in-flight", "25")
-    assert ceilings(result) == {"maxInFlight": 15, "cores": 30, "platform": 1000}
+def test_a_time_out_costs_one_fact_and_retry_after_is_waited_for(azure):
+    released, asked = threading.Event(), []
+
+    def throttled(request):
+        asked.append(time.monotonic())
+        return (
+            failing(429, **{"Retry-After": "1"})(request) if len(asked) == 1 else (200, queue(600))
+        )
+
+    azure.serve(**{**working(), QUEUE: throttled, BUS + ROLES: lambda _: (released.wait(), {})})
+    azure.env["AZURE_SCALEPLAN_TIMEOUT"] = "1s"
+    try:
+        result = azure.result("explain", *NAMED, "--live")
+    finally:
+        released.set()
+    assert reasons(result) == {"the role of rule 'orders'": "The request to Azure timed out"}
+    assert (result["live"]["expectedReplicas"], result["findings"]) == (30, [])
+    assert asked[1] - asked[0] >= 1
+
+
+def test_a_next_page_on_another_host_is_not_read(azure):
+    with FakeArm({}, login=False) as other:
+        azure.serve(**{**working(), listing(): {"value": [], "nextLink": f"{other.url}/page2"}})
+        result = azure.result("explain", *NAMED, "--live")
+        assert other.requests == []
+    assert "another host" in reasons(result)["the queue of rule 'orders'"]
+    assert (result["live"]["cause"], result["live"]["replicas"]) == (None, 30)
 
 
 @pytest.mark.parametrize(
-    ("profile", "usage", "expected"),
-    [
-        ("D4", usages(20, 12, "ManagedEnvironmentGeneralPurposeCores"), {"cores": 32}),
-        (
-            "Consumption-GPU-NC8as-T4",
-            usages(3, 1, "ManagedEnvironmentConsumptionT4Gpus"),
-            {"gpus": 2},
-        ),
-    ],
+    ("words", "stalled"),
+    [(("check", *NAMED, "--live"), QUEUE), (("explain", *NAMED), WORKER["id"])],
+    ids=["side by side", "the app itself"],
 )
-def test_a_workload_profile_has_its_own_quota(azure, profile, usage, expected):
-    document = app(bus())
-    document["properties"]["workloadProfileName"] = "big"
-    profiles = [{"name": "big", "workloadProfileType": profile, "minimumCount": 2}]
-    azure.serve(
-        document, **{USAGES: usage, ENVIRONMENT: {"properties": {"workloadProfiles": profiles}}}
+def test_ctrl_c_stops_a_command_while_azure_stalls(azure, words, stalled):
+    asked, released = threading.Event(), threading.Event()
+    azure.serve(**{**working(), stalled: lambda _: (asked.set(), released.wait()) and (200, {})})
+    command = [*sandbox.AZ, "containerapp", "scale-plan", *words]
+    with subprocess.Popen(
+        command,
+        env=azure.env,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            assert asked.wait(60)
+            process.send_signal(signal.SIGINT)
+            # The time-out of a read is 15 s. A busy machine may take a few to end Python.
+            assert process.wait(5) == 130
+        finally:
+            released.set()
+        assert "Traceback" not in process.stderr.read()
+
+
+# Runs each line of standard input as an az command, and prints its exit code.
+MANY_COMMANDS = """
+import shlex, sys
+from azure.cli.core import get_default_cli
+for line in sys.stdin.readlines():
+    try:
+        code = get_default_cli().invoke(shlex.split(line)[1:], out_file=sys.stderr)
+    except SystemExit as stop:
+        code = stop.code
+    print(code)
+"""
+
+
+def test_az_takes_the_commands_that_are_printed(azure):
+    names = [
+        "well",
+        "importer",
+        "stuck",
+        "no-cores",
+        "two",
+        "stopped",
+        "no-queue",
+        "no-role",
+        "short-lock",
+        "inactive",
+    ]
+    azure.env.reset(ROUTES)
+    results = azure.result("explain", "--ids", *(IDS[name] for name in names), *LIVE)
+    assert [result["live"]["replicas"] for result in results] == [EXPECTED[n][1] for n in names]
+    lines = [result["live"]["nextCommand"] for result in results]
+    azure.env.reset({})
+    command = [sys.executable, "-c", MANY_COMMANDS]
+    done = subprocess.run(
+        command, input="\n".join(lines), env=azure.env, capture_output=True, text=True, check=True
     )
-    assert ceilings(azure.result("propose", *NAMED)) == {**expected, "platform": 1000}
-
-
-def test_unreadable_usages_are_reported_and_passed_over(azure):
-    azure.serve(WORKER, **{USAGES: failing(403)})
-    result = azure.result("propose", *NAMED, "--concurrency", "4")
-    assert ceilings(result) == {"platform": 1000}
-    assert "core quota could not be read (Azure answered 403" in json.dumps(result["assumptions"])
+    # Nothing is served, so most end as not found. A command that az cannot parse ends with 2.
+    codes = dict(zip(names, done.stdout.split(), strict=True))
+    assert "2" not in codes.values(), done.stderr
+    assert len(azure.env.requests) >= len(names)

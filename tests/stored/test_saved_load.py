@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from azext_scaleplan.definition.errors import InputError
+from azext_scaleplan.definition.time_series import TimeSeries
 from azext_scaleplan.loads.hints import Hints
-from azext_scaleplan.loads.intervals import Samples
 from azext_scaleplan.loads.loads import read_arrivals
 from azext_scaleplan.loads.monitor.arrivals import read_metrics_reply
 from azext_scaleplan.loads.monitor.gaps import without_gaps
@@ -61,7 +61,7 @@ def test_response_times_give_way_to_the_flags(hints):
 @pytest.mark.parametrize(("treatment", "guess"), [(None, 4), ("hold", 900), ("zero", 0)])
 def test_a_missing_count_is_zero_only_if_the_user_says_so(treatment, guess):
     values = [math.nan, 4, 4, 900, math.nan, 4, 4, math.nan]
-    whole = without_gaps(Samples(range(0, 480, 60), values), 60, 480, treatment, None)
-    assert (whole.samples.seconds[0], whole.samples.values) == (60, [4, 4, 900, guess, 4, 4])
+    whole = without_gaps(TimeSeries(range(0, 480, 60), values, 60), "load", treatment, 480)
+    assert (whole.counts.seconds[0], list(whole.counts.values)) == (60, [4, 4, 900, guess, 4, 4])
     assert whole.filled == {240}
     assert "only 5 min of the 8 min" in whole.incomplete

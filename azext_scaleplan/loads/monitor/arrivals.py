@@ -7,6 +7,7 @@ from typing import Any
 from ...definition.assumptions import Assumption
 from ...definition.errors import InputError, UsageError
 from ...definition.recorded import Recorded
+from ...definition.time_series import TimeSeries
 from ..arrival_metrics import (
     ALL,
     WHAT_TO_GIVE,
@@ -21,7 +22,8 @@ from ..arrival_metrics import (
 )
 from ..headings import Role, same_name
 from ..hints import COUNT, MESSAGES, NO_HINTS, Hints
-from ..intervals import Samples, grid_of, recorded_counts
+from ..intervals import grid_of, no_arrivals, recorded_counts, summed
+from .gaps import Whole, without_gaps
 from .replicas import REPLICAS, measured_in
 from .reply import (
     Metric,
@@ -31,17 +33,17 @@ from .reply import (
     name_of,
     require_distinct,
     require_uncut,
-    samples_of,
     series_of,
+    values_of,
 )
-from .response_times import RESPONSE_TIME, with_response_times
-from .saved_load import with_saved_remarks
+from .response_times import RESPONSE_TIME, response_times_in, with_response_times
+from .saved_load import is_saved_load, with_saved_data
 
 _NO_COUNTS = (Role.GAUGE, Role.WORK, Role.OTHER, Role.PROMPT, Role.OUTPUT, Role.TOKENS)
 
 
 def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Recorded:
-    """`source` names the reply in messages."""
+    """Return the arrivals of a reply, which `source` names in messages."""
     if hints.load_kind == MESSAGES:
         raise UsageError(f"--load-kind: {source} holds metrics, and no row for each message.")
     metrics = metrics_in(reply, source)
@@ -56,23 +58,51 @@ def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Reco
         for name in chosen
         for one in _kept([m for m in metrics if name_of(m) == name], source, hints, notes)
     ]
-    kind = hints.load_kind or COUNT
-    rising = sorted({second for samples in series for second in samples.seconds})
-    grid = grid_of(source, rising, kind, hints, interval_of(reply))
+    kind, interval = hints.load_kind or COUNT, interval_of(reply)
+    counts, incomplete = series, None
+    if kind == COUNT:
+        whole = _whole(series, source, hints, interval)
+        counts, incomplete = [whole.counts], whole.incomplete
+        notes += whole.assumptions
+    grid = grid_of(source, _times(counts), kind, hints, interval)
+    recorded = recorded_counts(grid, counts, kind, hints)
     recorded = replace(
-        recorded_counts(grid, series, kind, hints),
-        column=shown(chosen),
-        epoch=grid.first,
-        zone="UTC",
+        recorded, column=shown(chosen), epoch=grid.first, zone="UTC", incomplete=incomplete
     )
+    used = list(chosen)
     # The other metrics are of the whole app, so they do not go with a part of its load.
-    if set(hints.load_series) <= {ALL}:
+    if is_all := set(hints.load_series) <= {ALL}:
         recorded = replace(recorded, measured=measured_in(reply, source))
-        recorded = with_response_times(recorded, reply, grid, series, hints)
-    used = [*chosen, *[REPLICAS] * bool(recorded.measured)]
-    used += [RESPONSE_TIME] * bool(recorded.work_seconds)
-    notes += note_unused(names, used)
-    return with_saved_remarks(replace(recorded, assumptions=[*notes, *recorded.assumptions]), reply)
+        times = response_times_in(reply, source)
+        recorded = with_response_times(recorded, times, grid, series, hints)
+    if recorded.measured:
+        used.append(REPLICAS)
+    if recorded.work_seconds:
+        used.append(RESPONSE_TIME)
+    if is_saved_load(reply):
+        return with_saved_data(recorded, reply, whole=is_all)
+    return replace(recorded, assumptions=[*notes, *note_unused(names, used), *recorded.assumptions])
+
+
+def _times(series: Sequence[TimeSeries]) -> list[float]:
+    return sorted({second for one in series for second in one.seconds})
+
+
+def _whole(series: Sequence[TimeSeries], source: str, hints: Hints, stated: float | None) -> Whole:
+    """Add the series up at Azure's own interval, and treat their gaps as --history does."""
+    times = _times(series)
+    own = hints if stated is None else replace(hints, load_interval=None)
+    grid = grid_of(source, times, COUNT, own, stated)
+    counts = summed(grid, series)
+    if not any(count > 0 for count in counts):
+        raise no_arrivals(source)
+    seconds = [grid.first + slot * grid.interval for slot in range(grid.size)]
+    return without_gaps(
+        TimeSeries(seconds, counts, grid.interval),
+        source=source,
+        treatment=hints.load_gaps,
+        asked_seconds=grid.size * grid.interval,
+    )
 
 
 def _named(source: str, metrics: Sequence[Metric], wanted: str) -> str:
@@ -86,7 +116,7 @@ def _named(source: str, metrics: Sequence[Metric], wanted: str) -> str:
 def _kept(
     metrics: Sequence[Metric], source: str, hints: Hints, notes: list[Assumption]
 ) -> list[Series]:
-    """The series to add up, from the entries of one metric."""
+    """Return the series to add up, from the entries of one metric."""
     name = shown([name_of(metrics[0])])
     series = [one for metric in metrics for one in _series(metric, source, name)]
     if not hints.load_series:
@@ -134,9 +164,9 @@ def _dimensions(series: Sequence[Series]) -> dict[str, dict[str, None]]:
     return found
 
 
-def _totals(series: Series, source: str, name: str) -> Samples:
+def _totals(series: Series, source: str, name: str) -> TimeSeries:
     name = shown([name])
     if not series.has("total"):
         for other in filter(series.has, ("average", "maximum", "minimum", "count")):
             raise not_a_total(source, other, name)
-    return samples_of(series, "total", source, name)
+    return values_of(series, "total", source, name)

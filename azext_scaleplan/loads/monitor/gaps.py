@@ -7,59 +7,65 @@ from itertools import pairwise
 from ...definition import prose
 from ...definition.assumptions import Assumption
 from ...definition.errors import InputError
-from ..intervals import Samples
+from ...definition.time_series import TimeSeries
 
 # With more missing, the filling would be much of the answer. With less, it is only an assumption.
 _MOST_FILLED_PERCENT = 20
 _NOTABLE_PERCENT = 2
+_TAKEN = {"zero": "Nothing arrives then", "hold": "The count before is held"}
 
 
 @dataclass(frozen=True)
 class Whole:
-    samples: Samples
+    counts: TimeSeries
     # The times whose counts are not Azure's.
     filled: set[float]
-    notes: list[Assumption]
+    assumptions: list[Assumption]
     incomplete: str | None
 
 
 def without_gaps(
-    counts: Samples, interval: float, asked_seconds: float, treatment: str | None, why: str | None
+    counts: TimeSeries,
+    source: str,
+    treatment: str | None,
+    asked_seconds: float,
+    why: str | None = None,
 ) -> Whole:
-    """From the first count to the last. `treatment` is --load-gaps, and `why` a read's failure."""
-    pairs = zip(counts.seconds, counts.values, strict=True)
-    known = [(second, count) for second, count in pairs if not math.isnan(count)]
-    covered = known[-1][0] + interval - known[0][0]
-    lacking = covered - len(known) * interval
+    """Return a count for each interval from the first that has one to the last.
+
+    `treatment` is the value of --load-gaps, and `why` says how a read failed.
+    """
+    interval = counts.interval_seconds
+    assert interval
+    points = zip(counts.seconds, counts.values, strict=True)
+    known = [(second, count) for second, count in points if not math.isnan(count)]
+    recorded_seconds, covered = len(known) * interval, known[-1][0] + interval - known[0][0]
+    lacking = covered - recorded_seconds
     cause = f" ({why})" if why else ""
     if not treatment and lacking > covered * _MOST_FILLED_PERCENT / 100:
         raise InputError(
-            f"--history: Azure Monitor has no count for {prose.duration(lacking)} of "
-            f"{prose.duration(covered)}{cause}. Give --load-gaps zero if nothing arrived then, or "
-            "--load-gaps hold if the load went on as before."
+            f"{source} has no count for {prose.duration(lacking)} of {prose.duration(covered)}"
+            f"{cause}. Give --load-gaps zero if nothing arrived then, or --load-gaps hold if the "
+            "load went on as before."
         )
-    values, filled = dict(known), set()
+    filled: dict[float, float] = {}
     for (since, before), (until, after) in pairwise(known):
-        # The lower neighbour, so that one burst is not repeated through a long gap.
-        guess = {"zero": 0, "hold": before}.get(str(treatment), min(before, after))
         for number in range(1, round((until - since) / interval)):
-            filled.add(second := since + number * interval)
-            values[second] = guess
-    notes: list[Assumption] = []
+            # The lower neighbour, so that one burst is not repeated through a long gap.
+            guess = {"zero": 0, "hold": before}.get(str(treatment), min(before, after))
+            filled[since + number * interval] = guess
+    assumptions, incomplete = [], None
     if filled:
-        taken = {"zero": "Nothing arrives then", "hold": "The count before is held"}.get(
-            str(treatment), "The lower of the counts on either side stands in"
-        )
-        sentence = f"Not checked: the arrivals in {prose.duration(lacking)} with no count{cause}."
-        notes.append(Assumption("load-gaps", f"{sentence} {taken}.", "--load-gaps"))
+        taken = _TAKEN.get(str(treatment), "The lower of the counts on either side stands in")
+        message = f"Not checked: the arrivals in {prose.duration(lacking)} with no count{cause}."
+        assumptions.append(Assumption("load-gaps", f"{message} {taken}.", "--load-gaps"))
     if (outside := asked_seconds - covered) >= interval:
-        sentence = f"Not checked: {prose.duration(outside)} at the ends with no count{cause}."
-        notes.append(Assumption("history-ends", f"{sentence} That time is left out.", "--history"))
-    incomplete, recorded = None, len(known) * interval
-    if recorded < asked_seconds * (1 - _NOTABLE_PERCENT / 100):
+        message = f"Not checked: {prose.duration(outside)} at the ends with no count{cause}."
+        assumptions.append(Assumption("load-ends", f"{message} That time is left out."))
+    if recorded_seconds < asked_seconds * (1 - _NOTABLE_PERCENT / 100):
         incomplete = (
-            f"Azure Monitor has arrivals for only {prose.duration(recorded)} of the "
+            f"Azure Monitor has arrivals for only {prose.duration(recorded_seconds)} of the "
             f"{prose.duration(asked_seconds)} asked for{cause}."
         )
-    rising = sorted(values)
-    return Whole(Samples(rising, [values[at] for at in rising]), filled, notes, incomplete)
+    seconds, values = zip(*sorted([*known, *filled.items()]), strict=True)
+    return Whole(TimeSeries(seconds, values, interval), set(filled), assumptions, incomplete)

@@ -16,8 +16,8 @@ from .reply import (
     metrics_in,
     require_distinct,
     require_uncut,
-    samples_of,
     series_of,
+    values_of,
 )
 
 REPLICAS = "Replicas"
@@ -37,7 +37,7 @@ def read_measured(path: str) -> Measured:
 
 
 def measured_in(reply: Any, source: str) -> Measured | None:
-    """Where an export of arrivals has the replicas as well."""
+    """Return the replicas, where an export of arrivals has them as well."""
     try:
         return _measured(reply, source)
     except InputError:
@@ -52,7 +52,7 @@ def _measured(reply: Any, source: str) -> Measured:
     require_uncut(series, source)
     if any(set(one.dimensions) - {"revisionname"} for one in series) and len(series) > 1:
         raise InputError(f"{source} splits {REPLICAS} by something other than revision. {_EXPORT}")
-    samples = [samples_of(one, aggregation, source, REPLICAS) for one in series]
+    samples = [values_of(one, aggregation, source, REPLICAS) for one in series]
     rising = sorted({second for one in samples for second in one.seconds})
     stated = interval_of(metrics[0]) or interval_of(reply)
     try:

@@ -1,18 +1,21 @@
-"""The parts of a reply of the Azure Monitor metrics API, or of `az monitor metrics list`."""
+"""Reads the parts of a reply of the Azure Monitor metrics API, or of `az monitor metrics list`."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timezone
+from functools import lru_cache
 from typing import Any
 
+from dateutil.parser import isoparse
+
 from ...definition.errors import InputError, UsageError
+from ...definition.time_series import TimeSeries
 from ...definition.units import LARGEST_NUMBER, parse_duration
 from ..arrival_metrics import shown
-from ..hints import NO_HINTS
-from ..intervals import Samples
-from ..tables import Column, Table
-from ..times import read_times
 
+# Every series of a span has the same times. This many are the minutes of three weeks.
+_CACHED_TIMES = 32_768
 # With a filter, the API returns this many series unless asked for more.
 _DEFAULT_TOP = 10
 
@@ -25,12 +28,18 @@ class Series:
     dimensions: Mapping[str, str]
     points: Sequence[Mapping[str, Any]]
 
+    def column(self, name: str) -> list[Any]:
+        """Return each point's value for a key, however that is spelt."""
+        keys = (key for point in self.points for key in point if _plain(key) == name)
+        key = next(keys, name)
+        return [point.get(key) for point in self.points]
+
     def has(self, aggregation: str) -> bool:
-        return any(point.get(aggregation) is not None for point in self.points)
+        return any(value is not None for value in self.column(aggregation))
 
 
 def is_metrics_reply(document: Any) -> bool:
-    """The whole reply, or its list of metrics, or one of them."""
+    """Return whether it is a whole reply, or its list of metrics, or one of them."""
     metrics = _listed(document)
     if isinstance(document, dict) and document.get("value") == []:
         return True
@@ -38,7 +47,7 @@ def is_metrics_reply(document: Any) -> bool:
 
 
 def metrics_in(reply: Any, source: str, name: str | None = None) -> list[Metric]:
-    """All of them, or the entries of one."""
+    """Return all the metrics of a reply, or the entries of one."""
     metrics = _objects(_listed(reply), source)
     return [metric for metric in metrics if not name or name_of(metric).lower() == name.lower()]
 
@@ -57,7 +66,7 @@ def interval_of(node: Any) -> float | None:
 
 
 def series_of(metric: Metric, source: str) -> list[Series]:
-    """Those that have points."""
+    """Return the series of a metric that have points."""
     if (code := str(metric.get("errorcode") or "Success")).lower() != "success":
         name = shown([name_of(metric)])
         raise InputError(
@@ -67,7 +76,7 @@ def series_of(metric: Metric, source: str) -> list[Series]:
     for one in _objects(metric.get("timeseries"), source):
         pairs = _objects(one.get("metadatavalues"), source)
         dimensions = {shown([name_of(pair).lower()]): str(pair.get("value")) for pair in pairs}
-        if points := _objects(one.get("data"), source):
+        if points := _checked(one.get("data"), source):
             found.append(Series(dimensions, points))
     return found
 
@@ -85,29 +94,31 @@ def require_uncut(series: Sequence[Series], source: str, otherwise: str = "") ->
         )
 
 
-def samples_of(series: Series, aggregation: str, source: str, name: str) -> Samples:
-    """In seconds since 1970."""
-    points = series.points
-    stamps = Column(str(point.get("timestamp") or "").replace("\0", "") for point in points)
-    table = Table(source, ",", ["UTC"], range(len(points)), [stamps], NO_HINTS)
+@lru_cache(maxsize=_CACHED_TIMES)
+def moment_of(text: str) -> float | None:
+    """Return an ISO 8601 time in seconds since 1970. Azure leaves the Z off some of its times."""
     try:
-        times = read_times(table, [0])
-    except InputError:
-        raise InputError(
-            f"{source}: {name} has a point without a readable timeStamp, or spans over 366 days."
-        ) from None
+        moment: datetime = isoparse(text.strip())
+        return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def values_of(series: Series, aggregation: str, source: str, name: str) -> TimeSeries:
+    """Return one aggregation of a series, in the order of time."""
     values: dict[float, float] = {}
-    for second, point in zip(times.seconds, points, strict=True):
-        if (value := _number(point.get(aggregation))) is None:
+    for stamp, given in zip(series.column("timestamp"), series.column(aggregation), strict=True):
+        if (second := moment_of(str(stamp))) is None:
+            raise InputError(f"{source}: {name} has a point without a readable timeStamp.")
+        if (value := _number(given)) is None:
             article = "an" if aggregation == "average" else "a"
             raise InputError(
                 f"{source}: {article} {aggregation} of {name} is not a number from 0 to 10^15."
             )
-        if second in values and value != values[second] and not math.isnan(value):
+        if values.setdefault(second, value) != value and not math.isnan(value):
             raise InputError(f"{source}: {name} has two {aggregation}s for one time.")
-        values.setdefault(second, value)
     rising = sorted(values)
-    return Samples(rising, [values[second] for second in rising])
+    return TimeSeries(rising, [values[second] for second in rising])
 
 
 def _number(value: Any) -> float | None:
@@ -127,12 +138,20 @@ def _listed(document: Any) -> list[Any]:
     return document if isinstance(document, list) else []
 
 
+def _plain(key: str) -> str:
+    """Return a key in one spelling. az, the API and the SDKs each spell timeStamp their own way."""
+    return key.lower().replace("_", "")
+
+
 def _lowered(node: Mapping[str, Any]) -> dict[str, Any]:
-    """az, the API and the SDKs each spell keys such as timeStamp in their own way."""
-    return {key.lower().replace("_", ""): value for key, value in node.items()}
+    return {_plain(key): value for key, value in node.items()}
 
 
 def _objects(nodes: Any, source: str) -> list[dict[str, Any]]:
+    return list(map(_lowered, _checked(nodes, source)))
+
+
+def _checked(nodes: Any, source: str) -> list[dict[str, Any]]:
     if not isinstance(nodes or [], list) or not all(isinstance(n, dict) for n in nodes or []):
         raise InputError(f"{source} is not laid out as `az monitor metrics list` prints it.")
-    return [_lowered(node) for node in nodes or []]
+    return nodes or []

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from ...definition.assumptions import Assumption
 from ...definition.errors import InputError
 from ...definition.recorded import Measured, Recorded
+from ...definition.time_series import TimeSeries
 from ..hints import Hints
-from ..intervals import Grid, Samples, summed
-from .reply import interval_of, metrics_in, samples_of, series_of
+from ..intervals import Grid, summed
+from .reply import interval_of, metrics_in, series_of, values_of
 
 RESPONSE_TIME = "ResponseTime"
-_NOTE = (
+_MEANS = (
     "A request takes the mean response time of its interval, which includes any time that it "
     "waited. Where there is none{}, it takes the overall mean."
 )
@@ -27,45 +28,58 @@ class _Point(NamedTuple):
     response_seconds: float
 
 
-def with_response_times(
-    recorded: Recorded, reply: Any, grid: Grid, requests: Sequence[Samples], hints: Hints
-) -> Recorded:
-    """As it is, unless the reply has one series of average response times for these requests."""
-    wanted = not hints.processing_time and (hints.processing_column or "").lower() != "none"
-    if not wanted or str(recorded.column).lower() != "requests":
-        return recorded
+def response_times_in(reply: Any, source: str) -> TimeSeries | None:
+    """Return the average response times of a reply, in milliseconds, if it has one series."""
     try:
-        known = list(_points(reply, grid, requests))
+        metrics = metrics_in(reply, source, RESPONSE_TIME)
+        series = [one for metric in metrics for one in series_of(metric, source)]
+        # Averages by status cannot be combined without their weights.
+        if len(series) != 1 or str(metrics[0].get("unit") or "").lower() not in (
+            "",
+            "milliseconds",
+        ):
+            return None
+        times = values_of(series[0], "average", source, RESPONSE_TIME)
     except InputError:
+        return None
+    return replace(times, interval_seconds=interval_of(metrics[0]) or interval_of(reply))
+
+
+def with_response_times(
+    recorded: Recorded,
+    milliseconds: TimeSeries | None,
+    grid: Grid,
+    requests: Sequence[TimeSeries],
+    hints: Hints,
+) -> Recorded:
+    """Give the recorded requests their response times, unless the flags say how long they take."""
+    wanted = not hints.processing_time and (hints.processing_column or "").lower() != "none"
+    if not wanted or milliseconds is None or str(recorded.column).lower() != "requests":
         return recorded
+    known = list(_points(milliseconds, grid, requests))
     # The simulation adds the cold start itself.
     warm = [point for point in known if not _woke(recorded.measured, point.second)]
     if not (points := warm or known):
         return recorded
     if recorded.measured is None:
-        sentences = [_NOTE.format(""), "Cold starts count as work: the export has no Replicas."]
+        message = f"{_MEANS.format('')} Cold starts count as work: the export has no Replicas."
     else:
-        sentences = [_NOTE.format(", or the app woke from zero")]
+        message = _MEANS.format(", or the app woke from zero")
     if not warm:
-        sentences.append("Every response time on record includes a cold start.")
-    notes = [
-        *recorded.assumptions,
-        Assumption("response-times", " ".join(sentences), "--processing-time"),
-    ]
-    return replace(recorded, work_seconds=_means(points, grid, recorded), assumptions=notes)
+        message += " Every response time on record includes a cold start."
+    assumption = Assumption("response-times", message, "--processing-time")
+    return replace(
+        recorded,
+        work_seconds=_means(points, grid, recorded),
+        assumptions=[*recorded.assumptions, assumption],
+    )
 
 
-def _points(reply: Any, grid: Grid, requests: Sequence[Samples]) -> Iterator[_Point]:
-    """Those that have both requests and a response time."""
-    metrics = metrics_in(reply, grid.source, RESPONSE_TIME)
-    series = [one for metric in metrics for one in series_of(metric, grid.source)]
-    # Averages by status cannot be combined without their weights.
-    if len(series) != 1 or str(metrics[0].get("unit") or "milliseconds").lower() != "milliseconds":
-        return
-    times = samples_of(series[0], "average", grid.source, RESPONSE_TIME)
-    interval = interval_of(metrics[0]) or interval_of(reply) or grid.interval
-    for samples in requests:
-        for second, count in zip(samples.seconds, samples.values, strict=True):
+def _points(times: TimeSeries, grid: Grid, requests: Sequence[TimeSeries]) -> Iterator[_Point]:
+    """Yield the times that have both requests and a response time."""
+    interval = times.interval_seconds or grid.interval
+    for series in requests:
+        for second, count in zip(series.seconds, series.values, strict=True):
             index = bisect_right(times.seconds, second) - 1
             covered = index >= 0 and second < times.seconds[index] + interval
             if covered and count > 0 and times.values[index] > 0:
@@ -73,10 +87,10 @@ def _points(reply: Any, grid: Grid, requests: Sequence[Samples]) -> Iterator[_Po
 
 
 def _means(points: Sequence[_Point], grid: Grid, recorded: Recorded) -> "array[float]":
-    """For each row, by request, since --load-interval may put several points into one."""
+    """Return each row's mean by request, since --load-interval may put several points in one."""
     seconds, counts = [p.second for p in points], [p.requests for p in points]
     spent = [p.requests * p.response_seconds for p in points]
-    totals, weights = (summed(grid, [Samples(seconds, values)]) for values in (spent, counts))
+    totals, weights = (summed(grid, [TimeSeries(seconds, values)]) for values in (spent, counts))
     overall = sum(spent) / sum(counts)
     slots = (round(second / grid.interval) for second in recorded.seconds)
     return array("d", (totals[n] / weights[n] if weights[n] > 0 else overall for n in slots))

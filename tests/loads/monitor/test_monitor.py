@@ -62,14 +62,6 @@ def test_a_reply_is_read_without_a_file():
     assert (list(recorded.counts), recorded.span_seconds) == ([7], 60)
 
 
-def test_missing_points_have_no_arrivals(load):
-    recorded = load(reply(metric("IncomingMessages", series([None, 5, None, 2, None]))))
-    assert (list(recorded.seconds), list(recorded.counts)) == ([0, 60, 180], [0, 5, 2])
-    assert recorded.span_seconds == 300
-    assert "3 of the 5 intervals" in load.notes(recorded, "--load-gaps")
-    assert "whole namespace" in load.notes(recorded, "--load")
-
-
 def test_queues_are_not_added_unasked(load):
     assert "--load-series from a, b" in load.refusal(QUEUES)
     assert list(load(QUEUES, "--load-series EntityName=B").counts) == [20, 30]
@@ -149,3 +141,24 @@ def test_what_a_failed_export_leaves_is_called_empty(load, tmp_path, content):
     assert "load is empty" in load.refusal(content)
     (measured := tmp_path / "replicas").write_bytes(load.path.read_bytes())
     assert "replicas is empty" in load.refusal(reply(REQUESTS), measured=str(measured))
+
+
+def test_missing_points_are_treated_as_history_treats_them(load):
+    recorded = load(reply(metric("IncomingMessages", series([None, 5, 6, None, 2, 3, None]))))
+    assert (list(recorded.counts), recorded.span_seconds) == ([5, 6, 2, 2, 3], 300)
+    assert recorded.epoch == 1799053260
+    assert "The lower of the counts on either side" in load.notes(recorded, "--load-gaps")
+    assert "only 4 min of the 7 min" in recorded.incomplete
+    assert "whole namespace" in load.notes(recorded, "--load")
+
+
+@pytest.mark.parametrize("is_left_out", [False, True])
+def test_an_export_that_is_mostly_empty_is_refused(load, is_left_out):
+    points = series([20, 20, *[None] * 6, 20, 20])
+    if is_left_out:
+        points["data"] = [point for point in points["data"] if "total" in point]
+    document = reply(metric("IncomingMessages", points))
+    for line in ("", "--load-interval 5m"):
+        assert "no count for 6 min of 10 min. Give --load-gaps" in load.refusal(document, line)
+    assert sum(load(document, "--load-gaps zero").counts) == 80
+    assert sum(load(document, "--load-gaps hold").counts) == 200

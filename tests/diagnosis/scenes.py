@@ -1,19 +1,9 @@
-"""Every live finding and every failed read. One run of az diagnoses all the apps here."""
+"""An app for every live finding and for every read that can fail, with the routes of all."""
 
-import json
-import shlex
-import subprocess
-import sys
-
-import pytest
-
-from azext_scaleplan.views import page_of
-from azext_scaleplan.views.live import live_rows
 from dev.running import (
     BUS_TYPE,
     HUB_TYPE,
     METRICS,
-    PRINCIPAL,
     ROLES,
     STORAGE_TYPE,
     assignments,
@@ -24,6 +14,7 @@ from dev.running import (
     listing,
     metrics,
     queue,
+    storage_queue,
 )
 from dev.samples import (
     APPS,
@@ -215,6 +206,7 @@ scene(
     runningState="ActivationFailed",
     runningStateDetails="0/1 replicas ready.",
 )
+scene("no-series", (["info nothing-completed"], 30, 30, "rule"), flow=metrics())
 scene(
     "stuck",
     (["warning nothing-completed"], 30, 30, "rule"),
@@ -235,6 +227,7 @@ scene(
     older=with_old("canary", 30, trafficWeight=90),
     scale={**MULTIPLE, "ingress": "http"},
 )
+scene("leaving", ([], 30, 30, "rule"), older=with_old("leaving", 30, runningState="Deprovisioning"))
 scene("rollout", OLD, older=with_old("rollout", 30))
 scene(
     "one-active",
@@ -292,10 +285,16 @@ for label, outcome in (
     )
 scene(
     "storage",
-    (["warning role-not-found"], 0, None, None),
+    (["warning role-not-found"], 0, 8, "failedRead"),
     custom("azure-queue", "jobs", None, "system", accountName="storage", queueName="jobs"),
     kind=STORAGE_TYPE,
-    routes={"/queueServices/default/queues/jobs": {"properties": {}}},
+    routes={
+        "/queueServices/default/queues/jobs": storage_queue(40),
+        "/queueServices/default/queues": {"value": [{"name": "jobs"}, {"name": "jobs-poison"}]},
+        f"/queueServices/default{METRICS}": metrics(
+            Transactions={"PutMessage": 30, "GetMessages": 999}
+        ),
+    },
 )
 scene(
     "no-blob-role",
@@ -406,9 +405,22 @@ for label, outcome, subject, permission, options in (
         {"usages": failing(403)},
     ),
     ("metrics-403", WELL, "the arrivals", READ_METRICS, {"flow": failing(403)}),
-    ("no-series", WELL, "get completed", READ_METRICS, {"flow": metrics()}),
-    ("no-points", WELL, "the arrivals", READ_METRICS, {"flow": metrics(IncomingMessages=None)}),
-    ("odd-metrics", WELL, "the arrivals", READ_METRICS, {"flow": {"value": [7]}}),
+    ("no-completions", WELL, "get completed", None, {"flow": metrics(CompleteMessage=None)}),
+    (
+        "throttled",
+        UNKNOWN,
+        "the backlog",
+        None,
+        {"entity": queue(), "flow": metrics(ThrottledRequests=7)},
+    ),
+    (
+        "no-points",
+        WELL,
+        "the arrivals",
+        None,
+        {"flow": metrics(IncomingMessages=None, CompleteMessage=120)},
+    ),
+    ("odd-metrics", WELL, "the arrivals", None, {"flow": {"value": [7]}}),
     (
         "unregistered",
         WELL,
@@ -437,7 +449,7 @@ for label, outcome, subject, permission, options in (
         "no-revisions",
         ([], None, 30, "rule"),
         "running replicas",
-        "Microsoft.App/containerApps/revisions/read",
+        None,
         {"revisions": {"value": []}},
     ),
     ("elsewhere", UNKNOWN, "the queue", f"{BUS_TYPE}/read", {"metadata": {}}),
@@ -448,7 +460,7 @@ ROUTES[listing()]["value"].pop()
 for label, rule, subject, permission, options in (
     ("secret", bus(), "the queue", None, {}),
     ("redis", custom("redis", address="cache:6379", listName="jobs"), "the reading", None, {}),
-    ("silent-web", http(), "the request rate", READ_METRICS, {"metrics": metrics(Requests=None)}),
+    ("silent-web", http(), "the request rate", None, {"metrics": metrics(Requests=None)}),
 ):
     scene(label, UNKNOWN, rule, **options)
     GAPS[label] = subject, permission
@@ -459,204 +471,6 @@ scene(
     http(),
     metrics=metrics(Requests=lambda minute: 12000 if minute % 5 else None, ResponseTime=90),
 )
-GAPS["patchy"] = "part of the request rate", READ_METRICS
-IDS = [f"{JOBS if name == 'importer' else APPS}/{name}" for name in EXPECTED]
-
-
-def run_on_all(env, command):
-    env.reset(ROUTES)
-    words = ("--ids", *IDS, "--live", "--processing-time", "45s")
-    done = env.az("containerapp", "scale-plan", command, *words)
-    assert done.stderr == ""
-    assert {request.method for request in env.requests} == {"GET"}
-    assert env.blocked == []
-    assert "hunter2" not in done.stdout
-    return done.returncode, json.loads(done.stdout), list(env.requests)
-
-
-@pytest.fixture(scope="module")
-def explained(_logged_in):
-    code, results, requests = run_on_all(_logged_in, "explain")
-    assert code == 0
-    return {**dict(zip(EXPECTED, results, strict=True)), "requests": requests}
-
-
-def live_findings(result):
-    return [item for item in result["findings"] if item["code"] in result["live"]["codes"]]
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_diagnosis(explained, name):
-    result = explained[name]
-    live, found = result["live"], [f"{f['severity']} {f['code']}" for f in live_findings(result)]
-    assert (found, live["replicas"], live["expectedReplicas"], live["limitedBy"]) == EXPECTED[name]
-    page = page_of("explain", result)
-    assert live["nextCommand"] in page.splitlines()
-    assert all(len(line) <= 80 or line.startswith("az ") for line in page.splitlines())
-    assert len(page.splitlines()) <= 40
-    if live["cause"] is None:
-        assert "No cause" in result["summary"]
-        assert " logs show " in live["nextCommand"]
-
-
-@pytest.mark.parametrize("name", GAPS)
-def test_a_failed_read_is_reported_with_its_permission(explained, name):
-    subject, permission = GAPS[name]
-    live = explained[name]["live"]
-    assert permission in [
-        gap["permission"] for gap in live["notChecked"] if subject in gap["subject"]
-    ]
-    assert live["cause"] is None
-    assert "not checked" in page_of("explain", explained[name])
-
-
-def rule_of(result, revision=0, rule=0):
-    return result["live"]["revisions"][revision]["rules"][rule]
-
-
-def test_what_is_not_read_is_not_zero(explained):
-    for name in ("queue-403", "no-counts", "silent-web", "storage", "hub-room"):
-        rule = rule_of(explained[name])
-        assert (rule["state"], rule["reading"], rule["desiredReplicas"]) == (
-            "notChecked",
-            None,
-            None,
-        )
-    assert rule_of(explained["no-points"])["arrivalRate"] is None
-    assert rule_of(explained["patchy"])["reading"] == 200
-    assert explained["half-known"]["live"]["revisions"][0]["expectedAtLeast"] == 30
-    assert explained["well"]["live"]["notChecked"] == []
-
-
-def test_readings(explained):
-    source = rule_of(explained["topic"])["source"]
-    assert [source[f"{key}Messages"] for key in ("active", "deadLettered", "scheduled")] == [
-        90,
-        2,
-        3,
-    ]
-    regexes = [rule_of(explained[f"regex-{operation}"]) for operation in ("sum", "max", "avg")]
-    assert [rule["reading"] for rule in regexes] == [401, 301, 200]
-    assert (regexes[0]["source"]["entities"], regexes[0]["arrivalRate"]) == (
-        ["orders-1", "orders-2"],
-        3,
-    )
-    assert [rule_of(explained[name])["reading"] for name in ("web", "slow-web", "hot")] == [
-        200,
-        400,
-        90,
-    ]
-    assert rule_of(explained["memory"])["reading"] == 2**29
-
-
-def test_each_revision_has_its_own_rules_and_readings(explained):
-    new, old = explained["split"]["live"]["revisions"]
-    assert [rule["reading"] for rule in new["rules"]] == [40, 30]
-    assert (old["name"], old["rules"][0]["reading"], old["expectedReplicas"]) == (
-        "split--old",
-        60,
-        6,
-    )
-
-
-def test_one_revision_can_be_asked_about(azure):
-    old = ROUTES[f"{APPS}/split/revisions"]["value"][0]
-    azure.env.reset({**ROUTES, old["id"]: old})
-    (only,) = azure.result("explain", "--ids", old["id"], "--live")["live"]["revisions"]
-    assert (only["name"], only["replicas"], only["rules"][0]["reading"]) == ("split--old", 6, 60)
-
-
-def test_the_table_has_a_row_for_each_rule_of_each_revision(explained):
-    rows = [
-        (row["Revision"], row["Rule"], row["Expected"]) for row in live_rows(explained["split"])
-    ]
-    assert rows == [
-        ("split--new", "web", "~1"),
-        ("split--new", "cpu", "~1"),
-        ("split--old", "web", "~6"),
-    ]
-
-
-def test_the_role_command_is_for_the_rules_identity_and_the_narrowest_scope(explained):
-    words = shlex.split(explained["no-role"]["live"]["nextCommand"])
-    assert words[:4] == ["az", "role", "assignment", "create"]
-    assert dict(zip(words[4::2], words[5::2], strict=True)) == {
-        "--assignee-object-id": PRINCIPAL,
-        "--assignee-principal-type": "ServicePrincipal",
-        "--role": "Azure Service Bus Data Receiver",
-        "--scope": f"{holder_id('no-role')}/queues/orders",
-    }
-    assert "--assignee-object-id u-1 " in explained["user-identity"]["live"]["nextCommand"]
-    assert (
-        "locked/blobServices/default/containers/clicks "
-        in explained["no-blob-role"]["live"]["nextCommand"]
-    )
-    assert "Storage Queue Data Reader" in explained["storage"]["live"]["nextCommand"]
-
-
-def test_a_revision_that_is_still_needed_is_not_to_be_deactivated(explained):
-    assert "revision deactivate --revision two--old " in explained["two"]["live"]["nextCommand"]
-    for name in ("canary", "rollout"):
-        assert "revision deactivate" not in json.dumps(explained[name])
-
-
-def test_names_stay_text_and_nothing_is_asked_twice(explained):
-    requests = explained["requests"]
-    filters = {request.query.get("$filter") for request in requests if "/slashed/" in request.path}
-    assert "EntityName eq 'eu/o''r?d#'" in filters
-    assert sum(request.path == listing() for request in requests) == 1
-    assert "/elsewhere" not in {request.path for request in requests}
-
-
-def test_check_reports_the_same(explained, _logged_in):
-    code, result, _ = run_on_all(_logged_in, "check")
-    assert (code, result["passed"]) == (4, False)
-    for name, resource in zip(EXPECTED, result["resources"], strict=True):
-        codes = resource["live"]["codes"]
-        found = [f for f in result["findings"] if f["resource"] == name and f["code"] in codes]
-        assert found == live_findings(explained[name])
-
-
-# Runs each line of standard input as an az command, and prints its exit code.
-MANY_COMMANDS = """
-import shlex, sys
-from azure.cli.core import get_default_cli
-for line in sys.stdin.readlines():
-    try:
-        code = get_default_cli().invoke(shlex.split(line)[1:], out_file=sys.stderr)
-    except SystemExit as stop:
-        code = stop.code
-    print(code)
-"""
-
-
-def test_az_takes_the_commands_that_are_printed(explained, azure):
-    names = [
-        "well",
-        "importer",
-        "stuck",
-        "no-cores",
-        "two",
-        "stopped",
-        "no-queue",
-        "no-role",
-        "short-lock",
-        "inactive",
-    ]
-    lines = [explained[name]["live"]["nextCommand"] for name in names]
-    command = [sys.executable, "-c", MANY_COMMANDS]
-    done = subprocess.run(
-        command, input="\n".join(lines), env=azure.env, capture_output=True, text=True, check=True
-    )
-    # Nothing is served, so most end as not found. A command that az cannot parse ends with 2.
-    codes = dict(zip(names, done.stdout.split(), strict=True))
-    assert "2" not in codes.values(), done.stderr
-    assert len(azure.env.requests) >= len(names)
-
-
-@pytest.mark.parametrize(("name", "replicas"), [("at-threshold", 1), ("capped", 30)])
-def test_the_suggested_what_if_lifts_the_limit(explained, azure, name, replicas):
-    azure.env.reset(ROUTES)
-    result = azure.result(*shlex.split(explained[name]["live"]["nextCommand"])[3:])
-    assert result["desiredReplicas"] == replicas
-    assert result["apply"]["command"]
+GAPS["patchy"] = "part of the request rate", None
+IDS = {name: f"{JOBS if name == 'importer' else APPS}/{name}" for name in EXPECTED}
+LIVE = ("--live", "--processing-time", "45s")

@@ -1,0 +1,1 @@
+from dev.in_process import cloud  # noqa: F401
