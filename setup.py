@@ -12,7 +12,8 @@ setup(
         "cronsim>=2.6,<3",
         "openpyxl>=3.1,<4",
         "python-dateutil>=2.8",
-        "python-hcl2",
+        "python-hcl2>=8.4,<8.5",
+        "lark>=1.1.5,<2",
         "tzdata",
     ],
     extras_require={

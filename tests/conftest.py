@@ -59,8 +59,8 @@ class Plan:
         resources = self(f"check {flags}", definition)["resources"]
         return [(item["label"], item["minReplicas"], item["maxReplicas"]) for item in resources]
 
-    def page(self, line, definition=None):
-        return page_of(line.split()[0].replace("-", "_"), self(line, definition))
+    def page(self, line, definition=None, details=True):
+        return page_of(line.split()[0].replace("-", "_"), self(line, definition), details=details)
 
     def error(self, line, definition=None):
         """The exit code and the one line."""

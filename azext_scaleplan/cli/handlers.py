@@ -12,7 +12,7 @@ from ..results.common import Answer
 from . import inputs
 from .flags import Options
 from .live_flags import refuse_live_clashes
-from .output import deliver, errors_as_exits, write_bodies
+from .output import deliver, errors_as_exits, require_outputs, write_outputs
 from .progress import progress_shown
 from .selection import Selected, select
 
@@ -45,10 +45,6 @@ def _run(
             > 1
         ):
             raise UsageError(f"Only one of {prose.listing(piped)} can be standard input.")
-        if options.report:
-            from .reports import checked_paths
-
-            checked_paths(options.report)
         loads = [options]
         if options.scenario:
             from .scenario_file import with_scenario
@@ -56,6 +52,7 @@ def _run(
             options, loads = with_scenario(options.scenario, options)
         for load in loads:
             refuse_live_clashes(load, command)
+        require_outputs(options, loads)
         selection = select(cmd.cli_ctx, group, options)
         if any(load.openai_deployment for load in loads):
             from .deployment import with_deployments
@@ -68,7 +65,7 @@ def _run(
         if len(selection) * len(loads) > 1 and set(piped) - {"--file", "--scenario"}:
             raise UsageError(f"{piped[0]} is read for each app and load. Give it a file, not -.")
         answers = [answer(selected, options, loads) for selected in selection]
-        write_bodies(answers, loads)
+        write_outputs(command, options, loads, answers)
     return deliver(cmd.cli_ctx, command, options, answers)
 
 

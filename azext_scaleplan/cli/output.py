@@ -3,21 +3,21 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
 from knack.events import EVENT_CLI_SUCCESSFUL_EXECUTE
 from knack.log import get_logger
 
-from ..definition.arm import Json
-from ..definition.errors import PlanError, UsageError
+from ..definition.errors import PlanError
 from ..definition.prose import printable
 from ..results.common import Answer
 from . import inputs
 from .flags import Options
 
-EXIT_MISSED = 4
+if TYPE_CHECKING:
+    from ..results.propose import ProposeResult
+
 EXIT_INTERRUPTED = 130
 
 
@@ -34,56 +34,79 @@ def errors_as_exits() -> Iterator[None]:
         raise SystemExit(EXIT_INTERRUPTED) from None
 
 
-def write_bodies(answers: Sequence[Answer[Any]], loads: Sequence[Options]) -> None:
-    files = {path: text for answer in answers for path, text in answer.files.items()}
-    if not files:
+def require_outputs(options: Options, loads: Sequence[Options]) -> None:
+    """Refuse a file that may not be written before any time is spent, and any other is written."""
+    if not (options.report or options.body_file):
         return
-    from ..files.output import write_private
+    from ..files.output import BODY, require_writable
+    from .reports import require_reports
 
-    sources = {
-        Path(path).expanduser().resolve()
-        for load in loads
-        for path in inputs.files_of(load).values()
-    }
-    for path in files:
-        if path == "-" or Path(path).expanduser().resolve() in sources:
-            raise UsageError(f"--body-file cannot write {path}. Name a new file.")
-    for path, text in files.items():
-        write_private(path, text)
+    used = _paths_used(loads)
+    require_reports(options.report, used)
+    if options.body_file:
+        require_writable(BODY, options.body_file, [*used, *options.report])
+
+
+def _paths_used(loads: Sequence[Options]) -> list[str]:
+    return [path for load in loads for path in (*inputs.files_of(load).values(), *load.parameters)]
+
+
+def write_outputs(
+    command: str, options: Options, loads: Sequence[Options], answers: Sequence[Answer[Any]]
+) -> None:
+    if bodies := {path: text for answer in answers for path, text in answer.files.items()}:
+        from ..files.output import BODY, require_writable, write_output
+
+        for path in bodies:
+            require_writable(BODY, path, [*_paths_used(loads), *options.report])
+        for path, text in bodies.items():
+            write_output(BODY, path, text)
+    if options.report:
+        from .reports import write_reports
+
+        write_reports(options.report, command, [answer.result for answer in answers])
 
 
 def deliver(cli_ctx: Any, command: str, options: Options, answers: Sequence[Answer[Any]]) -> Any:
-    """What the handler returns: the data, or nothing after printing the page."""
+    """Return the data for az to print, or print the page and return nothing."""
     results = [answer.result for answer in answers]
-    if command != "check" and options.report:
-        from .reports import write_reports
-
-        with errors_as_exits():
-            write_reports(options.report, command, results)
-    if any(answer.failed for answer in answers):
-        # A handler cannot return an exit code, and raising would withhold the result.
-        cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(EXIT_MISSED))
+    exit_code = max(answer.exit_code for answer in answers)
+    # A handler cannot return an exit code, and raising would withhold the result.
+    cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: _end(cli_ctx, exit_code))
     if options.emit and not options.pretty and not _asks_for_data(cli_ctx):
         text = "\n".join(_snippet(result) for result in results)
-    elif options.pretty or (not _asks_for_data(cli_ctx) and cli_ctx.out_file.isatty()):
+    elif options.pretty or (
+        not _asks_for_data(cli_ctx) and (options.details or cli_ctx.out_file.isatty())
+    ):
         from ..views import page_of
         from ..views.style import Style
 
         # az allows colour on a terminal, unless its core.no_color is set.
         style = Style(_encoding(cli_ctx), cli_ctx.enable_color and not os.environ.get("NO_COLOR"))
-        text = "\n".join(page_of(command, result, style) for result in results)
+        text = "\n".join(page_of(command, result, style, options.details) for result in results)
     else:
         return results[0] if len(results) == 1 else results
     encoding = _encoding(cli_ctx)
-    cli_ctx.out_file.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    with suppress(BrokenPipeError):
+        cli_ctx.out_file.write(text.encode(encoding, "backslashreplace").decode(encoding))
     return None
+
+
+def _end(cli_ctx: Any, exit_code: int) -> None:
+    try:
+        cli_ctx.out_file.flush()
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Python would flush again, and exit with 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), cli_ctx.out_file.fileno())
+    if exit_code:
+        sys.exit(exit_code)
 
 
 def _encoding(cli_ctx: Any) -> str:
     return getattr(cli_ctx.out_file, "encoding", None) or "utf-8"
 
 
-def _snippet(result: Json) -> str:
+def _snippet(result: "ProposeResult") -> str:
     if result["snippet"] is None:
         get_logger(__name__).error("%s", printable(result["summary"]))
     return result["snippet"] or ""

@@ -11,6 +11,8 @@ from ..definition.json_numbers import optional
 from ..definition.model import Definition
 from ..definition.resource import Resource
 
+EXIT_MISSED = 4
+
 Result = TypeVar("Result", covariant=True)
 
 
@@ -19,10 +21,16 @@ class Answer(Generic[Result]):
     """What a command returns: its result, and what the caller has to do about it."""
 
     result: Result
-    # Whether a gate lets it through. A run with nothing to test is not a failure.
+    # Whether a gate should stop it. A run with nothing to test is not a failure.
     failed: bool = False
     # The files that the result's commands need, as text by path.
     files: dict[str, str] = field(default_factory=dict)
+    # The exit code of an input that could not be read, where the result covers the others.
+    error_code: int | None = None
+
+    @property
+    def exit_code(self) -> int:
+        return self.error_code or (EXIT_MISSED if self.failed else 0)
 
 
 class AssumptionResult(TypedDict):

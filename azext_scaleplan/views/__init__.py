@@ -8,7 +8,7 @@ from .explain import explain_page
 from .page import Page
 from .propose import propose_page
 from .style import PLAIN, Style
-from .terminal import terminal_text
+from .terminal import one_screen_text, terminal_text
 from .what_if import what_if_page
 
 _PAGES: dict[str, Callable[[Any], Page]] = {
@@ -19,9 +19,14 @@ _PAGES: dict[str, Callable[[Any], Page]] = {
 }
 
 
-def page_for(command: str, result: object) -> Page:
-    return _PAGES[command](result)
+_OF_ONE_SCREEN = ("what_if", "propose")
 
 
-def page_of(command: str, result: object, style: Style = PLAIN) -> str:
-    return terminal_text(page_for(command, result), style)
+def pages_for(command: str, result: object) -> list[Page]:
+    """Return the pages of a report."""
+    return [_PAGES[command](result)]
+
+
+def page_of(command: str, result: object, style: Style = PLAIN, details: bool = False) -> str:
+    layout = one_screen_text if command in _OF_ONE_SCREEN and not details else terminal_text
+    return layout(_PAGES[command](result), style)

@@ -67,11 +67,11 @@ def _targets(loads: list[SimulatedLoad], name: str) -> list[TargetResult]:
 
 def _period(loads: list[SimulatedLoad]) -> str:
     periods = dict.fromkeys(bill_of(load)[0] for load in loads)
-    return prose.listing(periods, "or") + " of each load, added up" * (len(loads) > 1)
+    return prose.listing(periods, "or") + (" of each load, added up" if len(loads) > 1 else "")
 
 
 def _curve(options: list[Alternative], sides: dict[str, LoadsResult], key: _Time) -> Curve | None:
-    """None if there are not two points with a price and a time."""
+    """Return None if there are not two points with a price and a time."""
     target, heading = _TIMES[key]
     *_, (name, main) = sides.items()
     loads = simulated_loads(main)
@@ -93,7 +93,7 @@ def _curve(options: list[Alternative], sides: dict[str, LoadsResult], key: _Time
     limits = {item["limit"] for item in _targets(loads, target)}
     title = "Wait at the target's percentile" if heading == "wait" else "Time to clear"
     return Curve(
-        title + ", in the slowest load" * (len(loads) > 1),
+        f"{title}, in the slowest load" if len(loads) > 1 else title,
         f"{loads[0]['cost']['currency']} for {_period(loads)}",
         points,
         limits.pop() if len(limits) == 1 else None,

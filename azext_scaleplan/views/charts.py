@@ -32,6 +32,8 @@ class Chart(NamedTuple):
     limit: tuple[float, str] | None = None
     # Whether it is one of the few that a page of text has room for.
     in_text: bool = True
+    # Whether it is the one that a page of one screen shows.
+    is_main: bool = False
 
     @property
     def peak(self) -> float:
@@ -93,11 +95,12 @@ def clock(seconds: float, step: float = 1) -> str:
     """A short label for a multiple of the step: 90s, 5m, 7h30m or 3d."""
     if seconds < 120 and step < 60:
         return f"{prose.number(seconds)}s" if seconds else "0"
-    units = [("d", 86400)] * (seconds >= 2 * 86400 or step >= 86400)
+    units = [("d", 86400)] if seconds >= 2 * 86400 or step >= 86400 else []
     text, rest = "", round(seconds)
     for unit, size in (*units, ("h", 3600), ("m", 60), ("s", 1)):
         amount, rest = divmod(rest, size)
-        text += f"{amount}{unit}" * bool(amount)
+        if amount:
+            text += f"{amount}{unit}"
     return text or "0"
 
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..files.output import REPORT_MARK
 from .charts import Charts, Curve
 from .markup import tag, text
-from .page import REPORT_MARK, TONES, Command, Figures, Grid, Page, Part, Text
+from .page import TONES, Command, Figures, Grid, Page, Part, Text
 from .report_styles import STYLES
 from .svg_charts import charts_html, curve_html
 

@@ -6,8 +6,9 @@ from html import escape
 from itertools import pairwise
 
 from ..definition.prose import printable
+from ..files.output import REPORT_MARK
 from .charts import Charts
-from .page import REPORT_MARK, Command, Figures, Grid, Page, Part, Text
+from .page import Command, Figures, Grid, Page, Part, Text
 from .style import Style
 from .text_charts import drawn
 
@@ -32,7 +33,9 @@ def _document(pages: Sequence[Page], brief: bool) -> str:
                 summary = f"<details><summary>{escape(printable(part.title))}</summary>"
                 chunks += [summary, *body, "</details>"]
             elif body:
-                chunks += [f"### {_title(part.title, part.verdict)}"] * bool(part.title) + body
+                if part.title:
+                    chunks.append(f"### {_title(part.title, part.verdict)}")
+                chunks += body
     if brief:
         chunks.append("Charts and tables are left out to fit a comment. An HTML report has them.")
     # The items of a list follow one another without a blank line.
@@ -48,22 +51,24 @@ def _body(part: Part, brief: bool) -> Iterator[str]:
         if isinstance(block, Text):
             label = f"**{_inline(block.label)}:**" if block.label else ""
             if block.hang:
-                yield from [label] * bool(label and before)
+                if label and before:
+                    yield label
                 yield f"- {_paragraph(block.text.removeprefix('- '))}"
             elif label:
                 yield f"- {label} {_inline(block.text)}"
             else:
-                yield "  - " * isinstance(before, Text) + _paragraph(block.text)
+                yield ("  - " if isinstance(before, Text) else "") + _paragraph(block.text)
         elif isinstance(block, Command):
             yield _fenced([printable(block.text)])
         elif brief:
             continue
         elif isinstance(block, Grid):
-            yield from [f"**{_inline(block.label)}**"] * bool(block.label)
+            if block.label:
+                yield f"**{_inline(block.label)}**"
             yield _table(block.rows, block.aligns, block.headed)
         elif isinstance(block, Figures):
             columns = zip(*block.grid.rows, strict=True)
-            rows = [row[not any(block.results) :] for row in columns]
+            rows = [row if any(block.results) else row[1:] for row in columns]
             yield _table(rows, "", headed=True)
         elif isinstance(block, Charts):
             yield _fenced(list(drawn(block, Style("utf-8"))))
@@ -100,7 +105,7 @@ def _inline(text: str) -> str:
         if not _RISKY.search(found[0]):
             return found[0].replace("$", r"\$")
         fence = _fence(found[2], 1)
-        pad = " " * (len(fence) > 1)
+        pad = " " if len(fence) > 1 else ""
         return f"{found[1]}{fence}{pad}{found[2]}{pad}{fence}{found[3]}"
 
     return _WORD.sub(word, printable(text))

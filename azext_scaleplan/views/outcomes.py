@@ -3,28 +3,36 @@
 from ..results.propose import ProposeResult
 from ..results.what_if import LoadsResult, SimulatedLoad, simulated_loads
 from .costs import money
-from .page import Figures, Page, cell, verdict_of
+from .page import Figures, Page, Rank, cell, verdict_of
 from .pictures import work_charts
 from .work import add_load, add_measured, add_verdicts, bill_of, losses_of, wait
 
 
 def add_outcomes(page: Page, result: ProposeResult, unit: str) -> None:
     sides = sides_of(result)
-    for loads in zip(*map(simulated_loads, sides.values()), strict=False):
+    for index, loads in enumerate(zip(*map(simulated_loads, sides.values()), strict=False)):
         results, main = dict(zip(sides, loads, strict=True)), loads[-1]
         page.part(main["load"]["name"] or " beside ".join(sides).capitalize())
-        add_load(page, main)
         losses = {word for load in loads for word, count in losses_of(load).items() if count}
-        page.add(Figures({name: _figures(it, unit, losses) for name, it in results.items()}))
-        page.add(work_charts(results, unit))
+        with page.at(Rank.DETAIL):
+            add_load(page, main)
+        # A page of one screen shows the first load, and what goes wrong in any.
+        with page.at(Rank.DETAIL if index else Rank.CHART):
+            with page.at(Rank.HELPFUL):
+                page.add(
+                    Figures({name: _figures(it, unit, losses) for name, it in results.items()})
+                )
+            page.add(work_charts(results, unit))
         if main["targets"] or main["problems"]:
-            page.say("Then", f"With the {[*sides][-1]} settings:")
-            add_verdicts(page, main, "", "Trade-off" if result["feasible"] else "Problem")
-    add_measured(page, result["accuracy"], unit)
+            with page.at(Rank.DETAIL):
+                page.say("Then", f"With the {[*sides][-1]} settings:")
+            add_verdicts(page, main, "Trade-off" if result["feasible"] else "Problem")
+    with page.at(Rank.DETAIL):
+        add_measured(page, result["accuracy"], unit)
 
 
 def sides_of(result: ProposeResult) -> dict[str, LoadsResult]:
-    """By name, with the one that the result is about last."""
+    """Return the outcomes by name, with the one that the result is about last."""
     assert result["outcome"]
     current, proposed = result["outcome"]["current"], result["outcome"]["proposed"]
     if current == proposed and not result["changes"]:
@@ -37,7 +45,7 @@ def _figures(result: SimulatedLoad, unit: str, losses: set[str]) -> dict[str, st
     targets = {target["name"]: target["value"] for target in result["targets"]}
     figures = {"targets": verdict.lower()} if (verdict := verdict_of(result)) else {}
     if "maxWait" in targets and result["days"]:
-        others = " of the others" * ("drainWithin" in targets)
+        others = " of the others" if "drainWithin" in targets else ""
         figures[f"p{cell(result['days'][0]['percentile'])} wait{others}"] = wait(targets["maxWait"])
     else:
         figures["p95 wait"] = wait(result["waitSeconds"]["p95"])

@@ -4,8 +4,10 @@ terminal.py, markdown.py and html.py lay it out. Each of them keeps its text fro
 """
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from ..definition import prose
@@ -17,13 +19,23 @@ from .charts import Charts, Curve
 
 WIDTH = 80
 MARGIN = 10
-# Near the start of every report, so that no other file is taken for one and overwritten.
-REPORT_MARK = "<!-- az containerapp scale-plan report -->"
 TONES = {
     **dict.fromkeys(("Met", "Passed", "Feasible"), "good"),
-    **dict.fromkeys(("Problem", "Trade-off", "Warning"), "warn"),
+    **dict.fromkeys(("Problem", "Trade-off", "Warning", "Caveat"), "warn"),
     **dict.fromkeys(("Missed", "Error", "Failed", "Infeasible", "Also", "Unread"), "bad"),
 }
+
+
+class Rank(IntEnum):
+    """How much a block deserves its lines on a page of one screen. The lowest are placed first."""
+
+    ESSENTIAL = 0
+    RISK = 1
+    CHART = 2
+    CAVEAT = 3
+    HELPFUL = 4
+    # It is only on the whole page, and in reports.
+    DETAIL = 5
 
 
 class Text(NamedTuple):
@@ -39,6 +51,8 @@ class Grid(NamedTuple):
     aligns: str
     # Whether the first row holds headings.
     headed: bool
+    # The most rows that a page of one screen shows.
+    short_rows: int | None = None
 
 
 class Command(NamedTuple):
@@ -71,7 +85,11 @@ class Part:
     folded: bool = False
     # A key of TONES.
     verdict: str | None = None
-    blocks: list[Block] = field(default_factory=list)
+    ranked: list[tuple[Block, Rank]] = field(default_factory=list)
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for block, _ in self.ranked]
 
 
 def cell(value: Any) -> str:
@@ -89,7 +107,7 @@ def label_of(finding: FindingResult) -> str:
 
 
 def fix_of(finding: FindingResult) -> str:
-    """Without its command, which a page sets apart."""
+    """Return the fix without its command, which a page sets apart."""
     return str(finding["fix"]).removesuffix(finding.get("command") or "").rstrip()
 
 
@@ -115,17 +133,25 @@ class Page:
     def __init__(self, summary: str, title: str = "", verdict: str | None = None) -> None:
         self.summary, self.title, self.verdict = summary, title, verdict
         self.parts = [Part("")]
+        self._rank = Rank.ESSENTIAL
+
+    @contextmanager
+    def at(self, rank: Rank) -> Iterator[None]:
+        """Give this rank to the blocks that are added, unless they are within a lesser one."""
+        outer, self._rank = self._rank, max(rank, self._rank)
+        yield
+        self._rank = outer
 
     @property
     def reasons(self) -> str:
-        """The summary, for a layout that shows the verdict apart."""
+        """Return the summary for a layout that shows the verdict apart."""
         return self.summary.removeprefix(f"{self.verdict}. ")
 
     def part(self, title: str, folded: bool = False, verdict: str | None = None) -> None:
         self.parts.append(Part(title, folded, verdict))
 
     def add(self, block: Block) -> None:
-        self.parts[-1].blocks.append(block)
+        self.parts[-1].ranked.append((block, self._rank))
 
     def say(self, label: str, text: str, hang: int = 0) -> None:
         self.add(Text(label, text, hang))
@@ -151,7 +177,8 @@ class Page:
         self.part("Findings")
         for finding in result["findings"]:
             self.gap()
-            self.finding(label_of(finding), finding, f" [{finding['code']}]")
+            with self.at(Rank.DETAIL if finding["severity"] == "info" else Rank.RISK):
+                self.finding(label_of(finding), finding, f" [{finding['code']}]")
 
     def finding(self, label: str, finding: FindingResult, ending: str = "") -> None:
         self.say(label, f"{finding['message']} {fix_of(finding)}{ending}")
@@ -159,19 +186,32 @@ class Page:
             self.verbatim(command)
 
     def assumptions(self, items: Sequence[AssumptionResult]) -> None:
-        self.part("Assumptions", folded=True)
-        self.items(
-            "Assumed",
-            (f"{it['message']} ({it['flag']})" if it["flag"] else it["message"] for it in items),
-        )
+        """Those that could change the verdict or the cost stand apart from the others."""
+        for title, label, important in (
+            ("Caveats", "Caveat", True),
+            ("Assumptions", "Assumed", False),
+        ):
+            self.part(title, folded=not important)
+            chosen = (item for item in items if item["important"] == important)
+            with self.at(Rank.CAVEAT if important else Rank.DETAIL):
+                self.items(
+                    label,
+                    (
+                        f"{it['message']} ({it['flag']})" if it["flag"] else it["message"]
+                        for it in chosen
+                    ),
+                )
 
     def apply(self, apply: ApplyResult) -> None:
         self.part("How to apply it")
+        command = apply["command"] or shlex.join(apply["flags"] or ())
         self.say("Apply", apply["reason"])
-        if apply["command"] or apply["flags"]:
-            self.verbatim(apply["command"] or shlex.join(apply["flags"] or ()))
-        if apply["rollback"]:
-            self.say("Undo", "This restores the present settings.")
-            self.verbatim(apply["rollback"])
-        notes = [f"Wrote {prose.listing(apply['files'])}."] if apply["files"] else []
-        self.items("Notes", [*notes, *apply["notes"]])
+        if command:
+            self.verbatim(command)
+        if apply["files"]:
+            self.say("", f"Wrote {prose.listing(apply['files'])}.")
+        with self.at(Rank.DETAIL):
+            if apply["rollback"]:
+                self.say("Undo", "This restores the present settings.")
+                self.verbatim(apply["rollback"])
+            self.items("Notes", apply["notes"])

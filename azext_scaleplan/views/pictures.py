@@ -34,8 +34,17 @@ def work_charts(results: Mapping[str, SimulatedLoad], unit: str) -> Charts:
     charts = [
         Chart("Load", f"arrivals in each {step}", arrivals, in_text=False),
         Chart("Backlog", "the most waiting", lines("backlog")),
-        Chart(unit.capitalize(), "on average, and faintly the most", lines("replicas")),
-        Chart("Wait", "the longest", lines("waitSeconds"), True, _wait_target(main), False),
+        Chart(
+            unit.capitalize(), "on average, and faintly the most", lines("replicas"), is_main=True
+        ),
+        Chart(
+            "Wait",
+            "the longest",
+            lines("waitSeconds"),
+            in_seconds=True,
+            limit=_wait_target(main),
+            in_text=False,
+        ),
     ]
     return Charts(
         min(series["fromSeconds"] for series in every.values()),

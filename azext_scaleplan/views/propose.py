@@ -3,7 +3,7 @@
 from ..results.propose import Change, KeptSetting, ProposeResult
 from .alternatives import add_alternatives
 from .outcomes import add_outcomes
-from .page import Page, cell, title_of, unit_of
+from .page import Page, Rank, cell, title_of, unit_of
 
 
 def propose_page(result: ProposeResult) -> Page:
@@ -15,19 +15,23 @@ def propose_page(result: ProposeResult) -> Page:
         page.say(
             "Change", f"{setting_name(change)}: {cell(change['from'])} -> {cell(change['to'])}"
         )
-        page.say("", change["reason"])
-    for kept in result["kept"]:
-        value = "" if kept["value"] is None else f" at {cell(kept['value'])}"
-        page.say("Keep", f"{setting_name(kept)}{value}. {kept['reason']}")
+        with page.at(Rank.HELPFUL):
+            page.say("", change["reason"])
+    # With nothing to change, the reasons for that are the answer.
+    with page.at(Rank.DETAIL if result["changes"] else Rank.HELPFUL):
+        for kept in result["kept"]:
+            value = "" if kept["value"] is None else f" at {cell(kept['value'])}"
+            page.say("Keep", f"{setting_name(kept)}{value}. {kept['reason']}")
     if result["outcome"]:
         add_outcomes(page, result, unit_of(result))
+    with page.at(Rank.DETAIL):
         add_alternatives(page, result)
-    page.part("The most that each limit allows", folded=True)
-    rows = [[cell(item["replicas"]), item["name"]] for item in result["ceilings"]]
-    page.grid("Ceilings", rows, "><")
+        page.part("The most that each limit allows", folded=True)
+        rows = [[cell(item["replicas"]), item["name"]] for item in result["ceilings"]]
+        page.grid("Ceilings", rows, "><")
     page.findings(result)
-    page.apply(result["apply"])
     page.assumptions(result["assumptions"])
+    page.apply(result["apply"])
     return page
 
 

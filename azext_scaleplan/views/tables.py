@@ -43,7 +43,7 @@ def _ladder(result: ExplainResult) -> list[Json]:
     if result["live"] and result["live"]["revisions"]:
         return live_rows(result)
     units = {
-        rule["name"]: rule["unit"] + ", summed over replicas" * rule["perReplica"]
+        rule["name"]: rule["unit"] + (", summed over replicas" if rule["perReplica"] else "")
         for rule in result["definition"]["rules"]
     }
     return [

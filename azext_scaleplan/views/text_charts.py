@@ -44,7 +44,9 @@ def drawn(charts: Charts, style: Style) -> Iterator[str]:
         yield _row("", "0", [glyphs.corner + marks] * len(names))
     yield _row("", "", [labels] * len(names))
     if _hides_dips(charts, width):
-        shade = f"; {glyphs.shade} is above its mean" * any(it.lines[0].means for it in shown)
+        shade = (
+            f"; {glyphs.shade} is above its mean" if any(it.lines[0].means for it in shown) else ""
+        )
         yield _row("", "", [f"Each column shows its highest point{shade}."])
 
 

@@ -5,7 +5,7 @@ from ..definition.arm import Json
 from ..results.what_if import SimulatedLoad
 from .accuracy import add_accuracy
 from .costs import add_bill, money
-from .page import Figures, Page
+from .page import Figures, Page, Rank
 from .pictures import measured_chart, work_charts
 
 
@@ -21,40 +21,46 @@ def losses_of(result: SimulatedLoad) -> dict[str, int]:
 
 
 def add_load(page: Page, result: SimulatedLoad) -> None:
-    load = result["load"]
-    page.say("Load", f"{load['name']}: " * bool(load["name"]) + load["description"])
+    name, description = result["load"]["name"], result["load"]["description"]
+    page.say("Load", f"{name}: {description}" if name else description)
 
 
-def add_verdicts(page: Page, result: SimulatedLoad, said: str, label: str = "Problem") -> None:
-    """What `said` holds already is not said again."""
+def add_verdicts(page: Page, result: SimulatedLoad, problem_label: str = "Problem") -> None:
+    """Add the targets and the problems, but for those that the page's summary holds."""
     for target in result["targets"]:
-        if target["message"] not in said:
-            page.say("Met" if target["met"] else "Missed", target["message"])
+        if target["message"] not in page.summary:
+            with page.at(Rank.DETAIL if target["met"] else Rank.RISK):
+                page.say("Met" if target["met"] else "Missed", target["message"])
     for problem in result["problems"]:
-        if problem["message"] not in said:
-            page.say(label, problem["message"])
+        if problem["message"] not in page.summary:
+            with page.at(Rank.RISK):
+                page.say(problem_label, problem["message"])
 
 
-def add_work(page: Page, result: SimulatedLoad, unit: str, said: str) -> None:
-    add_load(page, result)
-    add_verdicts(page, result, said)
+def add_work(page: Page, result: SimulatedLoad, unit: str) -> None:
+    with page.at(Rank.CAVEAT):
+        add_load(page, result)
+    add_verdicts(page, result)
     page.add(Figures({"": _main_figures(result, unit)}))
-    page.add(work_charts({"": result}, unit))
-    waits = result["waitSeconds"]
-    page.say(
-        "Waits",
-        f"p50 {wait(waits['p50'])}, p95 {wait(waits['p95'])}, p99 {wait(waits['p99'])}, "
-        f"max {wait(waits['max'])}.",
-    )
-    if (worst := result["worstFiveMinutes"]) and worst["waitSeconds"] != 0:
-        late = f", and {worst['lateMessages'] or 0:,} late" * bool(worst["lateMessages"])
+    with page.at(Rank.CHART):
+        page.add(work_charts({"": result}, unit))
+    with page.at(Rank.HELPFUL):
+        waits = result["waitSeconds"]
         page.say(
-            "",
-            f"The worst five minutes, from {prose.duration(worst['fromSeconds'])}: "
-            f"p{prose.number(worst['percentile'])} {wait(worst['waitSeconds'])} for "
-            f"{prose.counted(worst['messages'], 'arrivals')}{late}.",
+            "Waits",
+            f"p50 {wait(waits['p50'])}, p95 {wait(waits['p95'])}, p99 {wait(waits['p99'])}, "
+            f"max {wait(waits['max'])}.",
         )
-    page.say("Work", _counts(result))
+        if (worst := result["worstFiveMinutes"]) and worst["waitSeconds"] != 0:
+            late = f", and {worst['lateMessages']:,} late" if worst["lateMessages"] else ""
+            with page.at(Rank.DETAIL):
+                page.say(
+                    "",
+                    f"The worst five minutes, from {prose.duration(worst['fromSeconds'])}: "
+                    f"p{prose.number(worst['percentile'])} {wait(worst['waitSeconds'])} for "
+                    f"{prose.counted(worst['messages'], 'arrivals')}{late}.",
+                )
+        page.say("Work", _counts(result))
 
 
 def _main_figures(result: SimulatedLoad, unit: str) -> dict[str, str]:
@@ -69,7 +75,7 @@ def _main_figures(result: SimulatedLoad, unit: str) -> dict[str, str]:
 
 
 def bill_of(result: SimulatedLoad) -> tuple[str, float | None]:
-    """What the main cost is for, and its amount."""
+    """Return what the main cost is for, and its amount."""
     cost = result["cost"]
     return (
         ("a month", cost["monthly"]["total"])

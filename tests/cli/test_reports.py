@@ -114,7 +114,7 @@ def test_messages_that_are_never_done_are_marked(report):
         ("plan.txt", "ends in .html or .md"),
         ("missing/plan.md", "there is no folder"),
         ("README.md", "not an earlier report"),
-        ("folder.md", "not an earlier report"),
+        ("folder.md", "it is a folder"),
     ],
 )
 def test_nothing_else_is_overwritten(plan, name, text):
@@ -137,7 +137,7 @@ def test_a_body_file_is_not_overwritten(plan):
     path = shlex.quote(str(plan.folder / "plan.md"))
     line = f"{BACKLOG} --cooldown-period 60 --body-file {path} --report {path}"
     assert plan.error(line, app(bus()))[0] == 2
-    assert "cooldownPeriod" in (plan.folder / "plan.md").read_text()
+    assert not (plan.folder / "plan.md").exists()
 
 
 def test_an_error_leaves_the_earlier_report(plan, report):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from azext_scaleplan.views import page_of
+from azext_scaleplan.views.terminal import screen_rows
 from dev.sandbox import ROOT
 
 HERE = Path(__file__).parent
@@ -31,7 +32,12 @@ def test_output(plan, monkeypatch, name):
     monkeypatch.chdir(ROOT)
     result = plan(COMMANDS[name])
     command = COMMANDS[name].split()[0].replace("-", "_")
-    for suffix, text in ((".json", reviewable(result)), (".txt", page_of(command, result))):
+    short, whole = (page_of(command, result, details=details) for details in (False, True))
+    outputs = {".json": reviewable(result), ".txt": whole}
+    if command in ("what_if", "propose"):
+        outputs[".screen.txt"] = short
+        assert screen_rows(short) <= 45
+    for suffix, text in outputs.items():
         expected = HERE / "expected" / f"{name}{suffix}"
         if os.environ.get("WRITE_GOLDEN"):
             expected.write_text(text, encoding="utf-8")

@@ -58,7 +58,7 @@ def test_lines_that_are_compared_share_their_scales():
     ],
 )
 def test_pages_draw_what_there_is_in_80_columns(plan, document, flags, titles):
-    page = page_of("what_if", plan(f"what-if {flags}", document), Style("utf-8"))
+    page = page_of("what_if", plan(f"what-if {flags}", document), Style("utf-8"), details=True)
     assert re.findall(r"^(\w+) +[\d.,kM]+ │", page, re.MULTILINE) == titles
     assert max(map(len, page.splitlines())) <= 80
 

@@ -128,6 +128,7 @@ class OutputFlags(FlagGroup):
     title = "Output"
 
     pretty = switch("Print the readable page, as at a terminal with no --output or --query.", EVERY)
+    details = switch("Print the whole page, not only what fits on one screen.")
     report = words(
         "Also write the result with its charts to a .html page, to a .md file for a pull request, "
         "or to both. Only an earlier report is overwritten."
