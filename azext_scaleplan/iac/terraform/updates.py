@@ -1,44 +1,56 @@
-"""Applies each azapi_update_resource to the app or job that the same plan declares.
+"""Applies each azapi update to the app or job that the same configuration declares.
 
 People declare an app with azurerm and add what that provider lacks, often the rules, with azapi.
 Neither half is what gets deployed.
 """
 
-import re
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
-from ...definition.arm import Json, dig
+from ...definition.arm import Json
+from .mapping import patched
 
-_INDEX = re.compile(r"\[[^\]]*\]")
-_PLACE = re.compile(r"((?:module\.[\w-]+(?:\[[^\]]*\])?\.)*)(.*)")
+Part = TypeVar("Part")
 
 
-class Declared(NamedTuple):
+@dataclass(frozen=True)
+class Declared(Generic[Part]):
     address: str
-    # In the ARM shape. That of an update has the ID of what it updates.
+    # The ARM shape. That of an update has the ID of what it updates.
     shape: Json
-    written: list[Json]
+    # Where the resource is written, and then each update that has been applied to it.
+    parts: Sequence[Part]
     is_update: bool
 
 
-def with_updates(declared: list[Declared], configuration: Any) -> list[Declared]:
-    """An update stays by itself unless it is clear what it applies to."""
-    merged = {item.address: item for item in declared}
-    for update in (item for item in declared if item.is_update):
+def with_updates(
+    declared: Sequence[Declared[Part]],
+    referred_to: Callable[[Declared[Part], list[Declared[Part]]], list[Declared[Part]]],
+) -> list[Declared[Part]]:
+    """Return the resources with their updates applied. An update with no clear target stays.
+
+    `referred_to` picks, among several resources, those that an unknown ID may stand for.
+    """
+    merged = dict(enumerate(declared))
+    for position, update in enumerate(declared):
+        if not update.is_update:
+            continue
         targets = [item for item in merged.values() if _may_update(update, item)]
         if type(update.shape.get("id")) is not str:
-            targets = _referred_to(update.address, targets, configuration)
+            targets = referred_to(update, targets)
         if len(targets) == 1:
             (target,) = targets
             body = {key: update.shape.get(key) for key in ("apiVersion", "identity", "properties")}
-            merged[target.address] = target._replace(
-                shape=_patched(target.shape, body), written=[*target.written, *update.written]
+            place = next(key for key, item in merged.items() if item is target)
+            merged[place] = replace(
+                target, shape=patched(target.shape, body), parts=[*target.parts, *update.parts]
             )
-            del merged[update.address]
+            del merged[position]
     return list(merged.values())
 
 
-def _may_update(update: Declared, item: Declared) -> bool:
+def _may_update(update: Declared[Part], item: Declared[Part]) -> bool:
     if item.is_update or update.shape["type"].lower() != item.shape["type"].lower():
         return False
     wanted, actual = update.shape.get("id"), item.shape.get("id")
@@ -47,35 +59,3 @@ def _may_update(update: Declared, item: Declared) -> bool:
     if type(actual) is not str:  # The ID of an app that does not exist yet is written out.
         return wanted.lower().endswith(f"/{item.shape.get('name')}".lower())
     return wanted.lower() == actual.lower()
-
-
-def _referred_to(address: str, targets: list[Declared], configuration: Any) -> list[Declared]:
-    """Before an app exists, only the expression of the update's resource_id says which it is."""
-    scope, own = _PLACE.findall(address)[0]
-    module = dig(configuration, "root_module")
-    for name in _INDEX.sub("", scope).split(".")[1::2]:
-        module = dig(module, "module_calls", name, "module")
-    references = [
-        f"{scope}{reference}"
-        for block in _items(dig(module, "resources"))
-        if dig(block, "address") == _INDEX.sub("", own)
-        for reference in _items(dig(block, "expressions", "resource_id", "references"))
-    ]
-    # They run from the most exact to the least: app.x["a"].id, app.x["a"], app.x.
-    for reference in references:
-        starts = (f"{reference}.", f"{reference}[")
-        if found := [item for item in targets if f"{item.address}.".startswith(starts)]:
-            # Two blocks with the same for_each are paired by its key.
-            keys = _INDEX.findall(address)
-            return [item for item in found if _INDEX.findall(item.address) == keys] or found
-    return targets
-
-
-def _items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _patched(old: Any, new: Any) -> Any:
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return old if new is None else new
-    return {**old, **{key: _patched(old.get(key), value) for key, value in new.items()}}

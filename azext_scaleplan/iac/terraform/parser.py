@@ -1,0 +1,349 @@
+"""Parses Terraform's language with python-hcl2's grammar, and builds the syntax from its tree."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ...definition.errors import InputError
+from .syntax import (
+    Attribute,
+    Block,
+    Call,
+    Conditional,
+    Expression,
+    For,
+    Index,
+    Literal,
+    Name,
+    Object,
+    Span,
+    Template,
+    Tuple,
+)
+
+if TYPE_CHECKING:
+    from lark import Lark
+
+LONGEST_FILE = 2 * 2**20  # Parsing takes a few seconds at this length.
+
+# A tree or a token of lark. A token is a string.
+Node = Any
+
+_KEYWORDS = {"true": True, "false": False, "null": None}
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|(.))")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
+_TEMPLATE_MARK = re.compile(r'\$\$\{|%%\{|[$%]\{|[{}"\\]')
+
+
+class ParseError(InputError):
+    """Text that cannot be parsed. The message never quotes it, as it may be a secret."""
+
+    def __init__(self, file: str, line: int, problem: str) -> None:
+        super().__init__(f"{file}, line {line}: {problem}.")
+        self.line = line
+        self.problem = problem
+
+
+class Parser:
+    _lark: ClassVar["Lark | None"] = None
+
+    def __init__(self, cache_folder: str | None = None) -> None:
+        self._cache_folder = cache_folder
+
+    def file(self, text: str, name: str) -> Block:
+        """Return the attributes and blocks of a file."""
+        (body,) = self.tree(text, name).children
+        try:
+            return _Builder(self, name).body(body, Block(Span(name, 1, 0, len(text))))
+        except RecursionError:
+            raise ParseError(name, 1, "its blocks are nested too deeply") from None
+
+    def expression(self, text: str, name: str) -> Expression:
+        """Return the expression that a text holds."""
+        return self.file(f"value = {text}", name).attributes["value"].expression
+
+    def template(self, text: str, place: Span) -> Expression:
+        """Return the expression of a heredoc or a template file, with `place` for every span."""
+        (body,) = self.tree(f'value = "{_quoted(text)}"', place.file).children
+        parsed = _Builder(self, place.file, place).expression(_trees(body)[0].children[-1])
+        return Template(place, [parsed])
+
+    def tree(self, text: str, name: str) -> Node:
+        from lark import UnexpectedInput
+
+        if len(text) > LONGEST_FILE:
+            raise ParseError(name, 1, "the file is over the limit of 2 MiB")
+        try:
+            return self._load().parse(text + "\n")
+        except UnexpectedInput as error:
+            raise ParseError(name, max(error.line, 1), "this is not valid Terraform") from None
+
+    def _load(self) -> "Lark":
+        """Return the parser, whose tables take a second to build and so are cached.
+
+        python-hcl2's own parser would write them into its package, which may be read-only.
+        """
+        if Parser._lark is None:
+            from hcl2.postlexer import PostLexer
+            from lark import Lark
+
+            folder = self._cache_folder
+            Parser._lark = Lark.open_from_package(
+                "hcl2",
+                "hcl2.lark",
+                parser="lalr",
+                postlex=PostLexer(),
+                cache=str(Path(folder, "scaleplan-hcl.cache")) if folder else False,
+            )
+        return Parser._lark
+
+
+def _quoted(template: str) -> str:
+    """Escape the quotes and backslashes of a template that lie outside its `${}` and `%{}`."""
+    depth = 0
+
+    def escape(mark: re.Match[str]) -> str:
+        nonlocal depth
+        if mark[0] in ("${", "%{") or (depth and mark[0] == "{"):
+            depth += 1
+        elif depth and mark[0] == "}":
+            depth -= 1
+        elif not depth and mark[0] in '"\\':
+            return f"\\u{ord(mark[0]):04x}"
+        return mark[0]
+
+    return _TEMPLATE_MARK.sub(escape, template)
+
+
+def _unescaped(text: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        if escape[3]:
+            return _ESCAPED.get(escape[3], escape[3])
+        code = int(escape[1] or escape[2], 16)
+        return "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)
+
+    return _ESCAPE.sub(character, text)
+
+
+def _parts(node: Node) -> list[Node]:
+    """Return the children of a tree, without line ends and comments."""
+    return [
+        child
+        for child in node.children
+        if isinstance(child, str) or child.data != "new_line_or_comment"
+    ]
+
+
+def _trees(node: Node) -> list[Node]:
+    return [child for child in _parts(node) if not isinstance(child, str)]
+
+
+def _has_token(node: Node, token: str) -> bool:
+    return any(isinstance(child, str) and child == token for child in node.children)
+
+
+def _edge(node: Node, side: int) -> Node:
+    """Return the first token of a tree for side 0, and the last for side -1."""
+    while not isinstance(node, str):
+        node = _parts(node)[side]
+    return node
+
+
+def _word(node: Node) -> str:
+    return str(_edge(node, 0))
+
+
+class _Builder:
+    """Builds the syntax of one file. Each `_on_` method takes the grammar's rule of that name."""
+
+    def __init__(self, parser: Parser, file: str, place: Span | None = None) -> None:
+        self._parser = parser
+        self._file = file
+        self._place = place
+
+    def body(self, node: Node, block: Block) -> Block:
+        for item in _trees(node):
+            first, *rest = _trees(item)
+            name, span = _word(first), self._span(item)
+            if item.data == "block":
+                labels = [self._label(label) for label in rest[:-1]]
+                block.blocks.append(self.body(rest[-1], Block(span, name, labels)))
+            elif name in block.attributes:
+                raise ParseError(self._file, span.line, f"{name} is set twice")
+            else:
+                block.attributes[name] = Attribute(span, partial(self.expression, rest[0]))
+        return block
+
+    def expression(self, node: Node) -> Expression:
+        span = self._span(node)
+        while node.data == "expr_term":
+            (node,) = _trees(node)
+        build = getattr(self, f"_on_{node.data}", None)
+        # No function has an empty name, so the value of such a call is unknown.
+        built: Expression = build(node, span) if build else Call(span, "", [])
+        return built
+
+    def _span(self, node: Node) -> Span:
+        first, last = _edge(node, 0), _edge(node, -1)
+        return self._place or Span(self._file, first.line, first.start_pos, last.end_pos)
+
+    def _label(self, node: Node) -> str:
+        return "".join(map(_word, _trees(node))) if node.data == "string" else _word(node)
+
+    def _expressions(self, node: Node) -> list[Expression]:
+        return [self.expression(child) for child in _trees(node)]
+
+    def _on_int_lit(self, node: Node, span: Span) -> Expression:
+        number = float(_word(node))
+        if number >= 2**53:
+            return Call(span, "", [])
+        return Literal(span, int(number) if number.is_integer() else number)
+
+    _on_float_lit = _on_int_lit
+
+    def _on_literal_value(self, node: Node, span: Span) -> Expression:
+        return Literal(span, _KEYWORDS[_word(node)])
+
+    def _on_identifier(self, node: Node, span: Span) -> Expression:
+        return Name(span, _word(node))
+
+    def _on_tuple(self, node: Node, span: Span) -> Expression:
+        return Tuple(span, self._expressions(node))
+
+    def _on_object(self, node: Node, span: Span) -> Expression:
+        pairs = map(_trees, _trees(node))
+        return Object(span, [(self._key(key), self.expression(value)) for key, value in pairs])
+
+    def _key(self, node: Node) -> Expression:
+        first = _edge(node, 0)
+        if first is _edge(node, -1):  # A bare word is the key itself, not a reference.
+            return Literal(self._span(node), str(first))
+        return self.expression(node.children[0])
+
+    def _on_conditional(self, node: Node, span: Span) -> Expression:
+        return Conditional(span, *self._expressions(node))
+
+    def _on_binary_op(self, node: Node, span: Span) -> Expression:
+        left, term = _trees(node)
+        operator, right = _trees(term)
+        # The token of an operator that starts a line holds the line end and comments before it.
+        symbol = _word(operator).split()[-1].rpartition("*/")[2]
+        return Call(span, symbol, [self.expression(left), self.expression(right)])
+
+    def _on_unary_op(self, node: Node, span: Span) -> Expression:
+        (operand,) = self._expressions(node)
+        if _word(node) == "!":
+            return Call(span, "!", [operand])
+        return Call(span, "-", [Literal(span, 0), operand])
+
+    def _on_function_call(self, node: Node, span: Span) -> Expression:
+        children = _trees(node)
+        name = "::".join(_word(child) for child in children if child.data == "identifier")
+        last = children[-1]
+        if last.data != "arguments":
+            return Call(span, name, [])
+        return Call(span, name, self._expressions(last), spreads=_has_token(last, "..."))
+
+    def _step(self, target: Expression, step: Node, span: Span) -> Expression:
+        if step.data == "braces_index":
+            return Index(span, target, self._expressions(step)[0])
+        return Index(span, target, Literal(span, str(_edge(step, -1))))
+
+    def _on_index_expr_term(self, node: Node, span: Span) -> Expression:
+        target, step = _trees(node)
+        return self._step(self.expression(target), step, span)
+
+    _on_get_attr_expr_term = _on_index_expr_term
+
+    def _on_full_splat_expr_term(self, node: Node, span: Span) -> Expression:
+        """Write `list[*].key` as `[for item in list : item.key]`."""
+        target, splat = _trees(node)
+        steps = _trees(splat)
+        item: Expression = Name(span, "*")
+        # After the older `.*`, brackets index the result and not each item.
+        while steps and (splat.data == "full_splat" or steps[0].data != "braces_index"):
+            item = self._step(item, steps.pop(0), span)
+        result: Expression = For(span, ["*"], Call(span, "[*]", [self.expression(target)]), item)
+        for step in steps:
+            result = self._step(result, step, span)
+        return result
+
+    _on_attr_splat_expr_term = _on_full_splat_expr_term
+
+    def _loop_head(self, node: Node) -> tuple[list[str], Expression]:
+        *names, collection = _trees(node)
+        return list(map(_word, names)), self.expression(collection)
+
+    def _on_for_tuple_expr(self, node: Node, span: Span) -> Expression:
+        head, *rest = _trees(node)
+        condition = self._expressions(rest.pop())[0] if rest[-1].data == "for_cond" else None
+        return For(
+            span,
+            *self._loop_head(head),
+            value=self.expression(rest[-1]),
+            key=self.expression(rest[0]) if len(rest) > 1 else None,
+            condition=condition,
+            groups=_has_token(node, "..."),
+        )
+
+    _on_for_object_expr = _on_for_tuple_expr
+
+    def _on_heredoc_template(self, node: Node, span: Span) -> Expression:
+        text = "".join(line + "\n" for line in _word(node).split("\n")[1:-2])
+        if node.data == "heredoc_template_trim":
+            text = textwrap.dedent(text)
+        try:
+            return self._parser.template(text, span)
+        except ParseError:
+            return Call(span, "", [])
+
+    _on_heredoc_template_trim = _on_heredoc_template
+
+    def _on_string(self, node: Node, span: Span) -> Expression:
+        pieces = _stripped([part.children[0] for part in _trees(node)])
+        if all(isinstance(piece, str) for piece in pieces):
+            return Literal(span, "".join(pieces))
+        if len(pieces) == 1 and pieces[0].data == "interpolation":  # The value keeps its type.
+            return self._expressions(pieces[0])[0]
+        return self._template(iter(pieces), span)[0]
+
+    def _template(self, pieces: Iterator[Node], span: Span) -> tuple[Template, str | None]:
+        """Return the template up to the directive that ends it, and the name of that directive."""
+        parts: list[Expression] = []
+        for piece in pieces:
+            if isinstance(piece, str):
+                parts.append(Literal(span, piece))
+            elif piece.data == "interpolation":
+                parts += self._expressions(piece)
+            elif piece.data == "template_if_start":
+                if_true, end = self._template(pieces, span)
+                rest = pieces if end == "template_else" else iter(())
+                if_false, _ = self._template(rest, span)
+                parts.append(Conditional(span, self._expressions(piece)[0], if_true, if_false))
+            elif piece.data == "template_for_start":
+                loop = For(span, *self._loop_head(piece), value=self._template(pieces, span)[0])
+                parts.append(Call(span, "join", [Literal(span, ""), loop]))
+            else:
+                return Template(span, parts), str(piece.data)
+        return Template(span, parts), None
+
+
+def _stripped(pieces: list[Node]) -> list[Node]:
+    """Return the pieces of a string with its text unescaped, and trimmed beside each `~`."""
+
+    def strips(index: int, position: int) -> bool:
+        if not 0 <= index < len(pieces) or isinstance(pieces[index], str):
+            return False
+        return bool(pieces[index].children[position] == "~")
+
+    result = []
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, str):
+            text = _unescaped(piece[1:] if piece.startswith(("$${", "%%{")) else str(piece))
+            text = text.lstrip() if strips(index - 1, -2) else text
+            piece = text.rstrip() if strips(index + 1, 1) else text
+        result.append(piece)
+    return result

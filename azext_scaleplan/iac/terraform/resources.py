@@ -1,0 +1,178 @@
+"""Finds the apps and jobs that one deployment declares, through all the modules that it calls."""
+
+import re
+from collections.abc import Iterator
+
+from ...definition.arm import dig
+from ...definition.findings import Finding
+from ...definition.resource import Resource, read_resource
+from ...definition.unknown import Unknown
+from ..contents import with_actor_stores
+from ..templates.limits import LimitError
+from . import functions, mapping
+from .absent import may_deploy_app, skipped_call
+from .modules import GIVE_A_PLAN, Module
+from .origin import Evaluated, TerraformOrigin
+from .scope import Deployment, Instance, Scope
+from .syntax import Block
+from .updates import Declared, with_updates
+from .values import EvaluationError, Value, plain, unknown
+
+DEEPEST_CALLS = 30
+
+# These do not bear on scaling, and often refer to much else.
+IGNORED = frozenset(
+    {
+        *("count", "for_each", "depends_on", "lifecycle", "provider", "provisioner", "timeouts"),
+        *("args", "command", "init_container", "registry", "volume", "volume_mounts"),
+        *("liveness_probe", "readiness_probe", "startup_probe", "key_vault_secret_id"),
+    }
+)
+_SCALE_WORD = re.compile(r"scal(e|ing)|replicas|executions|cooldown|polling")
+# Anything else with such a word in these blocks is a slip, which would leave a default in force.
+_SCALE_SETTINGS = {*mapping.APP_SCALE_NAMES.values(), *mapping.RULE_BLOCKS.values()}
+
+
+def resources_of(deployment: Deployment, parameter_file: str | None) -> list[Resource]:
+    """Return the apps and jobs of a deployment, those that are switched off included."""
+    declared, components = [], []
+    for instance in _instances(Scope(deployment, deployment.root, None)):
+        resource_type = instance.block.labels[0]
+        value = _evaluated(instance)
+        shape = mapping.arm_shape(resource_type, plain(value, deployment.budget))
+        if mapping.is_dapr_component(shape.get("type")):
+            components.append(dig(shape, "properties"))
+        elif mapping.is_app_or_job(shape.get("type")):
+            is_update = mapping.is_update(resource_type)
+            if not (is_update and instance.is_off):
+                parts = [Evaluated(instance, value)]
+                declared.append(Declared(instance.address, shape, parts, is_update))
+    merged = with_updates(declared, _referred_to)
+    return with_actor_stores([_resource(item, parameter_file) for item in merged], components)
+
+
+def may_lead_to_app(module: Module) -> bool:
+    """Return whether a module, or one that it calls, may declare an app or a job."""
+    return any(
+        _types_in(item)
+        or any(may_deploy_app(call) for call in item.calls if not item.local_module(call))
+        for item in (module, *module.reached())
+    )
+
+
+def _types_in(module: Module) -> list[str]:
+    wanted = [*mapping.AZURERM_TYPES, *(mapping.AZAPI_TYPES if module.mentions_azapi_app else ())]
+    return [name for name in wanted if name in module.labels("resource")]
+
+
+def _instances(scope: Scope) -> Iterator[Instance]:
+    module = scope.module
+    for resource_type in _types_in(module):
+        for block in module.blocks("resource", resource_type):
+            if len(block.labels) == 2 and _may_be_ours(scope, block):
+                yield from scope.instances(block)
+    for call in module.calls:
+        called = scope.called_module(call)
+        if called is None:
+            if may_deploy_app(call):
+                module.files.skipped[skipped_call(call)] = None
+        elif may_lead_to_app(called) or (called.calls and scope.deployment.root.has_downloads):
+            for instance in scope.instances(call):
+                if len(instance.lineage) > DEEPEST_CALLS:
+                    raise LimitError(f"calls modules past the limit of {DEEPEST_CALLS} levels")
+                yield from _instances(scope.child(instance, called))
+
+
+def _may_be_ours(scope: Scope, block: Block) -> bool:
+    """Return False for an azapi resource of another type, so that its body is not evaluated."""
+    if block.labels[0] not in mapping.AZAPI_TYPES:
+        return True
+    for instance in scope.instances(block):
+        arm_type = instance.attribute("type").data
+        if mapping.is_app_or_job(arm_type) or mapping.is_dapr_component(arm_type):
+            return True
+        if isinstance(arm_type, Unknown) and "/" not in arm_type:
+            reason = f"The type of {'.'.join(block.labels)} is not known."
+            fix = f"Give its inputs with --parameters, or {GIVE_A_PLAN}."
+            scope.module.files.skip(block.span.file, reason, fix, block.span.line)
+    return False
+
+
+def _evaluated(instance: Instance) -> Value:
+    value = instance.evaluator.body(instance.block, IGNORED)
+    body = value.data.get("body")
+    if body and isinstance(body.data, str):  # azapi 1.x takes JSON text.
+        try:
+            value.data["body"] = functions.call("jsondecode", [body], instance.evaluator.budget)
+        except EvaluationError:
+            value.data["body"] = unknown("body")
+    return value
+
+
+def _referred_to(
+    update: Declared[Evaluated], targets: list[Declared[Evaluated]]
+) -> list[Declared[Evaluated]]:
+    wanted = update.shape.get("id")
+    if wanted is None:  # It gives the name and the parent instead.
+        return [item for item in targets if item.shape.get("name") == update.shape.get("name")]
+    return [item for item in targets if item.parts[0].instance.resource_id == wanted]
+
+
+def _resource(item: Declared[Evaluated], parameter_file: str | None) -> Resource:
+    origin = TerraformOrigin(item.parts)
+    instance = item.parts[0].instance
+    return read_resource(
+        item.shape,
+        origin.start[0],
+        "partial" if item.is_update else "whole",
+        form="template",
+        alias=item.address,
+        short_names=_short_names(instance),
+        origin=origin,
+        parameter_file=parameter_file,
+        switched_off=any(step.is_off for step in instance.lineage),
+        workload_profile_type=_profile_type(item, instance.scope.deployment),
+        source_findings=list(_stray_settings(item.parts[0])),
+    )
+
+
+def _short_names(instance: Instance) -> list[str]:
+    """Return the keys of `for_each`, the module calls from the innermost, and the resource label."""
+    *calls, own = instance.lineage
+    keys = [step.key for step in reversed(instance.lineage) if type(step.key) is str]
+    labels = [step.block.labels[-1] for step in (*reversed(calls), own)]
+    return [*keys, *labels]
+
+
+def _profile_type(item: Declared[Evaluated], deployment: Deployment) -> str | None:
+    """Return the type of the workload profile, if the source declares the environment."""
+    properties = dig(item.shape, "properties")
+    name = dig(properties, "workloadProfileName")
+    environment = deployment.identified.get(str(dig(properties, "environmentId")))
+    if environment is None or type(name) is not str:
+        return None
+    profiles = environment.evaluator.blocks(environment.block, "workload_profile")
+    for profile in plain(profiles, deployment.budget):
+        profile_type = dig(profile, "workload_profile_type")
+        if dig(profile, "name") == name and type(profile_type) is str:
+            return profile_type
+    return None
+
+
+def _stray_settings(part: Evaluated) -> Iterator[Finding]:
+    block = part.instance.block
+    if block.labels[0] != mapping.APP:
+        return
+    for holder in (block, *(nested for nested in block.blocks if nested.type == "template")):
+        names = [*holder.attributes, *(nested.generated_type for nested in holder.blocks)]
+        for name in dict.fromkeys(filter(_SCALE_WORD.search, names)):
+            if holder is block or name not in _SCALE_SETTINGS:
+                where = "at the top" if holder is block else "in its template"
+                yield Finding(
+                    "scale-block-misplaced",
+                    f"{mapping.APP} takes no '{name}' {where}, so Terraform refuses it.",
+                    "Write min_replicas, max_replicas and blocks such as custom_scale_rule "
+                    "directly in the template block.",
+                    fatal=True,
+                    key=name,
+                )

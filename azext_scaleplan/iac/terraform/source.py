@@ -1,0 +1,150 @@
+"""Reads Terraform source, with no `terraform` binary, plan or login."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...definition.arm import dig
+from ...definition.errors import InputError
+from ...definition.resource import Resource, read_resource
+from ...files.documents import DEEPEST_NESTING
+from ..contents import Contents, Options
+from ..templates.limits import LimitError
+from . import mapping
+from .environments import VARIABLE_SUFFIXES, VariableFiles
+from .modules import GIVE_A_PLAN, Files, Module
+from .origin import Evaluated, TerraformOrigin
+from .parser import Parser
+from .resources import IGNORED, may_lead_to_app, resources_of
+from .scope import Deployment, Instance, Scope
+from .syntax import Block
+from .values import plain
+
+_NO_APP = "is Terraform source that declares no container app or job."
+_TOO_DEEP = f"is nested deeper than the limit of about {DEEPEST_NESTING} levels"
+
+
+def read_terraform(paths: Sequence[str], options: Options) -> Contents:
+    """Return the apps and jobs of the root modules among these .tf and .tfvars files."""
+    listed: dict[str, list[str]] = {}
+    for path in paths:
+        if not path.endswith(VARIABLE_SUFFIXES):
+            listed.setdefault(str(Path(path).parent), []).append(path)
+    files = Files(Parser(options.cache_folder), listed)
+    modules = list(dict.fromkeys(filter(None, map(files.module, listed))))
+    variable_paths = [path for path in paths if path.endswith(VARIABLE_SUFFIXES)]
+    return _contents(files, modules, variable_paths, options)
+
+
+def read_terraform_text(text: str, name: str, options: Options) -> Contents:
+    """Return the apps and jobs of one text: a whole file, or the scale settings of one of them."""
+    files = Files(Parser(options.cache_folder), {})
+    module = Module(files, ".", {name: text})
+    try:
+        fragment = _completed(files.parser.file(text, name))
+        if fragment is None:
+            return _contents(files, [module], [], options)
+        return Contents([_fragment_resource(fragment, module, options)], parameters=_names([module]))
+    except LimitError as error:
+        raise InputError(f"{name} {error}.") from None
+    except RecursionError:
+        raise InputError(f"{name} {_TOO_DEEP}.") from None
+
+
+def _contents(
+    files: Files, modules: list[Module], variable_paths: list[str], options: Options
+) -> Contents:
+    roots = _roots(modules)
+    wanted = [root for root in roots if may_lead_to_app(root) or root.has_downloads]
+    variable_files = VariableFiles(files, variable_paths, roots)
+    given = options.parameters
+    resources = []
+    for root in wanted:
+        try:
+            for file, variables in variable_files.environments(root, given.tfvars, given.assignments):
+                deployment = Deployment(
+                    root=root,
+                    variables=variables,
+                    boundary=_boundary(root, modules),
+                    lacks_caller=not variables and _is_for_calling(root),
+                )
+                resources += resources_of(deployment, file)
+        except (LimitError, RecursionError) as error:
+            problem = error if isinstance(error, LimitError) else _TOO_DEEP
+            fix = f"To check its apps, {GIVE_A_PLAN}."
+            files.skip(min(root.texts), f"The configuration {problem}.", fix)
+    return Contents(
+        resources=resources, skipped=list(files.skipped), parameters=_names(roots), instead=_NO_APP
+    )
+
+
+def _names(roots: list[Module]) -> set[str]:
+    return {name.lower() for root in roots for name in root.labels("variable")}
+
+
+def _roots(modules: list[Module]) -> list[Module]:
+    """Return the modules that no other calls. One that is called is checked through its callers."""
+    below = {module: module.reached() for module in modules}
+    # Modules that call each other in a circle stay, to be refused at the limit on depth.
+    called = {item for module in modules if module not in below[module] for item in below[module]}
+    return [module for module in modules if module not in called]
+
+
+def _is_for_calling(root: Module) -> bool:
+    """Return whether a module that nothing calls is meant to be called, and not deployed."""
+    is_configured = root.labels("provider") or root.labels("backend")
+    return not is_configured and "modules" in Path(root.folder).resolve().parts[-3:]
+
+
+def _boundary(root: Module, modules: list[Module]) -> Path:
+    """Return the repository around a root, or else the folder that holds all the modules."""
+    folder = Path(root.folder).resolve()
+    for parent in (folder, *folder.parents):
+        if (parent / ".git").exists():
+            return parent
+    return Path(os.path.commonpath([Path(module.folder).resolve() for module in modules]))
+
+
+def _completed(text: Block) -> Block | None:
+    """Return the resource block around a pasted part of one, or None if the text is not a part."""
+    names = {*text.attributes, *(block.generated_type for block in text.blocks)}
+
+    def within(*types: str) -> Block:
+        block = text
+        for block_type in reversed(types):
+            block = Block(text.span, blocks=[replace(block, type=block_type)])
+        return block
+
+    if "event_trigger_config" in names:
+        resource_type, body = mapping.JOB, text
+    elif "template" in names:
+        resource_type, body = mapping.APP, text
+    elif "scale" in names:
+        resource_type, body = mapping.JOB, within("event_trigger_config")
+    elif names & {"min_executions", "max_executions", "rules"}:
+        resource_type, body = mapping.JOB, within("event_trigger_config", "scale")
+    elif names & {*mapping.APP_SCALE_NAMES.values(), *mapping.RULE_BLOCKS.values()}:
+        resource_type, body = mapping.APP, within("template")
+    else:
+        return None
+    return replace(body, type="resource", labels=[resource_type, "pasted"])
+
+
+def _fragment_resource(block: Block, module: Module, options: Options) -> Resource:
+    given = options.parameters
+    variable_files = VariableFiles(module.files, [], [module])
+    (environment,) = variable_files.environments(module, given.tfvars, given.assignments)
+    deployment = Deployment(module, environment.variables, _boundary(module, [module]))
+    scope = Scope(deployment, module, None)
+    value = scope.evaluator.body(block, IGNORED)
+    shape = mapping.arm_shape(block.labels[0], plain(value, deployment.budget))
+    # A part does not show that the rest is missing.
+    properties = dig(shape, "properties")
+    for holder in (shape, properties["configuration"]):
+        for key in ("identity", "secrets", "ingress"):
+            if not holder.get(key):
+                holder.pop(key, None)
+    instance = Instance(scope, block, None, scope.evaluator)
+    origin = TerraformOrigin([Evaluated(instance, value)])
+    return read_resource(shape, block.span.file, "partial", form="template", origin=origin)
