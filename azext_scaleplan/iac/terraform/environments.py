@@ -78,7 +78,8 @@ class VariableFiles:
         around = next((folder for folder in folders if self._files.is_listed(folder)), None)
         if around is not None:
             owners = [root for root in self._roots if located[root] == around]
-            return owners if owners and self._declared_share(path, owners[0]) else []
+            # An empty file is an environment that takes the defaults.
+            return [r for r in owners if self._declared_share(path, r) or not self._values(path)]
         for folder in folders:
             near = [root for root in self._roots if located[root].is_relative_to(folder)]
             if owners := [root for root in near if self._declared_share(path, root) > 0.5]:

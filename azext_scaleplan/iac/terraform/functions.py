@@ -242,9 +242,11 @@ def _format(_: Budget, pattern: Value, *arguments: Value) -> Value:
     for position, piece in enumerate(_VERB.split(as_text(pattern.data))):
         if position % 2 == 0 or piece == "%%":
             parts.append(Value(piece.replace("%%", "%")))
-        elif (item := waiting.pop(0)).is_unknown or piece == "%s":
-            parts.append(item)
-        elif piece == "%v" and isinstance(item.data, str | int):
+        elif (
+            (item := waiting.pop(0)).is_unknown
+            or piece == "%s"
+            or (piece == "%v" and isinstance(item.data, str | int))
+        ):
             parts.append(item)
         elif _PADDED_NUMBER.fullmatch(piece):
             parts.append(Value(piece % as_number(item.data)))

@@ -19,7 +19,8 @@ SOURCE_SUFFIXES = (".tf", ".tofu")
 GIVE_A_PLAN = "give the output of `terraform show -json` for a plan"
 
 _BLOCK_START = re.compile(
-    r'(?:^|\*/)[ \t]*(resource|data|module|variable|output|locals|provider|backend)\b[ \t]*"?([\w-]*)',
+    r"(?:^|\*/)[ \t]*(resource|data|module|variable|output|locals|provider|backend)\b"
+    r'[ \t]*"?([\w-]*)',
     re.MULTILINE,
 )
 _AZAPI_TYPE = re.compile(

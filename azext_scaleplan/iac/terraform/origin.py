@@ -63,7 +63,8 @@ class TerraformOrigin:
         for scale in map(_scale_block, reversed(self.parts)):
             for key in ("rules", *mapping.RULE_BLOCKS.values()):
                 rules = _at(scale, key)
-                for rule in rules.data if rules and isinstance(rules.data, list) else ():
+                listed: list[Value] = rules.data if rules and isinstance(rules.data, list) else []
+                for rule in listed:
                     if (own_name := _at(rule, "name")) and own_name.data == name:
                         return rule
         return None
@@ -120,7 +121,7 @@ def _rule_holders(rule: Value | None) -> Iterator[Value | None]:
 
 
 def _pointed_at(value: Value) -> Span | None:
-    """Return the place to show for a value: the caller's argument, or else the line that uses it."""
+    """Return the caller's argument that sets a value, or else the line that uses the value."""
     written, used = value.span, value.entry or value.span
     is_passed = written and used and Path(written.file).parent != Path(used.file).parent
     if written and is_passed and written.file.endswith(SOURCE_SUFFIXES):

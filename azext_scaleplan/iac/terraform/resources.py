@@ -91,11 +91,16 @@ def _may_be_ours(scope: Scope, block: Block) -> bool:
         arm_type = instance.attribute("type").data
         if mapping.is_app_or_job(arm_type) or mapping.is_dapr_component(arm_type):
             return True
-        if isinstance(arm_type, Unknown) and "/" not in arm_type:
+        if isinstance(arm_type, Unknown) and "/" not in arm_type and _has_app_body(instance):
             reason = f"The type of {'.'.join(block.labels)} is not known."
             fix = f"Give its inputs with --parameters, or {GIVE_A_PLAN}."
             scope.module.files.skip(block.span.file, reason, fix, block.span.line)
     return False
+
+
+def _has_app_body(instance: Instance) -> bool:
+    values = plain(_evaluated(instance), instance.evaluator.budget)
+    return dig(values, "body", "properties", "template") is not None
 
 
 def _evaluated(instance: Instance) -> Value:
@@ -137,7 +142,7 @@ def _resource(item: Declared[Evaluated], parameter_file: str | None) -> Resource
 
 
 def _short_names(instance: Instance) -> list[str]:
-    """Return the keys of `for_each`, the module calls from the innermost, and the resource label."""
+    """Return the `for_each` keys, the module calls from the innermost, and the resource's label."""
     *calls, own = instance.lineage
     keys = [step.key for step in reversed(instance.lineage) if type(step.key) is str]
     labels = [step.block.labels[-1] for step in (*reversed(calls), own)]

@@ -173,7 +173,7 @@ class Scope:
         collection = self.evaluator.attribute(block.attributes["for_each"])
         if not isinstance(collection.data, list | dict):
             return [self._stand_in(block, is_off=False)]
-        instances = []
+        instances: list[Instance] = []
         for key, item in members(collection):
             key = item if isinstance(collection.data, list) else key
             # An unknown key keeps its text, so that two of them have two addresses.
@@ -241,7 +241,9 @@ class Scope:
     def _path(self, name: str) -> Value:
         if name != "module":
             return Value(".")
-        return Value(Path(os.path.relpath(self.module.folder, self.deployment.root.folder)).as_posix())
+        return Value(
+            Path(os.path.relpath(self.module.folder, self.deployment.root.folder)).as_posix()
+        )
 
     def _declared(self, block_type: str, *labels: str) -> Value:
         """Return what a reference to a resource, a data source or a module call stands for."""
@@ -251,7 +253,9 @@ class Scope:
 
         def reference(instance: Instance) -> Value:
             is_module = block_type == "module"
-            return Value(Reference(partial(self._output, instance) if is_module else instance.attribute))
+            return Value(
+                Reference(partial(self._output, instance) if is_module else instance.attribute)
+            )
 
         instances = self.instances(block)
         if instances[0].key is None:

@@ -45,7 +45,9 @@ def read_terraform_text(text: str, name: str, options: Options) -> Contents:
         fragment = _completed(files.parser.file(text, name))
         if fragment is None:
             return _contents(files, [module], [], options)
-        return Contents([_fragment_resource(fragment, module, options)], parameters=_names([module]))
+        return Contents(
+            [_fragment_resource(fragment, module, options)], parameters=_names([module])
+        )
     except LimitError as error:
         raise InputError(f"{name} {error}.") from None
     except RecursionError:
@@ -62,7 +64,9 @@ def _contents(
     resources = []
     for root in wanted:
         try:
-            for file, variables in variable_files.environments(root, given.tfvars, given.assignments):
+            for file, variables in variable_files.environments(
+                root, given.tfvars, given.assignments
+            ):
                 deployment = Deployment(
                     root=root,
                     variables=variables,
