@@ -1,7 +1,6 @@
 """Reads --load as the flags say."""
 
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 from ..definition.errors import InputError
 from ..definition.recorded import Recorded
@@ -13,12 +12,24 @@ from .flags import Options
 
 
 def hints_of(options: Options, default_zone: str | None = None) -> Hints:
-    given: dict[str, Any] = {
-        field.name: options.given[field.name]
-        for field in fields(Hints)
-        if field.name in options.given
-    }
-    return Hints(**given, default_zone=default_zone)
+    return Hints(
+        sheet=options.sheet,
+        decimal_mark=options.decimal_mark,
+        time_column=options.time_column,
+        time_unit=options.time_unit,
+        date_order=options.date_order,
+        time_zone=options.time_zone,
+        default_zone=default_zone,
+        load_column=options.load_column,
+        load_kind=options.load_kind,
+        load_series=options.load_series,
+        load_interval=options.load_interval,
+        load_gaps=options.load_gaps,
+        token_columns=options.token_columns,
+        processing_time=options.processing_time,
+        processing_column=options.processing_column,
+        processing_unit=options.processing_unit,
+    )
 
 
 def read_load(options: Options, default_zone: str | None = None) -> Recorded:

@@ -21,7 +21,7 @@ _PARTS = (
     r"status\w*|code|result|success|revision\w*|pod\w*|replica\w*|instance|partition\w*|method"
     "|path|url|route|endpoint|operation|priority"
 )
-_TOTAL = re.compile(r"(?i)\W*((grand |sub ?|_)?totals?|all|aggregated?|overall|sum|gesamt)\W*|\*")
+TOTAL = re.compile(r"(?i)\W*((grand |sub ?|_)?totals?|all|aggregated?|overall|sum|gesamt)\W*|\*")
 
 
 def not_arrivals(source: str, name: str, role: Role, doubt: str = "") -> InputError:
@@ -119,7 +119,7 @@ def added_series(
         problem = f"{source} has {len(values):,} series by {dimension}"
         pick = f"Pick with --load-series from {shown(list(values))}"
         if dimension not in chosen:
-            if any(map(_TOTAL.fullmatch, values)):
+            if any(map(TOTAL.fullmatch, values)):
                 raise InputError(f"{problem}, and one is the total of the others. {pick}.")
             if not is_part(dimension) and ALL not in wanted:
                 raise InputError(f"{problem}. {pick}, or add them up with --load-series all.")

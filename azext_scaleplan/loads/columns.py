@@ -10,10 +10,11 @@ from ..definition.time_series import TimeSeries
 from . import headings
 from .arrival_metrics import WHAT_TO_GIVE, is_part, not_arrivals
 from .headings import Role, counts_work, is_rate, is_statistic, is_sum, role_of, says
-from .hints import COUNT, MESSAGES, RUNNING_TOTAL, LoadKind
+from .hints import COUNT, MESSAGES, RATES, RUNNING_TOTAL, LoadKind
 from .intervals import known_steps
 from .tables import Kind, Table, kind_of
 from .timeline import Timeline
+from .times import read_times
 
 Roles = Mapping[int, Role]
 
@@ -82,7 +83,7 @@ class _Evidence:
         self.describes_messages = bool(
             self.having(*_OF_A_MESSAGE) or hints.token_columns or hints.processing_column
         )
-        self.has_ids = any(says(heading, "(id|uuid|guid)$") for heading in table.header)
+        self.has_ids = table.headed("(id|uuid|guid)$") is not None
         measures = map(table.heading, self.having(*_OF_A_MESSAGE, Role.OTHER))
         self.has_summaries = any(is_sum(heading) or is_statistic(heading) for heading in measures)
         self.is_paced = timeline.interval is not None and not timeline.repeats
@@ -164,8 +165,8 @@ def _refuse_unreadable_counts(table: Table) -> None:
 
 
 def _one_of(table: Table, columns: list[int]) -> list[int]:
-    for is_worse in (is_statistic, is_rate):
-        columns = [column for column in columns if not is_worse(table.heading(column))] or columns
+    columns = table.preferring(columns, lambda heading: not is_statistic(heading))
+    columns = table.preferring(columns, lambda heading: not is_rate(heading))
     if len(columns) > 1:
         raise InputError(
             f"{table.name} has several columns that may count arrivals. Name one, or several to "
@@ -219,28 +220,44 @@ class Meaning(NamedTuple):
 
 
 def meaning_of(
-    table: Table, column: int, series: Sequence[TimeSeries], interval: float | None
+    table: Table, column: int, series: Sequence[TimeSeries], timeline: Timeline
 ) -> Meaning:
     """Return what the numbers are. Refuse what looks like one kind and is named as another."""
     if table.hints.load_kind:
         return Meaning(table.hints.load_kind)
     heading, context = table.heading(column), _context(table, column)
-    label = f"{table.name}: {table.label(column)}"
-    named = headings.kind_named(heading)
-    if rolling := next(filter(headings.is_rolling, (heading, context)), None):
-        if not named:
-            return Meaning(COUNT, _window(rolling, label))
-    if named:
-        is_count = named != RUNNING_TOTAL and "per" in headings.words(heading).split()
-        return Meaning(COUNT if is_count and headings.period_named(heading) == interval else named)
+    label, interval = f"{table.name}: {table.label(column)}", timeline.interval
+    if named := headings.kind_named(heading):
+        is_count = named in RATES and says(heading, "per") and interval == RATES[named]
+        return Meaning(COUNT if is_count else named)
+    # A table in long form has the query among its labels.
+    queries = [q for c in table.label_columns() if "[" in (q := table.columns[c].sample[0])]
+    if rolling := next(filter(headings.is_rolling, (heading, context, *queries)), None):
+        return Meaning(COUNT, _window(rolling, label))
     if not _is_per_interval(heading, context, interval, label):
         _require_plain_counts(heading, series, label)
-    return Meaning(COUNT)
+    return Meaning(COUNT, _window_from_ends(table, timeline))
+
+
+def _window_from_ends(table: Table, timeline: Timeline) -> float | None:
+    """Return the rows' spacing if their times end intervals. Refuse intervals that overlap."""
+    end = table.headed("(window|interval|period|bucket|bin) end|^end( time)?$")
+    if end is None or table.columns[end].kind is not Kind.DATE or not timeline.interval:
+        return None
+    if end in timeline.columns:
+        return timeline.interval
+    length = read_times(table, [end]).seconds[0] - timeline.seconds[0] - (timeline.epoch or 0)
+    if timeline.epoch and length >= 2 * timeline.interval:
+        raise InputError(
+            f"{table.name}: its intervals overlap, so it counts a message several times. Export "
+            f"intervals that do not, or give {_KINDS}."
+        )
+    return None
 
 
 def _window(heading: str, label: str) -> float:
     window = headings.period_named(heading)
-    if not window or re.search(r"[*/]", re.sub(r"\{.*?\}", "", heading[:1000])):
+    if not window or re.search(r"[*/]", headings.without_labels(heading)):
         raise InputError(
             f"{label} is a sum over a window of unknown length, so its rows may overlap. Put the "
             f"length in the heading, as in 'requests (rolling 5m)', or give {_KINDS}."
@@ -250,12 +267,13 @@ def _window(heading: str, label: str) -> float:
 
 def _is_per_interval(heading: str, context: str, interval: float | None, label: str) -> bool:
     """Return whether the count is said to be of one interval. Refuse a count of another period."""
-    period = headings.period_named(heading)
     if says(f"{heading} {context}", "per (interval|bin|bucket|period|step)"):
         return True
-    if interval and interval == (period or headings.period_named(context)):
-        return is_rate(f"{heading} {context}")
-    if period and interval:
+    # A title such as "Last 24 hours" is the span of the file, and not of a row.
+    period = headings.period_named(context if is_rate(context) and not is_sum(heading) else "")
+    if (period := headings.period_named(heading) or period) and interval:
+        if period == interval:
+            return is_rate(f"{heading} {context}")
         raise InputError(
             f"{label} seems to be a rate or a sum for {prose.duration(period)}, but the rows are "
             f"{prose.duration(interval)} apart. Put 'rolling' in the heading if so, or give "

@@ -16,8 +16,8 @@ from ..definition.time_series import TimeSeries
 from .arrival_metrics import ALL
 from .columns import Meaning, meaning_of
 from .details import Detail, Details
-from .hints import COUNT, RUNNING_TOTAL
-from .intervals import Grid, grid_of, recorded_counts, summed
+from .hints import COUNT, RATES, RUNNING_TOTAL
+from .intervals import Grid, grid_of, recorded_counts, steps_between, summed
 from .tables import Table
 from .timeline import Timeline
 from .times import of_rows
@@ -46,7 +46,7 @@ def read_counts(
         return [TimeSeries(of_rows(timeline.seconds, g), of_rows(by_row, g)) for g in groups]
 
     def means(detail: Detail) -> "array[float]":
-        if detail.is_total and meaning != Meaning(COUNT):
+        if detail.is_total and meaning.kind != COUNT:
             raise InputError(
                 f"{table.name}: sums of tokens or of time need a count beside them. Give "
                 "--token-columns none or --processing-column none."
@@ -57,7 +57,7 @@ def read_counts(
         return array("d", (_mean(amounts[slot], weights[slot], count) for slot, count in pairs))
 
     by_column = {column: split(values[column]) for column in columns}
-    meaning, *others = {meaning_of(table, c, by_column[c], timeline.interval) for c in columns}
+    meaning, *others = {meaning_of(table, c, by_column[c], timeline) for c in columns}
     if others:
         raise UsageError(f"--load-column: {table.labels(columns)} are not of one kind.")
     grid = grid_of(table.name, timeline.rising, meaning.kind, table.hints)
@@ -70,19 +70,31 @@ def read_counts(
 def _on_grid(
     table: Table, timeline: Timeline, grid: Grid, series: Sequence[TimeSeries], meaning: Meaning
 ) -> Recorded:
-    kind, window = meaning
-    epoch = timeline.epoch
-    if window:
-        spacing = timeline.interval or grid.interval
-        if window != grid.interval or spacing != grid.interval:
-            kind = "per-second"
-            series = [replace(one, values=[n / window for n in one.values]) for one in series]
-        # A row's interval is put in the middle of its window, which ends at the row's time.
-        epoch = epoch and epoch - (window + spacing) / 2
+    (kind, window), spacing = meaning, timeline.interval or grid.interval
+    if window and window != spacing:
+        kind, series = "per-second", [_divided(one, window) for one in series]
+    # A row's interval is put in the middle of its window, which ends at the row's time.
+    epoch = timeline.epoch - (window + spacing) / 2 if window and timeline.epoch else timeline.epoch
+    if kind in RATES and len(series) > 1:
+        _require_aligned(grid, series)
     recorded = recorded_counts(grid, series, kind, table.hints)
     if kind == COUNT and not table.hints.load_gaps:
         _require_mostly_known(grid, timeline, series, len(recorded.seconds))
     return replace(recorded, epoch=epoch)
+
+
+def _divided(series: TimeSeries, divisor: float) -> TimeSeries:
+    return replace(series, values=[value / divisor for value in series.values])
+
+
+def _require_aligned(grid: Grid, series: Sequence[TimeSeries]) -> None:
+    """Refuse rates that were sampled in turn, since each would count for only part of the time."""
+    step = min(min(steps_between(one.seconds), default=math.inf) for one in series) / 1000
+    if grid.interval * 1.5 < step < math.inf:
+        raise InputError(
+            f"{grid.source}: its series are sampled at different times. Give the time between "
+            f"the rows of one series, as in --load-interval {step:g}s."
+        )
 
 
 def _require_mostly_known(

@@ -78,12 +78,15 @@ class Details:
     def _headed(self, role: Role, flag: str) -> list[int]:
         """Return the one column whose heading gives it this role, if there is one."""
         table = self._table
-        found = {c: table.heading(c) for c in self._roles if self._roles[c] is role}
-        columns = [c for c, heading in found.items() if is_mean(heading) or not is_rate(heading)]
+        columns = [
+            c for c in self._roles if self._roles[c] is role and _is_amount(table.heading(c))
+        ]
         if self._counted:
             columns = self._sums_and_means(columns, flag)
-        columns = [c for c in columns if not is_statistic(found[c])] or columns
-        columns = [c for c in columns if says(found[c], "processing|service|work")] or columns
+        columns = table.preferring(columns, lambda heading: not is_statistic(heading))
+        columns = table.preferring(
+            columns, lambda heading: says(heading, "processing|service|work")
+        )
         if len(columns) > 1:
             raise InputError(
                 f"{table.name} has several columns that may be {role.value}. Pick with {flag} "
@@ -132,6 +135,10 @@ class Details:
         sentence = f"Its mean stands in for {label} in {prose.counted(missing, 'rows')}."
         self._assumed.append(Assumption("mean-for-missing", sentence))
         return array("d", (mean if math.isnan(value) else value for value in values))
+
+
+def _is_amount(heading: str) -> bool:
+    return is_mean(heading) or not is_rate(heading)
 
 
 def _with_three_parts(table: Table, column: int) -> Table:

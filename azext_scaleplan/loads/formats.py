@@ -110,7 +110,7 @@ def _delimited(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]
             if any(cells := list(map(str.strip, row))):
                 if cells[-1].endswith(_END) and cells != [_END]:
                     raise InputError(f"{name}, line {line}: a quote is never closed.")
-                if not _COMMENT.match(cells[0]):
+                if not _COMMENT.match(cells[0]) or Kind.DATE in map(kind_of, cells[1:]):
                     yield line, cells
             line = reader.line_num + 1
     except csv.Error:

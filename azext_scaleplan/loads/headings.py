@@ -127,9 +127,14 @@ def words(heading: str) -> str:
     return " ".join(_split(word[:40]) or word for word in found)
 
 
+def without_labels(heading: str) -> str:
+    """Return the heading without PromQL's {labels}, whose values may be any text."""
+    return re.sub(r"\{.*?\}", " ", heading[:1000])
+
+
 def says(heading: str, pattern: str) -> bool:
-    """Return whether the heading has one of these words or phrases, outside PromQL's labels."""
-    return bool(re.search(rf"\b(?:{pattern})\b", words(re.sub(r"\{.*?\}", " ", heading[:1000]))))
+    """Return whether the heading has one of these words or phrases."""
+    return bool(re.search(rf"\b(?:{pattern})\b", words(without_labels(heading))))
 
 
 def same_name(one: str, other: str) -> bool:
@@ -153,14 +158,14 @@ def kind_named(heading: str) -> LoadKind | None:
     if says(heading, "cumulative|cumul|cum|cumsum|running (total|sum|count)|so far|to date"):
         return RUNNING_TOTAL
     # PromQL's rate is per second, unless the query goes on to multiply it.
-    if re.fullmatch(r"[^*/]*\bi?rate ?\([^*/]*", re.sub(r"\{.*?\}", "", heading[:1000])):
+    if re.fullmatch(r"[^*/]*\bi?rate ?\([^*/]*", without_labels(heading)):
         return "per-second"
     return next((kind for kind, pattern in _RATES.items() if says(heading, pattern)), None)
 
 
 def period_named(heading: str) -> float | None:
     """Return the seconds of a period such as "per minute", "last 5 min" or PromQL's [1h30m]."""
-    text = words(re.sub(r"\{.*?\}|:\w*\]|\),.*", " ", heading[:1000]))
+    text = words(re.sub(r":\w*\]|\),.*", " ", without_labels(heading)))
     lead = r"(?:\b(?:per|last|past|rolling|trailing) |(?<![0-9])([0-9]+) ?)"
     parts = [
         int(number or 1) * unit.seconds

@@ -64,8 +64,8 @@ def usual_step(seen: Counter[int]) -> int:
 
 def even_interval(steps: Sequence[int]) -> float | None:
     """Return the seconds between rows that lie on a grid, give or take gaps and jitter."""
-    if not (seen := Counter(steps)):
-        return None
+    if len(seen := Counter(steps)) < 2:
+        return steps[0] / 1000 if steps else None
     least, usual = min(seen), usual_step(seen)
     if any(step % least for step in seen):
         return _jittered_interval(seen, usual)

@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain, islice
 
 from ..definition.assumptions import Assumption
@@ -36,20 +36,25 @@ _TIME_UNIT = "^(s|secs?|seconds|ms|min|minutes|h|utc|local|iso.*|(yy|dd|hh|mm).*
 def table_of(source: Rows, name: str, hints: Hints, headings: Collection[str] = ()) -> Table:
     """Return the table. Its header is the last row with one of `headings`, if any row has one."""
     sample = list(islice(source.rows, SAMPLE_ROWS))
-    if any(any(cells[_MOST_COLUMNS:]) for _, cells in sample):
-        raise InputError(f"{name} is over the limit of {_MOST_COLUMNS:,} columns.")
-    layout = _Layout([cells[:_MOST_COLUMNS] for _, cells in sample], name, headings)
+    layout = _Layout([cells for _, cells in sample], name, headings)
     columns, lines = [Column() for _ in layout.header], array("I")
     rows = (row for row in chain(sample[layout.first :], source.rows) if row[1] != layout.header)
-    left_out = []
-    for chunk, is_last in _chunks(rows):
-        while is_last and len(chunk) > 1 and layout.is_footer(chunk[-1][1]):
-            sentence = f"The totals or remarks from line {chunk.pop()[0]} on are left out."
-            left_out = [Assumption("totals-left-out", sentence)]
+    held = list(islice(rows, _MOST_FOOTER_ROWS))  # These may turn out to be the footer.
+
+    def add(chunk: Sequence[Row]) -> None:
         lines.extend(line for line, _ in chunk)
         if len(lines) > MOST_ROWS:
             raise too_many_rows(name)
         _extend(columns, chunk, name)
+
+    while more := list(islice(rows, CHUNK_ROWS)):
+        held += more
+        add(held[:-_MOST_FOOTER_ROWS])
+        del held[:-_MOST_FOOTER_ROWS]
+    footer: list[Row] = []
+    while len(held) > 1 and layout.is_footer(held[-1][1]):
+        footer.insert(0, held.pop())
+    add(held)
     return Table(
         name,
         source.delimiter,
@@ -59,19 +64,13 @@ def table_of(source: Rows, name: str, hints: Hints, headings: Collection[str] = 
         hints,
         titles=layout.titles,
         units=layout.units,
-        comments=source.comments,
-        assumptions=left_out,
+        comments=[*source.comments, *(" ".join(cells) for _, cells in footer)],
+        assumptions=[_left_out(line) for line, _ in footer[:1]],
     )
 
 
-def _chunks(rows: Iterator[Row]) -> Iterator[tuple[list[Row], bool]]:
-    """Return the rows in chunks, each with whether it is the last. That one has any footer."""
-    held = list(islice(rows, _MOST_FOOTER_ROWS))
-    while some := list(islice(rows, CHUNK_ROWS)):
-        held += some
-        yield held[:-_MOST_FOOTER_ROWS], False
-        del held[:-_MOST_FOOTER_ROWS]
-    yield held, True
+def _left_out(line: int) -> Assumption:
+    return Assumption("totals-left-out", f"The totals or remarks from line {line} on are left out.")
 
 
 def _extend(columns: Sequence[Column], rows: Sequence[Row], name: str) -> None:
@@ -90,6 +89,11 @@ def _extend(columns: Sequence[Column], rows: Sequence[Row], name: str) -> None:
             raise InputError(f"{name} is not CSV text.")
 
 
+def _shape(cells: Sequence[str]) -> frozenset[int]:
+    """Return the columns in which the row has a number or a time."""
+    return frozenset(column for column, cell in enumerate(cells) if is_value(cell))
+
+
 def _is_total(cells: Sequence[str]) -> bool:
     return any(_TOTALS.fullmatch(words(cell)) for cell in cells)
 
@@ -98,22 +102,27 @@ class _Layout:
     """Where the parts of a table lie among the first rows of a file."""
 
     def __init__(self, rows: list[list[str]], name: str, headings: Collection[str]) -> None:
-        self._rows = rows
-        # A row's shape is the set of columns in which it has a number or a time.
-        self._shapes = [frozenset(i for i, c in enumerate(cells) if is_value(c)) for cells in rows]
+        if any(any(cells[_MOST_COLUMNS:]) for cells in rows):
+            raise InputError(f"{name} is over the limit of {_MOST_COLUMNS:,} columns.")
+        self._rows = rows = [cells[:_MOST_COLUMNS] for cells in rows]
+        self._shapes = list(map(_shape, rows))
         if not any(self._shapes):
             raise InputError(
                 f"{name} has no rows with a time, such as 2027-01-04T09:00:00Z. It must be CSV, "
                 "xlsx or JSON; have az export with -o json."
             )
-        self._key, self._usual = self._key_and_usual_shape()
+        body = [row for row, shape in enumerate(self._shapes) if shape]
+        body = [row for row in body if not _is_total(rows[row])] or body
+        self._key = self._key_column(body)
+        self._usual = self._usual_shape(body)
         self.first = self._first_row()
-        header = self._header_row(headings)
+        self.titles, self.header, self.units = self._above_values(self._header_row(headings))
+
+    def _above_values(self, header: int | None) -> tuple[list[list[str]], list[str], list[str]]:
+        above = self._rows[: self.first]
         if header is None:
-            self.titles, self.header = rows[: self.first], [""] * max(map(len, rows[self.first :]))
-        else:
-            self.titles, self.header = rows[:header], rows[header]
-        self.units = rows[header + 1] if header is not None and header + 1 < self.first else []
+            return above, [""] * max(map(len, self._rows[self.first :])), []
+        return above[:header], above[header], above[header + 1] if above[header + 1 :] else []
 
     def is_footer(self, cells: Sequence[str]) -> bool:
         """Return whether a row at the end is a total or a closing remark, and not a damaged row."""
@@ -124,10 +133,8 @@ class _Layout:
         is_remark = not values and len(filled) == 1 < len(self.header) and " " in filled[0]
         return is_remark or _is_total(cells)
 
-    def _key_and_usual_shape(self) -> tuple[int, frozenset[int]]:
-        """Return the column most likely to hold the times, and the shape of most of its rows."""
-        body = [row for row, shape in enumerate(self._shapes) if shape]
-        body = [row for row in body if not _is_total(self._rows[row])] or body
+    def _key_column(self, body: Sequence[int]) -> int:
+        """Return the column most likely to hold the times."""
         scores: Counter[int] = Counter()
         for row in body:
             for column in self._shapes[row]:
@@ -135,9 +142,11 @@ class _Layout:
         for column in scores:  # Headings such as 200 or 50% must not outweigh that of the times.
             if scores[column] > 2 and any(self._names_time(r, column) for r in range(body[0] + 1)):
                 scores[column] += 3
-        key = max(sorted(scores), key=scores.__getitem__)
-        seen = Counter(self._shapes[row] for row in body if key in self._shapes[row])
-        return key, max(seen, key=lambda shape: (seen[shape] * len(shape) ** 2, len(shape)))
+        return max(sorted(scores), key=scores.__getitem__)
+
+    def _usual_shape(self, body: Sequence[int]) -> frozenset[int]:
+        seen = Counter(self._shapes[row] for row in body if self._key in self._shapes[row])
+        return max(seen, key=lambda shape: (seen[shape] * len(shape) ** 2, len(shape)))
 
     def _names_time(self, row: int, column: int) -> bool:
         cell = "".join(self._rows[row][column : column + 1])

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..definition import prose
-from ..definition.arm import dig
+from ..definition.arm import Json, dig
 from ..definition.errors import InputError
 from ..files.documents import read_documents
 from ..files.text import display_name
@@ -36,9 +36,8 @@ def read_prices(path: str, location: str | None) -> Prices:
     document = documents[0] if len(documents) == 1 else None
     items = document if isinstance(document, list) else dig(document, "Items")
     if isinstance(items, list):
-        rates, currency = _retail(
-            name, [item for item in items if isinstance(item, dict)], location
-        )
+        ours = list(filter(_is_our_meter, items))
+        rates, currency = _retail(name, _of_region(name, ours, location))
     elif isinstance(document, dict):
         rates, currency = _own(name, document)
     else:
@@ -74,24 +73,27 @@ def _own(name: str, document: Mapping[str, Any]) -> tuple[dict[str, float], str]
     return rates, currency
 
 
-def _retail(
-    name: str, items: list[dict[str, Any]], location: str | None
-) -> tuple[dict[str, float], str]:
-    items = [
-        item
-        for item in items
-        if _plain(dig(item, "meterName")) in _METERS
+def _is_our_meter(item: Any) -> bool:
+    return (
+        _plain(dig(item, "meterName")) in _METERS
         and _plain(dig(item, "serviceName")) in ("", "azure container apps")
         and _plain(dig(item, "type")) in ("", "consumption")
-    ]
+    )
+
+
+def _of_region(name: str, items: list[Json], location: str | None) -> list[Json]:
     regions = sorted(set(map(_region, items)) - {""})
-    if len(regions) > 1:
-        if region_key(location) not in regions:
-            raise InputError(
-                f"{name} has prices for several regions ({prose.candidates(regions, 5)}), and "
-                "none is known to be the app's. Save a reply that is filtered by armRegionName."
-            )
-        items = [item for item in items if _region(item) in (region_key(location), "")]
+    if len(regions) < 2:
+        return items
+    if region_key(location) not in regions:
+        raise InputError(
+            f"{name} has prices for several regions ({prose.candidates(regions, 5)}), and none is "
+            "known to be the app's. Save a reply that is filtered by armRegionName."
+        )
+    return [item for item in items if _region(item) in (region_key(location), "")]
+
+
+def _retail(name: str, items: list[Json]) -> tuple[dict[str, float], str]:
     rates = {}
     # The newest price wins, and of its tiers the first that is not free.
     items.sort(
@@ -114,7 +116,7 @@ def _region(item: Mapping[str, Any]) -> str:
 
 
 def _quantity(name: str, item: Mapping[str, Any], usual: float) -> float:
-    """The seconds, or the requests, that the item's price is for."""
+    """Return the seconds, or the requests, that the item's price is for."""
     if (text := dig(item, "unitOfMeasure")) is None:
         return usual
     if not (unit := _UNIT.fullmatch(_plain(text))) or not int(unit[1]):
@@ -140,5 +142,5 @@ def _currency(name: str, value: Any) -> str:
 
 
 def _plain(value: Any) -> str:
-    """Without the capitals and odd spaces that copying from a page brings."""
+    """Return the text without the capitals and odd spaces that copying from a page brings."""
     return " ".join(unicodedata.normalize("NFKC", str(value or "")).lower().split())

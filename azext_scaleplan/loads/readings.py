@@ -28,8 +28,7 @@ def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) ->
     named = _named_columns(table, rules)
     clock = time_columns(table, named)
     times = read_times(table, clock)
-    spare = [i for i, cells in enumerate(table.columns) if i not in {*clock, *named} and any(cells)]
-    columns = _all_columns(table, definition, named, spare)
+    columns, ignored = _all_columns(table, definition, named, clock)
     order = rising_order(times.seconds)
     first = times.seconds[order[0]]
     seconds = [times.seconds[row] - first for row in order]
@@ -42,7 +41,7 @@ def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) ->
         {rule.key: _held(table, column, rule, order, seconds) for column, rule in columns.items()},
         epoch=first if times.zone else None,
         zoned=times.certain or not times.zone,
-        ignored_columns=[table.label(column) for column in spare if column not in columns],
+        ignored_columns=list(map(table.label, ignored)),
         assumptions=[*table.assumptions, *times.assumptions],
     )
 
@@ -60,19 +59,19 @@ def _named_columns(table: Table, rules: Mapping[str, Rule]) -> dict[int, Rule]:
 
 
 def _all_columns(
-    table: Table, definition: Definition, named: dict[int, Rule], spare: Sequence[int]
-) -> dict[int, Rule]:
-    """Return the columns named after a rule, or else the only column for the only rule."""
-    unread = [
-        r for r in definition.rules if r.scaler.kind != "schedule" and r not in named.values()
-    ]
+    table: Table, definition: Definition, named: dict[int, Rule], clock: Sequence[int]
+) -> tuple[dict[int, Rule], list[int]]:
+    """Return the rules' columns and the spare ones. The only rule's column may have any name."""
+    spare = table.filled_columns([*clock, *named])
+    rules = (rule for rule in definition.rules if rule.scaler.kind != "schedule")
+    unread = [rule for rule in rules if rule not in named.values()]
     if len(spare) == len(unread) == 1 and not named:
-        return {spare[0]: unread[0]}
+        return {spare[0]: unread[0]}, []
     # With a rule left unread, a spare column is more likely misspelt than surplus.
     if unread and (spare or not named):
         problem = f"column {spare[0] + 1} names no rule" if spare else "no column names a rule"
         raise InputError(f"{table.name}: {problem}. {rule_names(definition)}")
-    return named
+    return named, spare
 
 
 def _held(

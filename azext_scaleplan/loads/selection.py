@@ -36,8 +36,7 @@ def of_one_metric(table: Table) -> Table:
     """
     values = {words(h): c for c, h in enumerate(table.header) if says(h, _AGGREGATIONS)}
     is_azure = bool(values.keys() & {"total", "average", "maximum", "minimum"})
-    named = "^(metric|metric name|name)$" if is_azure else "^metric( name)?$"
-    column = next((c for c, heading in enumerate(table.header) if says(heading, named)), None)
+    column = table.headed("^(metric|metric name|name)$" if is_azure else "^metric( name)?$")
     if column is None or not values or table.columns[column].kind is not Kind.TEXT:
         return table
     if is_azure:  # Its times are in UTC, though `-o table` does not say so.
@@ -79,23 +78,24 @@ def source_columns(table: Table, timeline: Timeline) -> list[int]:
 
 
 def series_columns(table: Table, timeline: Timeline, counts: Collection[int]) -> list[int]:
-    """Return the columns that name a series, or that tell apart rows of one time."""
+    """Return the columns that tell several series apart."""
 
-    def splits_ties(column: int) -> bool:
-        keys, seconds = table.row_keys([column]), timeline.seconds
-        if role_of(table.header[column]) is Role.LABEL and len(set(keys)) == len(keys):
+    def is_series(column: int) -> bool:
+        heading, values = table.header[column], set(table.columns[column])
+        if metrics.is_source(heading) or metrics.is_part(heading):
+            return True
+        if role_of(heading) is Role.LABEL and len(values) == len(table.lines):
             return False  # It is a row's number or id.
-        return any(
-            seconds[a] == seconds[b] and keys[a] != keys[b] for a, b in pairwise(timeline.order)
-        )
+        return any(map(metrics.TOTAL.fullmatch, values)) or _takes_turns(table, timeline, column)
 
-    return [
-        column
-        for column in table.label_columns([*timeline.columns, *counts])
-        if metrics.is_source(table.header[column])
-        or metrics.is_part(table.header[column])
-        or (timeline.repeats and splits_ties(column))
-    ]
+    return list(filter(is_series, table.label_columns([*timeline.columns, *counts])))
+
+
+def _takes_turns(table: Table, timeline: Timeline, column: int) -> bool:
+    """Return whether rows of one time differ in the column, or a few values alternate in it."""
+    keys, seconds = table.row_keys([column]), timeline.seconds
+    ties = [seconds[a] == seconds[b] for a, b in pairwise(timeline.order) if keys[a] != keys[b]]
+    return any(ties) or (len(ties) == len(keys) - 1 and len(set(keys)) <= len(keys) / 4)
 
 
 def dimensions(table: Table, columns: Collection[int]) -> dict[str, Collection[str]]:

@@ -4,18 +4,18 @@ import math
 import re
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, compress, islice
 
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
 from ..definition.units import LARGEST_NUMBER
-from .headings import Role, role_of, same_name
+from .headings import Role, role_of, same_name, says
 from .hints import Hints
 
 MOST_ROWS = 2_000_000
@@ -47,13 +47,21 @@ class Kind(Enum):
     TEXT = "(?s:.*)"
 
 
+_KINDS = {kind: re.compile(kind.value, re.IGNORECASE) for kind in Kind}
+
+
+@lru_cache(4096)
 def kind_of(cell: str) -> Kind:
-    return next(kind for kind in Kind if re.fullmatch(kind.value, cell[:100], re.IGNORECASE))
+    return next(kind for kind, pattern in _KINDS.items() if pattern.fullmatch(cell, 0, 100))
 
 
 def is_value(cell: str) -> bool:
     """Return whether the cell holds a number or a time."""
     return kind_of(cell) not in (Kind.EMPTY, Kind.TEXT)
+
+
+def _cells_with_marks(chunk: str) -> list[str]:
+    return chunk.split(SEPARATOR) if "." in chunk or "," in chunk else []
 
 
 class Column:
@@ -94,7 +102,7 @@ class Table:
     lines: Sequence[int]
     columns: Sequence[Column]
     hints: Hints
-    # The rows above the header, the row of units below it, and the comments near the top.
+    # The rows above the header, the row of units below it, and any comments or closing remarks.
     titles: Sequence[Sequence[str]] = ()
     units: Sequence[str] = ()
     comments: Sequence[str] = ()
@@ -129,6 +137,10 @@ class Table:
             raise UsageError(f"{flag}: {self.name} has no column '{wanted}'. It has {there}.")
         return found[0]
 
+    def headed(self, pattern: str) -> int | None:
+        """Return the first column whose heading has these words."""
+        return next((c for c, heading in enumerate(self.header) if says(heading, pattern)), None)
+
     def filled_columns(self, but: Collection[int] = ()) -> list[int]:
         return [i for i, cells in enumerate(self.columns) if i not in but and cells.sample]
 
@@ -140,6 +152,10 @@ class Table:
             if self.columns[i].kind is Kind.TEXT
             or (self.columns[i].kind is Kind.NUMBER and role_of(self.header[i]) is Role.LABEL)
         ]
+
+    def preferring(self, columns: list[int], is_better: Callable[[str], bool]) -> list[int]:
+        """Return those of the columns whose heading is better, or all of them if none is."""
+        return [column for column in columns if is_better(self.heading(column))] or columns
 
     def row_keys(self, columns: Iterable[int]) -> "array[int]":
         """Return a number for each row, equal for rows that agree in these columns."""
@@ -197,7 +213,9 @@ class Table:
             distinct = {text: parse(text) for text in dict.fromkeys(texts)}
             return [distinct[text] for text in texts]
 
-        values = array("d", chain.from_iterable(map(parse_all, cells.chunks)))
+        values = array("d")
+        for chunk in cells.chunks:
+            values.fromlist(parse_all(chunk))
         if over := next(filter(float(largest).__lt__, values), None):
             raise self.error(values.index(over), column, "the value is over the limit of 10^15.")
         return values
@@ -206,17 +224,15 @@ class Table:
         if self.hints.decimal_mark:
             return {"comma": ",", "point": "."}[self.hints.decimal_mark]
         cells, undecided = self.columns[column], ""
-        marked = (chunk.split(SEPARATOR) for chunk in cells.chunks if re.search("[.,]", chunk))
-        for cell in chain.from_iterable(marked):
+        for cell in chain.from_iterable(map(_cells_with_marks, cells.chunks)):
             if re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", _PADDING.sub("", cell)):
                 undecided = undecided or cell
             elif marks := re.sub("[^.,]", "", cell):
                 # A mark that comes twice groups thousands.
                 return {",,": ".", "..": ","}.get(marks[-2:], marks[-1])
         # Spreadsheets that write decimal commas separate columns with semicolons.
-        if ("," in undecided and self.delimiter != ",") or (
-            "." in undecided and (whole or self.delimiter == ";")
-        ):
+        is_unclear = self.delimiter != "," if "," in undecided else whole or self.delimiter == ";"
+        if undecided and is_unclear:
             problem = "could be thousands or a decimal. Give --decimal-mark point or comma."
             raise self.error(cells.row_of(undecided), column, f"{undecided} {problem}")
         return "."

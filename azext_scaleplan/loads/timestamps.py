@@ -58,8 +58,12 @@ def read_stamps(table: Table, column: int) -> Stamps:
     def since_1970(text: str, after_hour: str | None = None) -> float:
         text = text if after_hour is None else f"{text}:00:00{after_hour}"
         moment: datetime = parser.parse(
-            # dateutil takes UTC+2 as POSIX does, for two hours behind.
-            re.sub(r"(?:UTC|GMT) ?(?=[-+][0-9])|\(.*\)$", "", text),
+            # dateutil takes UTC+2 as POSIX does, for two hours behind, and fails at +0200 CEST.
+            re.sub(
+                r"(?:UTC|GMT) ?(?=[-+][0-9])|(?<= [-+][0-9]{4}) [A-Z]+$|(?<=[-+][0-9]{4}) \(.*",
+                "",
+                text,
+            ),
             default=_NO_YEAR,
             dayfirst=_is_day_first(text, order),
             yearfirst=order == "ymd",

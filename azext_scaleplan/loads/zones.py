@@ -19,12 +19,13 @@ from .timestamps import UNIX_EPOCH
 
 _QUARTER_HOUR = 900  # Clocks change on one.
 _OFFSET = re.compile(
-    r"(?i)(?:(?:UTC|GMT) ?|[ (\[](?=.[0-9]{2}))([-+\u2212])([01]?[0-9])(?::?([0-5][0-9]))?\b"
+    r"(?i)(?:(?:UTC|GMT) ?|[ (\[](?=.[0-9]{2}))([-+\u2212]) ?([01]?[0-9])(?::?([0-5][0-9]))?"
+    r"(?![.,:]?[0-9])"
 )
 # Each of these is shared by several zones, or leaves open whether the clocks change.
 _SHORT_NAMES = (
     r"(a[cew]|ak|nz|[cehmp])[sd]t|[cemp]t|[cemw]es?[tz]|[abijkns]st|(br|hk|ic|ph|sg|ca|ea|wa)t"
-    "|msk|sast|wib|(standard|daylight|summer) time"
+    r"|[cemp]st[0-9]\w*|msk|sast|wib|(standard|daylight|summer) time"
 )
 # The words in brackets after the heading of times that name no zone.
 _NO_ZONE = (
@@ -45,7 +46,7 @@ def stated_zone(table: Table, columns: Sequence[int]) -> tzinfo | None:
     for text, must_be_zone in _remarks_on_time(table, columns):
         if zone := _zone_in(text):
             return zone
-        if must_be_zone or _names_place(text) or says(text, "local(time)?|ortszeit"):
+        if must_be_zone or _names_place(text) or says(text, "local(time)?|ortszeit|utc|gmt"):
             if given:
                 return given
             raise InputError(
@@ -65,10 +66,9 @@ def _remarks_on_time(table: Table, columns: Sequence[int]) -> Iterator[tuple[str
         is_bare = says(text, f"local time|utc|gmt|{_SHORT_NAMES}") and not says(text, "[0-9]{4}")
         if is_bare or says(text, "time ?zone|tz|times|timestamps"):
             yield text.strip(), says(text, "time ?zone|tz")
-    for column in table.filled_columns(columns):
-        if says(table.header[column], "^(time ?zone|tz|utc offset)$"):
-            names = set(table.columns[column]) - {""}
-            yield names.pop() if len(names) == 1 else table.header[column], True
+    zones = table.headed("^(time ?zone|tz|utc offset)$")
+    if zones is not None and (names := set(table.columns[zones]) - {""}):
+        yield names.pop() if len(names) == 1 else table.header[zones], True
 
 
 def _zone_in(text: str) -> tzinfo | None:
@@ -81,13 +81,16 @@ def _zone_in(text: str) -> tzinfo | None:
     if offset := _OFFSET.search(text):
         ahead = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(ahead if offset[1] == "+" else -ahead)
-    return timezone.utc if says(text, "utc|gmt|zulu|z$|universal time") else None
+    is_utc = says(text, "(utc|gmt)(?! ([0-9]{1,2}|plus|minus)\\b)|zulu|z$|universal time")
+    return timezone.utc if is_utc else None
 
 
 def _names_place(text: str) -> bool:
-    """Return whether the text has a zone's short name, or a city or region that has a zone."""
+    """Return whether the text has a zone's short name, or a country, region or city."""
     zones = (name for name in _zone_names() if "/" in name and not name.startswith("etc/"))
-    places = (name.rpartition("/")[2].replace("_", " ") for name in zones)
+    countries = (files("tzdata") / "zoneinfo" / "iso3166.tab").read_text("utf-8").lower()
+    places = [name.rpartition("/")[2].replace("_", " ") for name in zones]
+    places += re.findall(r"(?m)^[a-z]{2}\t(.*)", countries)
     spaced = f" {words(text)} "
     return says(text, _SHORT_NAMES) or any(f" {place} " in spaced for place in places)
 

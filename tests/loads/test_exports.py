@@ -109,6 +109,39 @@ def test_windows_that_do_not_overlap(load, step, factor, start):
     assert recorded.epoch == EPOCH + start
 
 
+def test_a_query_among_the_labels_is_seen(load):
+    content = "Time,Series,Value\n" + rows("{t},increase(requests_total[5m]),{n}")
+    assert sum(load(content).counts) == pytest.approx(sum(VALUES) / 5)
+
+
+def test_times_that_end_their_intervals(load):
+    recorded = load("window_end,count\n" + rows())
+    assert (recorded.epoch, list(recorded.counts)) == (EPOCH - 60, list(VALUES))
+
+
+def test_intervals_that_overlap_are_refused(load):
+    body = "".join(f"2027-07-13 09:0{n},2027-07-13 09:1{n},{VALUES[n]}\n" for n in range(8))
+    assert "overlap" in load.refusal("window_start,window_end,count\n" + body)
+    assert "--load-kind" in load.refusal("Requests per 5 minutes\ntime,value\n" + rows())
+
+
+def test_rates_that_were_sampled_in_turn_are_not_halved(load):
+    content = "time,tenant,rps\n" + rows("{t},a,1\n{t:%Y-%m-%d %H:%M}:30,b,3")
+    assert "2 series by tenant" in load.refusal(content)
+    assert "--load-interval 60s" in load.refusal(content, "--load-series all")
+    assert list(load(content, "--load-series all --load-interval 60s").counts) == [240] * 8
+
+
+def test_a_total_with_a_time_of_its_own_is_refused(load):
+    content = "time,note,count\n" + rows("{t},ok,{n}") + "2027-07-13 09:08:00,Total,4000\n"
+    assert "--load-series" in load.refusal(content)
+    assert list(load(content, "--load-series ok").counts) == list(VALUES)
+
+
+def test_a_zone_in_brackets_after_a_time_is_not_passed_over(load):
+    assert "line 2, column 1" in load.refusal("time,count\n" + rows("{t} (CET),{n}"))
+
+
 def test_a_promql_rate_is_per_second(load):
     assert load("Time,sum(rate(http_requests_total[5m]))\n" + rows()).counts[0] == 30_000
 
@@ -159,6 +192,10 @@ UNCLEAR_ZONES = [
     "All times are in CEST\ntime,count",
     "# timezone: Berlin\ntime,count",
     "time,count\nCET,messages",
+    "time - Germany,count",
+    "time EST5EDT,count",
+    "time_utc_plus_2,count",
+    "time (UTC+5.5),count",
 ]
 
 
@@ -178,6 +215,9 @@ def test_a_zone_that_is_named_but_not_clear_is_not_guessed(load, header, zones):
         ("time [+05:30],count\n" + rows(), 5.5),
         ("time (UTC\u221203:00),count\n" + rows(), -3),
         ("Local Time (UTC+02:00),count\n" + rows(), 2),
+        ("time (UTC + 2),count\n" + rows(), 2),
+        ("time,count\n" + rows("{t} +0200 CEST,{n}"), 2),
+        ("time,count\n" + rows() + "All times are in UTC\n", 0),
         ("time (Z),count\n" + rows(), 0),
         ("time [(UTC) Coordinated Universal Time],count\n" + rows(), 0),
         ("# Time zone: Europe/Berlin\ntime,count\n" + rows(), 2),
@@ -234,7 +274,7 @@ def test_a_series_of_totals_is_not_added_to_its_parts(load, total, line):
     assert "--load-series" in load.refusal(content, line)
 
 
-@pytest.mark.parametrize("first", ["#104{n}", "#general"])
+@pytest.mark.parametrize("first", ["#104{n}", "#general", "# a note"])
 def test_a_row_that_begins_with_a_hash_is_no_comment(load, first):
     content = "order id,time\nA1,2027-07-13 08:59:30\n" + rows(first + ",{t}")
     assert len(load(content).seconds) == 9

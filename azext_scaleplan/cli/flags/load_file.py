@@ -1,8 +1,9 @@
 """The flags that say how to read a file of arrivals."""
 
 from ...definition.units import parse_duration
+from ...loads.hints import DateOrder, DecimalMark, GapFill, LoadKind, TimeUnit
 from ..values import within
-from .flag import FlagGroup, choice, one, words
+from .flag import Flag, FlagGroup, choice, one, words
 
 
 class LoadFileFlags(FlagGroup):
@@ -13,7 +14,7 @@ class LoadFileFlags(FlagGroup):
         "Several are added up.",
         rare=True,
     )
-    load_kind = choice(
+    load_kind: Flag[LoadKind | None] = choice(
         "What --load holds: a count for each interval, a rate, a running total, or one row "
         "for each message. Default: from its headings and times.",
         ("count", "per-second", "per-minute", "per-hour", "running-total", "messages"),
@@ -29,9 +30,9 @@ class LoadFileFlags(FlagGroup):
         within(parse_duration, 0.001),
         rare=True,
     )
-    load_gaps = choice(
+    load_gaps: Flag[GapFill | None] = choice(
         "Whether intervals that --load lacks have no arrivals, or hold the value before them. "
-        "Default for counts: zero.",
+        "Default for counts: zero, if at most a fifth are empty.",
         ("zero", "hold"),
         rare=True,
     )
@@ -42,16 +43,20 @@ class LoadFileFlags(FlagGroup):
     processing_column = one(
         "The column of --load with processing times, or `none`.", str, rare=True
     )
-    processing_unit = choice(
+    processing_unit: Flag[TimeUnit | None] = choice(
         "The unit of those processing times.", ("ns", "us", "ms", "s", "min", "h"), rare=True
     )
     time_column = words(
         "The column of times in --load or --readings, or a date column and a time column.",
         rare=True,
     )
-    time_unit = choice(
+    time_unit: Flag[TimeUnit | None] = choice(
         "The unit of times that are numbers.", ("ns", "us", "ms", "s", "min", "h", "d"), rare=True
     )
-    date_order = choice("How to read a date such as 01/02/27.", ("dmy", "mdy", "ymd"), rare=True)
-    decimal_mark = choice("The mark before a number's fraction.", ("point", "comma"), rare=True)
+    date_order: Flag[DateOrder | None] = choice(
+        "How to read a date such as 01/02/27.", ("dmy", "mdy", "ymd"), rare=True
+    )
+    decimal_mark: Flag[DecimalMark | None] = choice(
+        "The mark before a number's fraction.", ("point", "comma"), rare=True
+    )
     sheet = one("The sheet of a workbook. Default: the only one with a table.", str, rare=True)
