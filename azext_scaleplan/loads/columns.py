@@ -282,7 +282,7 @@ def _is_per_interval(heading: str, context: str, interval: float | None, label: 
     if is_rate(heading) or (headings.kind_named(context) and not is_sum(heading)):
         raise InputError(f"{label} seems to be a rate, of an unknown unit. Give {_KINDS}.")
     # PromQL's sum() adds up series, which may each be a running total.
-    return is_sum(heading) and not re.search(r"\bsum ?(\(|by\b|without\b)", heading)
+    return is_sum(heading) and not re.search(r"(?i)\bsum ?(\(|by\b|without\b)", heading)
 
 
 def _require_plain_counts(heading: str, series: Sequence[TimeSeries], label: str) -> None:

@@ -158,7 +158,7 @@ def kind_named(heading: str) -> LoadKind | None:
     if says(heading, "cumulative|cumul|cum|cumsum|running (total|sum|count)|so far|to date"):
         return RUNNING_TOTAL
     # PromQL's rate is per second, unless the query goes on to multiply it.
-    if re.fullmatch(r"[^*/]*\bi?rate ?\([^*/]*", without_labels(heading)):
+    if re.fullmatch(r"(?i)[^*/]*\bi?rate ?\([^*/]*", without_labels(heading)):
         return "per-second"
     return next((kind for kind, pattern in _RATES.items() if says(heading, pattern)), None)
 
@@ -177,7 +177,7 @@ def period_named(heading: str) -> float | None:
 
 def is_rolling(heading: str) -> bool:
     """Return whether each value sums a window that ends at its time, and so may overlap others."""
-    query = re.search(r"\b(increase|delta|(sum|count)_over_time) ?\(", heading)
+    query = re.search(r"(?i)\b(increase|delta|(sum|count)_over_time) ?\(", heading)
     return bool(query) or says(heading, "rolling|moving|sliding|trailing")
 
 

@@ -25,8 +25,6 @@ _COARSER_RUN = 20
 # Gaps in a larger share of the time matter. A rate may then be a sparse export or a typed profile.
 _FEW_GAPS = 0.05
 
-Samples = TimeSeries
-
 # Values, each with the number of its interval.
 _Placed = Iterator[tuple[int, float]]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..definition.assumptions import Assumption
 from .formats import Row, Rows
+from .headings import words
 from .hints import MESSAGES, RUNNING_TOTAL
 from .tables import Table
 
@@ -45,10 +46,10 @@ def _gatling_request(cells: list[str]) -> list[str]:
 
 def with_tool_defaults(table: Table) -> Table:
     """Return the table with the hints that a known tool's header implies. Flags still win."""
-    header, hints = set(table.header), table.hints
-    if header >= {"timeStamp", "elapsed", "label"}:
+    header, hints = set(map(words, table.header)), table.hints
+    if header >= {"elapsed", "label"} and _is_jmeter(table):
         return _jmeter(table)
-    if header >= {"Timestamp", "User Count", "Name", "Total Request Count"}:
+    if header >= {"user count", "name", "total request count"}:
         # Locust's Requests/s is a mean over several seconds, but its running total is exact.
         if not hints.load_column:
             hints = replace(hints, load_column=["Total Request Count"], load_kind=RUNNING_TOTAL)
@@ -60,9 +61,13 @@ def with_tool_defaults(table: Table) -> Table:
     return replace(table, hints=hints)
 
 
+def _is_jmeter(table: Table) -> bool:
+    return "timeStamp" in table.header or table.headed("^(all|grp) ?threads$") is not None
+
+
 def _jmeter(table: Table) -> Table:
-    if "responseMessage" in table.header:
-        replies = table.columns[table.header.index("responseMessage")]
+    if (column := table.headed("^response message$")) is not None:
+        replies = table.columns[column]
         kept = [not reply.startswith("Number of samples in transaction") for reply in replies]
         if any(kept) and not all(kept):
             sentence = "The rows that sum up a transaction's requests are left out."

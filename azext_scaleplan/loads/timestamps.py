@@ -18,6 +18,7 @@ COMPACT = re.compile(_COMPACT_DATE + r"([01][0-9]|2[0-3])?([0-5][0-9]){0,2}")
 
 # The text up to the hour, the minutes, the seconds, and what follows them.
 _PARTS = re.compile(r"([^:]*):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?(?![0-9.:])(.*)")
+_DAY_AND_HOUR = re.compile(r"(.*[ T])([01]?[0-9]|2[0-3])")
 # A day, an hour, minutes, seconds and the rest: in a web server's log, in digits alone, with dots.
 _OTHER_SPELLINGS = (
     r"\[?([0-9]+/[A-Za-z]+/[0-9]{4}):([0-9]+):([0-9]+):([0-9]+)([^\]]*)\]?",
@@ -41,7 +42,7 @@ def too_long(name: str, advice: str = "") -> InputError:
 
 
 def read_stamps(table: Table, column: int) -> Stamps:
-    """Return the column's times. dateutil is slow, so it parses each hour once for all its rows."""
+    """Return the column's times. dateutil is slow, so it parses each day once for all its rows."""
     from dateutil import parser
 
     order = table.hints.date_order or _date_order(table, column)
@@ -55,8 +56,13 @@ def read_stamps(table: Table, column: int) -> Stamps:
         return offset
 
     @cache
-    def since_1970(text: str, after_hour: str | None = None) -> float:
-        text = text if after_hour is None else f"{text}:00:00{after_hour}"
+    def hour_since_1970(text: str, rest: str) -> float:
+        if (day := _DAY_AND_HOUR.fullmatch(text)) and not re.search(r"(?i)[ap]\.?m", rest):
+            return since_1970(f"{day[1]}00:00:00{rest}") + int(day[2]) * 3600
+        return since_1970(f"{text}:00:00{rest}")
+
+    @cache
+    def since_1970(text: str) -> float:
         moment: datetime = parser.parse(
             # dateutil takes UTC+2 as POSIX does, for two hours behind, and fails at +0200 CEST.
             re.sub(
@@ -83,7 +89,9 @@ def read_stamps(table: Table, column: int) -> Stamps:
         for cell in _with_colons(table.columns[column]):
             if parts := split(cell):
                 hour, minute, second, rest = parts.groups("0")
-                add(since_1970(hour, rest) + int(minute) * 60 + float(second.replace(",", ".")))
+                add(
+                    hour_since_1970(hour, rest) + int(minute) * 60 + float(second.replace(",", "."))
+                )
             else:
                 add(since_1970(cell))
     except (ValueError, OverflowError):

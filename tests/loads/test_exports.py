@@ -56,6 +56,8 @@ def test_jmeter(load):
     assert (list(recorded.seconds), recorded.epoch) == ([0, 0.2, 0.2], EPOCH)
     assert list(recorded.work_seconds) == [0.04, 0.042, 0.042]
     assert load(content, "--processing-time 1s").work_seconds is None
+    header, body = content.split("\n", 1)
+    assert load(f"{header.upper()}\n{body}").work_seconds == recorded.work_seconds
 
 
 def test_locust_history_is_not_doubled_by_its_aggregate(load):
@@ -91,6 +93,7 @@ def test_gatling(load, user):
         "Time,sum by (app) (increase(http_requests_total[5m]))",
         "time,requests (rolling 5 min)",
         "time,moving_sum_5m",
+        "TIME,SUM(INCREASE(HTTP_REQUESTS_TOTAL[5M]))",
         "Rolling 5-minute sum of requests\ntime,value",
     ],
 )
