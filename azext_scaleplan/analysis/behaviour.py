@@ -20,12 +20,16 @@ _OPERATIONS = {"sum": "added up", "max": "taking the fullest", "avg": "averaged"
 
 
 def setting_text(definition: Definition, setting: str) -> str:
-    """5 min (default), or 50."""
+    """Return a setting as "5 min (default)" or "50"."""
     value = definition.settings[setting]
     if value is None:
         return "an unknown number" if "Replicas" in setting else "an unknown time"
     text = prose.number(value) if "Replicas" in setting else prose.duration(value)
-    return text + " (default)" * definition.is_default(setting)
+    return text + _default_mark(definition.is_default(setting))
+
+
+def _default_mark(is_default: bool) -> str:
+    return " (default)" if is_default else ""
 
 
 def limits(definition: Definition) -> str:
@@ -45,13 +49,13 @@ def limits(definition: Definition) -> str:
 
 
 def _every(rule: Rule, target: float) -> str:
-    """Such as "for every 20 messages", or "for each message"."""
+    """Return words such as "for every 20 messages" or "for each message"."""
     amount = rule.amount(target)
     return f"for each {amount.removeprefix('1 ')}" if target == 1 else f"for every {amount}"
 
 
 def rule_gist(rule: Rule) -> str:
-    """Completes "It runs 0 to 10 replicas: ..."."""
+    """Return what completes "It runs 0 to 10 replicas: ..."."""
     if rule.target is None:
         return f"by a target of {rule.label} that is not known"
     amount = rule.amount(rule.target)
@@ -59,7 +63,7 @@ def rule_gist(rule: Rule) -> str:
         return f"at least {prose.number(rule.target)} on a schedule"
     if rule.scaler.per_replica:
         return f"enough to keep average {_measure(rule)} near {amount}"
-    per_second = " a second" * rule.scaler.takes_traffic
+    per_second = " a second" if rule.scaler.takes_traffic else ""
     source = "" if rule.scaler.counts_things else f" that {rule.label} reads"
     return f"one {_every(rule, rule.target)}{per_second}{source}"
 
@@ -68,10 +72,11 @@ def rule_text(definition: Definition, rule: Rule) -> str:
     scaler, one = rule.scaler, prose.counted(1, definition.unit).replace("1", "One")
     if rule.target is None:
         return "Its target is not known, so what it asks for cannot be computed."
-    default = " (default)" * ("target" in rule.defaults)
+    default = _default_mark("target" in rule.defaults)
     amount = rule.amount(rule.target)
     if scaler.kind == "schedule":
-        start, end, zone = (rule.metadata.get(key) or "?" for key in ("start", "end", "timezone"))
+        keys = ("start", "end", "timezone")
+        start, end, zone = (masked(rule.metadata.get(key), key) or "?" for key in keys)
         return (
             f"At least {prose.counted(rule.target, definition.unit)} {_window(start, end)} "
             f"({zone}). It asks for none at other times."
@@ -85,7 +90,7 @@ def rule_text(definition: Definition, rule: Rule) -> str:
             f"{high} and removes them below {low}."
         )
     if scaler.takes_traffic:
-        origin = "Azure adds this rule when there is no other. " * rule.implicit
+        origin = "Azure adds this rule when there is no other. " if rule.implicit else ""
         state = "in progress" if scaler.kind == "http" else "open"
         return (
             f"{origin}{one} {_every(rule, rule.target)}{default} a second, or {state} if that is "
@@ -98,8 +103,15 @@ def rule_text(definition: Definition, rule: Rule) -> str:
         False: ", not counting those being worked on",
     }
     in_flight = "" if scaler.counts_in_flight is None else counts[scaler.counts_in_flight]
-    cap = " It stops at about one for each partition." * is_capped_by_partitions(rule)
-    return f"{one} {_every(rule, rule.target)}{default}{_source(rule)}{in_flight}.{cap}"
+    text = f"{one} {_every(rule, rule.target)}{default}{_source(rule)}{in_flight}."
+    if is_capped_by_partitions(rule):
+        text += " It stops at about one for each partition."
+    if definition.is_job and rule.type == "azure-queue" and scaler.counts_in_flight:
+        text += (
+            " A message that a crashed execution left hidden still counts, so each poll starts an "
+            "execution that finds nothing, until the message is visible again."
+        )
+    return text
 
 
 def wakes(definition: Definition) -> str:
@@ -114,7 +126,7 @@ def wakes(definition: Definition) -> str:
     if any(
         not rule.scaler.takes_traffic and rule.scaler.wakes != "never" for rule in definition.rules
     ):
-        text += f" Poll: {setting_text(definition, 'pollingInterval')}."
+        text += f" Polling interval: {setting_text(definition, 'pollingInterval')}."
     if has_unscaled_ingress(definition):
         text += " Requests do not scale it and may not wake it."
     return text
@@ -129,8 +141,8 @@ def shrinks(definition: Definition) -> str:
     if definition.is_job:
         return "Each execution runs until it ends. Running ones count against what a rule asks for."
     return (
-        f"To the most it needed in the last {prose.duration(SCALE_IN_WINDOW_MS / 1000)}. A reading "
-        f"within {TOLERANCE_PERCENT}% of what the present count is meant for changes nothing."
+        f"To the most it needed in the last {prose.duration(SCALE_IN_WINDOW_MS / 1000)}. Nothing "
+        f"changes while the reading per replica is within {TOLERANCE_PERCENT}% of the target."
     )
 
 
@@ -148,6 +160,9 @@ def stops(definition: Definition) -> str:
         text += f", even with {prose.listing(left, 'or')} left"
     elif any(rule.scaler.kind == "utilization" for rule in definition.rules):
         text += ", however busy its cpu or memory"
+    waking = [rule for rule in definition.rules if rule.scaler.wakes != "never"]
+    if waking and all(rule.scaler.takes_traffic for rule in waking):
+        text += ". Work that goes on after the response does not keep it running, and is cut off"
     return text + "."
 
 
@@ -189,7 +204,7 @@ def _wake_cause(definition: Definition, rule: Rule) -> str | None:
     if "activation" in rule.unknown or (scaler.wakes == "at-target" and rule.target is None):
         return f"'{rule.name}' passes a threshold that is not known"
     threshold = rule.activation or 0
-    default = " (default)" * ("activation" in rule.defaults)
+    default = _default_mark("activation" in rule.defaults)
     if scaler.kind == "backlog":
         return f"'{rule.name}' sees {rule.amount(int(threshold) + 1)} or more{default}"
     return f"'{rule.name}' reads more than {prose.number(threshold)}{default}"

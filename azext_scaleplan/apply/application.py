@@ -1,21 +1,19 @@
-"""How to make a change without losing anything, and how to undo it."""
+"""How to make a change without losing anything, how to undo it, and what to know beforehand."""
 
-import json
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from ..definition import prose
-from ..definition.arm import API_VERSION, Json, dig
-from ..definition.credentials import holds_credential
+from ..definition.credentials import is_printable
 from ..definition.model import Definition
+from ..definition.profiles import is_consumption_size
 from ..definition.reader import read_definition
-from ..definition.resource import Resource
-from ..definition.unknown import holds_unknown
-from .differences import differences, grace_of
-from .shell import Shell, command_line
-from .update_flags import LossyError, resized, update_flags
-
-_EMIT = "`propose --emit yaml` prints the scale block."
+from ..definition.units import round_down
+from .commands import Update, update, wait_command
+from .differences import differences, is_resized
+from .shell import Shell
+from .update_flags import IDENTITY_FLAG
 
 
 @dataclass(frozen=True)
@@ -29,249 +27,163 @@ class Delivery:
 
 @dataclass(frozen=True)
 class Application:
-    """The commands that make a change and undo it, and the files that they need."""
+    """The commands that make a change, wait for it and undo it, and the files that they need."""
 
-    reason: str
-    flags: list[str] | None
-    argv: list[str] | None
-    command: str | None
-    rollback: str | None
-    notes: list[str]
-    files: dict[str, str]
-
-
-@dataclass(frozen=True)
-class _Way:
     reason: str
     flags: list[str] | None = None
     argv: list[str] | None = None
     command: str | None = None
-    body: str | None = None
+    verify: str | None = None
+    rollback: str | None = None
+    # What must be seen before applying, and what is only good to know.
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
 
 
 def not_applicable(reason: str) -> Application:
-    return _application(_Way(reason), None, [], {})
+    return Application(reason)
 
 
 def application(before: Definition, after: Definition, delivery: Delivery) -> Application:
-    resource = after.resource
-    notes = _unwritable(after)
-    if resource.form == "keda":
-        return _translation(after, delivery, notes)
+    if after.resource.form == "keda":
+        return _translation(after, delivery)
     if not differences(before, after):
-        return _application(_Way("Unchanged: there is nothing to apply."), None, notes, {})
-    if resource.superseded:
+        return Application(
+            "Unchanged: there is nothing to apply.", warnings=list(_unwritable(after))
+        )
+    if after.resource.superseded:
         return not_applicable(
             "This is not the app's latest revision, and an update would overwrite the rules that "
-            "it has now. Run the command on the app itself."
+            "it has now. Run this on the app itself."
         )
     path = delivery.body_file
     undo_path = path and str(PurePath(path).with_suffix(f".rollback{PurePath(path).suffix}"))
-    forward = _way(before, after, delivery.shell, path)
-    back = _way(after, before, delivery.shell, undo_path)
-    files = {
-        name: way.body for name, way in ((path, forward), (undo_path, back)) if name and way.body
-    }
+    forward = update(before, after, delivery.shell, path)
+    back = update(after, before, delivery.shell, undo_path)
+    result = _application(forward, after, delivery)
+    warnings, notes, files = result.warnings, list(result.notes), dict(result.files)
+    if undo_path and back.body:
+        files[undo_path] = back.body
     if forward.command and not back.command:
         notes.append(f"There is no rollback command. {back.reason}")
-    notes += _extension_note(forward)
     if forward.flags or forward.argv:
-        notes += _consequences(before, after)
-    return _application(forward, back.command if forward.command else None, notes, files)
+        warnings = [*_obstacles(before, after, delivery), *warnings, *_follow_ups(after)]
+        notes += _consequences(after)
+    rollback = back.command if forward.command else None
+    return replace(result, rollback=rollback, warnings=warnings, notes=notes, files=files)
 
 
-def _translation(after: Definition, delivery: Delivery, notes: list[str]) -> Application:
-    """A KEDA manifest says nothing of the app as it is, so all of its scaling is stated."""
+def _application(forward: Update, after: Definition, delivery: Delivery) -> Application:
+    notes = []
+    if IDENTITY_FLAG in (forward.flags or ()):
+        notes.append(
+            "To use the flags, add Microsoft's containerapp extension: az extension add --name "
+            "containerapp. A PATCH does not need it."
+        )
+    return Application(
+        reason=forward.reason,
+        flags=forward.flags,
+        argv=forward.argv,
+        command=forward.command,
+        verify=forward.command and wait_command(after.resource.address, delivery.shell),
+        warnings=list(_unwritable(after)),
+        notes=notes,
+        files={delivery.body_file: forward.body} if delivery.body_file and forward.body else {},
+    )
+
+
+def _translation(after: Definition, delivery: Delivery) -> Application:
+    """Return the command that states all of a KEDA manifest's scaling, whatever the app has now."""
     resource = after.resource
     if any(finding.fatal for finding in after.findings):
         return not_applicable("The manifest cannot be translated whole; see the findings.")
     blank = read_definition(replace(resource, name=None, scale={}, trigger={}))
-    unset = {**blank.settings, "minReplicas": None, "maxReplicas": None}
-    way = _way(replace(blank, settings=unset), after, delivery.shell, delivery.body_file)
+    blank = replace(blank, settings={**blank.settings, "minReplicas": None, "maxReplicas": None})
+    result = _application(update(blank, after, delivery.shell, delivery.body_file), after, delivery)
     blocks = [rule.written for rule in after.rules]
-    names = [entry.get("secretRef") for block in blocks for entry in block.auth or ()]
-    if secrets := [name for name in dict.fromkeys(names) if type(name) is str]:
-        notes.append(f"First give the {resource.kind} these secrets: {', '.join(secrets)}.")
+    names = dict.fromkeys(entry.get("secretRef") for block in blocks for entry in block.auth or ())
+    first = []
+    if secrets := [name for name in names if name and is_printable(name, "secretRef", resource)]:
+        first.append(f"First give the {resource.kind} these secrets: {', '.join(secrets)}.")
     if any(block.identity for block in blocks):
-        notes.append(f"First assign the {resource.kind} its identity, with a role on the source.")
-    notes += _extension_note(way)
-    notes.append(
+        first.append(f"First assign the {resource.kind} its identity, with a role on the source.")
+    last = (
         f"This translates {resource.file}. It replaces the rules that the {resource.kind} has, "
         "and there is no rollback command."
     )
-    files = {delivery.body_file: way.body} if delivery.body_file and way.body else {}
-    return _application(way, None, notes, files)
+    return replace(result, warnings=[*first, *result.warnings, last])
 
 
-def _extension_note(way: _Way) -> list[str]:
-    if "--scale-rule-identity" not in (way.flags or ()):
-        return []
-    return [
-        "The flags include --scale-rule-identity, which comes with Microsoft's containerapp "
-        "extension (az extension add --name containerapp). The command does not need it."
-    ]
+def _unwritable(after: Definition) -> Iterator[str]:
+    for rule in after.rules:
+        has_no_key = not rule.scaler.target_keys and rule.scaler.target is None
+        for threshold in ("target", "activation"):
+            if has_no_key and (rule.key, threshold) in after.resource.supplied:
+                yield (
+                    f"The {threshold} of {rule.label} is not applied: its metadata key is not "
+                    "known. Use --scale-rule-metadata."
+                )
 
 
-def _application(
-    way: _Way, rollback: str | None, notes: list[str], files: dict[str, str]
-) -> Application:
-    return Application(way.reason, way.flags, way.argv, way.command, rollback, notes, files)
-
-
-def _way(before: Definition, after: Definition, shell: Shell, path: str | None) -> _Way:
+def _obstacles(before: Definition, after: Definition, delivery: Delivery) -> Iterator[str]:
+    """Yield what would make Azure refuse the change, or leave it without replicas."""
     resource = after.resource
-    body = _patch_body(before, after)
-    text = None if holds_unknown(body) else json.dumps(body, indent=2) + "\n"
-    words = None
-    try:
-        words, need_extension = update_flags(before, after)
-        why = "plain az has no flag for a rule's identity"
-        if not need_extension:
-            verb = (
-                ["containerapp", "job", "update"] if resource.is_job else ["containerapp", "update"]
+    cores, memory = resource.cores, resource.memory_bytes
+    may_be_consumption = (resource.workload_profile or "Consumption").lower() == "consumption"
+    if is_resized(before, after) and may_be_consumption and cores and memory:
+        if not is_consumption_size(cores, memory / 2**30):
+            yield (
+                "A Consumption profile refuses this size. It takes 0.25 to 4 cores in steps of "
+                "0.25, with 2Gi of memory for each core."
             )
-            target = _target_words(resource)
-            if target is None:
-                reason = f"These flags lose nothing. {_unaddressed(resource)}"
-                if resource.file is None:
-                    reason = (
-                        "These flags describe a new definition. On an existing app they would "
-                        "replace its rules, so name it with -n and -g."
-                    )
-                return _Way(reason, words, body=text)
-            argv = [*verb, *target, *words]
-            if command := command_line(argv, shell):
-                return _Way("These flags lose nothing.", words, argv, command, text)
-            why = "PowerShell cannot pass one of the values to az"
-    except LossyError as error:
-        why = str(error)
-    because = f"Flags would not do: {why}."
-    if text is None:
-        remedy = "Run the command on the live app, or on the output of `az containerapp show`."
-        if resource.form == "keda":
-            remedy = f"Give them with --scale-rule-identity or --scale-rule-metadata. {_EMIT}"
-        return _Way(
-            f"{because} A PATCH would overwrite values that are not known here. {remedy}", words
+    quota, old_cores = delivery.core_quota, before.resource.cores
+    running = max(delivery.running_replicas or 0, before.settings["minReplicas"] or 0)
+    if resource.is_job or not (quota and cores and old_cores and running):
+        return
+    # Azure starts as many replicas of the new revision before it stops the old one.
+    matching = min(running, after.settings["maxReplicas"] or running)
+    used = running * old_cores
+    fits = max(0, round_down((quota - used) / cores))
+    if fits < matching:
+        yield (
+            f"The rollout may stall at the core quota: {prose.number(used)} of "
+            f"{prose.number(quota)} cores are in use by {prose.counted(running, 'replicas')}, and "
+            f"the new revision needs its own. There is room for {fits:,} of its {matching:,}. "
+            "Apply it when fewer replicas run, or raise the quota to "
+            f"{prose.number(used + matching * cores)}."
         )
-    if _target_words(resource) is None:
-        reason = f"{because} It takes a PATCH. {_unaddressed(resource)} {_EMIT}"
-        return _Way(reason, words, body=text)
-    if not path and (holds_credential(body) or _has_free_text(body)):
-        return _Way(
-            f"{because} The PATCH body may hold a credential, which is masked here. "
-            "Add --body-file FILE to write it to a file.",
-            words,
-        )
-    url = f"{resource.address.path}?api-version={API_VERSION}"
-    inline = json.dumps(body, separators=(",", ":"))
-    argv = ["rest", "--method", "patch", "--url", url, "--body", f"@{path}" if path else inline]
-    command = command_line(argv, shell)
-    if command is None:
-        problem = "the URL or the file's name" if path else "JSON. Add --body-file FILE"
-        return _Way(f"{because} PowerShell cannot pass az {problem}.", words, argv, body=text)
-    return _Way(f"{because} The PATCH keeps every other setting.", words, argv, command, text)
 
 
-def _patch_body(before: Definition, after: Definition) -> Json:
-    old, new = before.resource, after.resource
-    scale = dict(new.scale)
-    # A merge patch keeps what it leaves out, so a setting that goes is set to its default.
-    for key in old.scale.keys() - scale.keys():
-        scale[key] = new.defaults.get(key, [])
-    rules = scale.get("rules")
-    if rules == old.scale.get("rules") and (holds_unknown(rules) or holds_credential(rules)):
-        del scale["rules"]
-    scale = {key: scale[key] for key in sorted(scale, key=lambda key: (key == "rules", key))}
-    template: Json = {"containers": list(new.containers)} if resized(before, after) else {}
-    if new.is_job:
-        properties = {"configuration": {"eventTriggerConfig": {**new.trigger, "scale": scale}}}
-        return {"properties": {**properties, **({"template": template} if template else {})}}
-    if grace_of(before) != grace_of(after):
-        template["terminationGracePeriodSeconds"] = grace_of(after)
-    # A suffix left over from the last revision would make Azure refuse the new one.
-    return {"properties": {"template": {"revisionSuffix": None, **template, "scale": scale}}}
-
-
-def _has_free_text(body: Json) -> bool:
-    """Environment variables and command lines can hold anything."""
-    containers = dig(body, "properties", "template", "containers") or []
-    return any(
-        dig(item, key) for item in containers for key in ("env", "args", "command", "probes")
-    )
-
-
-def _target_words(resource: Resource) -> list[str] | None:
-    address = resource.address
-    if not address.name or not address.group:
-        return None
-    words = []
-    named = (
-        ("--name", address.name),
-        ("--resource-group", address.group),
-        ("--subscription", address.subscription),
-    )
-    for flag, value in named:
-        if value:
-            if value[0] in "-@" or not value.isprintable():
-                return None
-            words += [flag, value]
-    return words
-
-
-def _unaddressed(resource: Resource) -> str:
-    address = resource.address
-    if resource.file is None:
-        return "For a whole command, name the app with -n and -g."
-    missing = [flag for flag, value in (("-n", address.name), ("-g", address.group)) if not value]
-    return (
-        "For a whole command, say where it is deployed with "
-        f"{prose.listing(missing or ['-n', '-g'])}."
-    )
-
-
-def _unwritable(after: Definition) -> list[str]:
-    return [
-        f"The {threshold} of {rule.label} is not applied: its metadata key is not known. "
-        "Use --scale-rule-metadata."
-        for rule in after.rules
-        for threshold in ("target", "activation")
-        if (rule.key, threshold) in after.resource.supplied
-        and not rule.scaler.target_keys
-        and rule.scaler.target is None
-    ]
-
-
-def _consequences(before: Definition, after: Definition) -> list[str]:
+def _consequences(after: Definition) -> Iterator[str]:
     resource = after.resource
     if resource.is_job:
-        notes = [
-            "A job has no revisions: the change holds from the next poll, and running "
-            "executions go on."
-        ]
+        yield "The change holds from the job's next poll. Running executions go on."
     else:
-        notes = [
+        yield (
             "Applying creates a new revision. Rollouts and platform maintenance add replicas for a "
             "while, beyond the maximum."
-        ]
+        )
+    if resource.file:
+        yield (
+            f"The other settings come from {resource.file}. If the live ones differ, run this on "
+            f"the live {resource.kind} instead."
+        )
+
+
+def _follow_ups(after: Definition) -> Iterator[str]:
+    """Yield what the user has to do besides, for the change to take hold and to last."""
+    resource = after.resource
     if resource.multiple_revisions:
-        notes.append(
+        yield (
             f"In multiple-revision mode {resource.latest_revision or 'the present revision'} stays "
-            "active with its old settings, and the ceilings leave no room for it. Move its traffic "
-            "and run `az containerapp revision deactivate` on it."
+            "active with its old settings, and its replicas count against the quotas too. Move its "
+            "traffic and run `az containerapp revision deactivate` on it."
         )
     if resource.is_function_app:
-        notes.append(
+        yield (
             "An update has been reported to remove a function app's generated rules. Check it "
             "afterwards."
         )
-    if resized(before, after) and resource.memory_bytes != (resource.cores or 0) * 2 * 2**30:
-        notes.append(
-            "A Consumption profile refuses this size: it needs 2Gi of --memory for each core."
-        )
-    if resource.file:
-        notes.append(
-            f"This restates {resource.file}. If the live settings differ, run on them instead."
-        )
     if resource.form == "template":
-        notes.append("Make the change in the template too, or the next deployment undoes it.")
-    return notes
+        yield "Make the change in the template too, or the next deployment undoes it."

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..definition.arm import RuleBlock
+from ..definition.arm import RuleBlock, whole_if_possible
 from ..definition.changes import rule_blocks
-from ..definition.credentials import MASK, masked
+from ..definition.credentials import masked, masked_label
 from ..definition.json_numbers import optional
 from ..definition.model import Definition, Rule
 from ..definition.resource import DEFAULT_GRACE_SECONDS, Resource
@@ -20,58 +20,79 @@ class Difference(NamedTuple):
 
 
 def differences(before: Definition, after: Definition) -> list[Difference]:
-    """Fit to print. A value that a flag supplied for Azure's lack of a place for it is left out."""
+    """Return the settings that differ, with values that are fit to print.
+
+    A value that a flag supplied because the source has none is not a difference.
+    """
     found = [
-        Difference(key, None, before.settings[key], value) for key, value in after.settings.items()
+        Difference(key, None, before.settings[key], value)
+        for key, value in after.settings.items()
+        if value != before.settings[key]
     ]
     old_rules = list(zip(before.rules, rule_blocks(before), strict=True))
-    for index, new in enumerate(zip(after.rules, rule_blocks(after), strict=True)):
+    for index, (rule, block) in enumerate(zip(after.rules, rule_blocks(after), strict=True)):
         if index < len(old_rules):
-            found += _rule_differences(old_rules[index], new)
+            found += _rule_differences(old_rules[index], (rule, block), after.resource)
         else:
-            found.append(Difference("rule", new[0].name, None, new[0].type))
-    found += size_differences(before.resource, after.resource)
-    graces = (masked(grace_of(definition)) for definition in (before, after))
-    found.append(Difference("gracePeriod", None, *graces))
-    return [item for item in found if item.before != item.after or item.after == MASK]
+            found.append(Difference("rule", rule.name, None, rule.type))
+    return [*found, *replica_differences(before, after)]
 
 
-def size_differences(before: Resource, after: Resource) -> list[Difference]:
-    """Where the source does not state a size, --cpu and --memory only supply it."""
-    found = []
-    if before.cores and after.cores and before.cores != after.cores:
-        found.append(Difference("cpu", None, optional(before.cores), optional(after.cores)))
-    old, new = before.memory_bytes, after.memory_bytes
-    if old and new and old != new:
-        found.append(Difference("memory", None, in_gibibytes(old), in_gibibytes(new)))
-    return found
+def replica_differences(before: Definition, after: Definition) -> Iterator[Difference]:
+    """Yield the differences that lie outside the scale block."""
+    yield from _size_differences(before.resource, after.resource)
+    if grace_of(before) != grace_of(after):
+        old, new = masked(grace_of(before)), masked(grace_of(after))
+        yield Difference("terminationGracePeriodSeconds", None, old, new)
+    if timeout_differs(before, after):
+        old, new = (whole_if_possible(item.resource.timeout_seconds) for item in (before, after))
+        yield Difference("replicaTimeout", None, old, new)
+
+
+def is_resized(before: Definition, after: Definition) -> bool:
+    return any(_size_differences(before.resource, after.resource))
 
 
 def grace_of(definition: Definition) -> Any:
     seconds = definition.resource.grace_seconds
-    return DEFAULT_GRACE_SECONDS if seconds is None else seconds
+    return DEFAULT_GRACE_SECONDS if seconds is None else whole_if_possible(seconds)
+
+
+def timeout_differs(before: Definition, after: Definition) -> bool:
+    old, new = (whole_if_possible(item.resource.timeout_seconds) for item in (before, after))
+    return type(old) is int and type(new) is int and old != new
+
+
+def _size_differences(before: Resource, after: Resource) -> Iterator[Difference]:
+    if before.cores and after.cores and before.cores != after.cores:
+        yield Difference("cpu", None, optional(before.cores), optional(after.cores))
+    old, new = before.memory_bytes, after.memory_bytes
+    if old and new and old != new:
+        yield Difference("memory", None, in_gibibytes(old), in_gibibytes(new))
 
 
 def _rule_differences(
-    before: tuple[Rule, RuleBlock], after: tuple[Rule, RuleBlock]
+    before: tuple[Rule, RuleBlock], after: tuple[Rule, RuleBlock], resource: Resource
 ) -> Iterator[Difference]:
     (old_rule, old), (rule, new) = before, after
-    scaler, name = rule.scaler, rule.name
-    yield Difference("type", name, masked(old.type), masked(new.type))
+    scaler = rule.scaler
+    # Each is the setting, the key that decides whether it may be printed, and its two values.
+    pairs: list[tuple[str, str, Any, Any]] = [("type", "type", old.type, new.type)]
     if scaler.target_keys:
-        yield Difference("target", name, optional(old_rule.target), optional(rule.target))
+        pairs.append(("target", "target", optional(old_rule.target), optional(rule.target)))
     if scaler.activation_keys:
-        yield Difference(
-            "activation", name, optional(old_rule.activation), optional(rule.activation)
-        )
-    for key, value in new.metadata.items():
-        if key not in (*scaler.target_keys, *scaler.activation_keys) and value != old.metadata.get(
-            key
-        ):
-            yield Difference(
-                f"metadata.{key}", name, masked(old.metadata.get(key), key), masked(value, key)
-            )
-    if old.auth != new.auth:
-        yield Difference("auth", name, masked(old.auth), masked(new.auth))
-    if old.identity != new.identity:
-        yield Difference("identity", name, masked(old.identity), masked(new.identity))
+        thresholds = optional(old_rule.activation), optional(rule.activation)
+        pairs.append(("activation", "activation", *thresholds))
+    pairs += [
+        (f"metadata.{masked_label(key)}", key, old.metadata.get(key), value)
+        for key, value in new.metadata.items()
+        if key not in (*scaler.target_keys, *scaler.activation_keys)
+    ]
+    pairs += [
+        ("auth", "auth", old.auth, new.auth),
+        ("identity", "identity", old.identity, new.identity),
+    ]
+    for setting, key, was, becomes in pairs:
+        if was != becomes:
+            shown = masked(was, key, resource), masked(becomes, key, resource)
+            yield Difference(setting, rule.name, *shown)

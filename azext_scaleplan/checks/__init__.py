@@ -4,16 +4,22 @@ from collections.abc import Iterable
 
 from ..definition.findings import WORST_FIRST, Finding
 from ..definition.model import Definition
-from . import access, advice, layout, metadata, rules, scaling, services
+from . import access, advice, connections, layout, metadata, rules, scaling, services, variables
 
-_CHECKS = (*layout.CHECKS, *scaling.CHECKS)
-_RULE_CHECKS = (*layout.RULE_CHECKS, *rules.CHECKS, *metadata.CHECKS, *advice.CHECKS)
+_CHECKS = (*layout.CHECKS, *scaling.CHECKS, *advice.CHECKS)
+_RULE_CHECKS = (*layout.RULE_CHECKS, *rules.CHECKS, *metadata.CHECKS, *advice.RULE_CHECKS)
 # Whether a rule can reach its source, which a definition from flags alone need not say.
-_SOURCE_CHECKS = (*services.CHECKS, *access.CHECKS, *metadata.SOURCE_CHECKS)
+_SOURCE_CHECKS = (
+    *services.CHECKS,
+    *access.CHECKS,
+    *metadata.SOURCE_CHECKS,
+    *connections.CHECKS,
+    *variables.CHECKS,
+)
 
 
 def findings_of(definition: Definition) -> list[Finding]:
-    """What reading the definition turned up and what the checks find, worst first."""
+    """Return what reading the definition turned up and what the checks find, worst first."""
     found = [*definition.findings]
     for check in _CHECKS:
         found += check(definition)

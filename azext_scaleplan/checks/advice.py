@@ -1,4 +1,4 @@
-"""Notes on a rule that works as written, but perhaps not as hoped."""
+"""Notes on settings that work as written, but perhaps not as hoped."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,10 @@ from ..definition.resource import DEFAULT_GRACE_SECONDS, LONGEST_GRACE_SECONDS
 MOST_STANDARD_PARTITIONS = 32  # Event Hubs quotas: Basic and Standard tiers.
 # A rule of thumb. Microsoft's samples use up to 100, on replicas of any size.
 _USUAL_HTTP_TARGET, _HIGH_TARGET_PER_CORE = 100, 500
+# Fitted to published runs: the ingress holds about 12 connections to each replica, so from that
+# target on a new replica cannot raise the count. Targets of 2 and 6 ran 7 to 19 times the replicas
+# that the requests needed. The default of 10 did so once, which makes it a note.
+_CONNECTIONS_PER_REPLICA, _HIGHEST_RUNAWAY_TARGET = 12, 6
 
 
 def high_http_target(definition: Definition, rule: Rule) -> Iterator[Finding]:
@@ -26,6 +30,55 @@ def high_http_target(definition: Definition, rule: Rule) -> Iterator[Finding]:
             "Measure what one replica can serve, and set the target to about 70% of it.",
             rule.name,
             key="concurrentRequests",
+        )
+
+
+def low_traffic_target(definition: Definition) -> Iterator[Finding]:
+    if definition.is_job or definition.resource.ingress == "none" or not definition.can_scale_out:
+        return
+    for rule in definition.rules:
+        if rule.scaler.takes_traffic and rule.target and rule.target < _CONNECTIONS_PER_REPLICA:
+            yield Finding(
+                "http-target-low",
+                f"The target of {prose.number(rule.target)} in {rule.label} is low enough to feed "
+                "on itself: idle connections to each replica can count too, so the app may run "
+                "many times the replicas that its requests need.",
+                f"If a replica can take it, raise the target to {_CONNECTIONS_PER_REPLICA} or "
+                "more. Otherwise keep the maximum low.",
+                rule.name,
+                key=rule.scaler.target_keys[0] if rule.name else None,
+                mild=rule.target > _HIGHEST_RUNAWAY_TARGET,
+            )
+
+
+def unreachable_maximum(definition: Definition) -> Iterator[Finding]:
+    resource, key = definition.resource, definition.resource.scale_key("maxReplicas")
+    low, high = definition.settings["minReplicas"], definition.settings["maxReplicas"]
+    # Azure prints the default maximum for every app, so only another one shows a wish to scale.
+    wanted = key in resource.scale and not (
+        resource.deployed and definition.is_default("maxReplicas")
+    )
+    if not wanted or low is None or high is None or not definition.has_all_rules:
+        return
+    if resource.is_function_app or resource.misplaced_scale or definition.is_job:
+        return
+    if any(finding.fatal for finding in definition.findings):
+        return
+    rules = definition.rules
+    if not rules and low > 0 and resource.ingress == "none":
+        reach, cause = low, "With no ingress and no rule the app stays at"
+    elif rules and all(rule.scaler.kind == "schedule" and rule.target for rule in rules):
+        reach = max(low, *(int(rule.target or 0) for rule in rules))
+        cause = "With only cron rules the app runs at most"
+    else:
+        return
+    if reach < high:
+        yield Finding(
+            "max-out-of-reach",
+            f"{cause} {prose.counted(reach, 'replicas')}, and never reaches its maximum of "
+            f"{high:,}.",
+            f"Add a rule for its source of work, or set {key} to {reach}.",
+            key=key,
         )
 
 
@@ -73,4 +126,5 @@ def blobs_that_stay(definition: Definition, rule: Rule) -> Iterator[Finding]:
         )
 
 
-CHECKS = (high_http_target, short_grace, above_partitions, blobs_that_stay)
+CHECKS = (low_traffic_target, unreachable_maximum)
+RULE_CHECKS = (high_http_target, short_grace, above_partitions, blobs_that_stay)

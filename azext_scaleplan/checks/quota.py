@@ -6,16 +6,17 @@ from ..definition import prose
 from ..definition.environment import Allowance
 from ..definition.findings import Finding
 from ..definition.model import Definition
+from ..definition.units import round_down
 
 
 def above_quota(definition: Definition, allowance: Allowance) -> Iterator[Finding]:
-    """Against the whole quota, so that the answer does not depend on what runs just now."""
+    """Compare with the whole quota, so that the answer does not depend on what runs just now."""
     resource = definition.resource
     size = 1 if allowance.unit == "GPUs" else resource.cores
     if not size:
         return
     each = size * (resource.parallelism or 1)
-    fits = int(allowance.limit / each + 1e-9)
+    fits = round_down(allowance.limit / each)
     label = f"the quota of {prose.counted(allowance.limit, allowance.unit)}"
     yield from max_above_quota(definition, fits, label)
 

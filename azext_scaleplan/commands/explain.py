@@ -1,4 +1,4 @@
-"""What will this scale definition do?"""
+"""Explains what a scale definition does."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from ..checks import findings_of
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError
+from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.units import LARGEST_NUMBER, tidy
 from ..results.common import Answer, app_result, summary_of
@@ -45,8 +46,9 @@ def explain(request: ExplainRequest) -> Answer[ExplainResult]:
     definition, partitions, diagnosis = request.definition, request.partitions, request.diagnosis
     check_partitions(definition, partitions)
     findings, assumptions = findings_of(definition), list(_assumptions(request))
-    fatal = next((finding for finding in definition.findings if finding.fatal), None)
-    summary = fatal.text if fatal else summary_of(findings, [_summary(definition)])
+    # KEDA builds a definition's rules together, so one that it rejects stops the others.
+    cannot_run = any(item.fatal or (item.stops == "all rules" and item.rule) for item in findings)
+    summary = _summary(definition, findings)
     live = None
     if diagnosis:
         from ..results.live import live_result
@@ -62,15 +64,15 @@ def explain(request: ExplainRequest) -> Answer[ExplainResult]:
             "behavior": {
                 "limits": behaviour.limits(definition),
                 "rules": [behaviour.rule_text(definition, rule) for rule in definition.rules],
-                "wakes": None if fatal else behaviour.wakes(definition),
-                "shrinks": None if fatal else behaviour.shrinks(definition),
-                "stops": None if fatal else behaviour.stops(definition),
+                "wakes": None if cannot_run else behaviour.wakes(definition),
+                "shrinks": None if cannot_run else behaviour.shrinks(definition),
+                "stops": None if cannot_run else behaviour.stops(definition),
             },
             "ladder": _ladders(definition, partitions),
             **_growth(definition, request.start, partitions),
             "cost": standing_cost(definition, tariff_of(definition, request.pricing)),
             "scalesToZero": None
-            if fatal or floor is None
+            if cannot_run or floor is None
             else not (floor or definition.never_idle),
             "live": live,
         }
@@ -98,13 +100,22 @@ def _ladders(definition: Definition, partitions: int | None) -> list[Rung]:
     return rungs
 
 
-def _summary(definition: Definition) -> str:
-    label, low, high = (
-        definition.resource.label,
-        *map(definition.settings.get, ("minReplicas", "maxReplicas")),
-    )
+def _summary(definition: Definition, findings: Sequence[Finding]) -> str:
+    resource = definition.resource
+    if fatal := next((finding for finding in definition.findings if finding.fatal), None):
+        return fatal.text
+    if broken := next((finding for finding in findings if finding.stops and finding.rule), None):
+        return f"{broken.message} Once that is fixed, {_gist(definition, resource.mention)}"
+    if dead := next((finding for finding in findings if finding.code == "never-wakes"), None):
+        return dead.text
+    return summary_of(findings, [_gist(definition, resource.label)])
+
+
+def _gist(definition: Definition, label: str) -> str:
+    """Return a sentence on how the definition scales, which starts with the label."""
+    low, high = definition.settings["minReplicas"], definition.settings["maxReplicas"]
     if low is None or high is None:
-        return f"The limits of {label} are not known. Give --min-replicas and --max-replicas."
+        return f"{label} has limits that are not known. Give --min-replicas and --max-replicas."
     low = max(low, 1) if definition.never_idle else low
     if low == high:
         return f"{label} always runs {prose.counted(low, definition.unit)}, whatever the load."
@@ -119,10 +130,7 @@ def _summary(definition: Definition) -> str:
             )
         return f"{label} has no rules, so it stays at {prose.counted(low, definition.unit)}."
     if unknown := [rule.type for rule in definition.rules if not rule.scaler.known]:
-        return (
-            f"KEDA has no scaler of type '{unknown[0]}', so {definition.resource.mention} will "
-            "not scale as intended."
-        )
+        return f"{label} will not scale as intended: KEDA has no scaler of type '{unknown[0]}'."
     gists = [behaviour.rule_gist(rule) for rule in definition.rules]
     if len(gists) > 3:
         gists = [f"it has {len(gists)} rules"]

@@ -11,7 +11,7 @@ from .errors import UsageError
 from .model import Definition, Rule
 from .reader import read_definition
 from .resource import Resource
-from .units import tidy
+from .units import round_up, tidy
 
 DEFAULT_RULE_NAMES = {"http": "http-scaler", "tcp": "tcp-scaler"}  # The portal's names.
 
@@ -31,6 +31,8 @@ class Changes:
     cpu: float | None = None
     memory: str | None = None
     grace_seconds: int | None = None
+    # A job's replicaTimeout.
+    timeout_seconds: float | None = None
 
     @property
     def edit_a_rule(self) -> bool:
@@ -38,8 +40,8 @@ class Changes:
         return any(parts) or self.http_concurrency is not None
 
     def __bool__(self) -> bool:
-        container = (self.cpu, self.memory, self.grace_seconds)
-        return bool(self.settings) or self.edit_a_rule or container != (None, None, None)
+        replica = (self.cpu, self.memory, self.grace_seconds, self.timeout_seconds)
+        return bool(self.settings) or self.edit_a_rule or any(item is not None for item in replica)
 
 
 def changed(definition: Definition, changes: Changes) -> Definition:
@@ -55,7 +57,7 @@ def changed(definition: Definition, changes: Changes) -> Definition:
             raise UsageError("A job has no cooldown. Leave out --cooldown-period.")
         if value != definition.settings[setting]:
             scale[resource.scale_key(setting)] = value
-    resource = _resized(replace(resource, scale=scale), changes)
+    resource = _with_replica_changes(replace(resource, scale=scale), changes)
     if changes.edit_a_rule:
         resource = _with_rule_edit(definition, resource, changes)
     return read_definition(resource)
@@ -208,11 +210,13 @@ def _merged_auth(auth: list[Json] | None, secrets: Mapping[str, str]) -> list[Js
     return list(entries.values())
 
 
-def _resized(resource: Resource, changes: Changes) -> Resource:
+def _with_replica_changes(resource: Resource, changes: Changes) -> Resource:
     if changes.grace_seconds is not None:
         if resource.is_job:
             raise UsageError("A job has no grace period. Leave out --grace-period.")
         resource = replace(resource, grace_seconds=changes.grace_seconds)
+    if changes.timeout_seconds is not None and resource.is_job:
+        resource = replace(resource, timeout_seconds=round_up(changes.timeout_seconds))
     sizes = {"cpu": changes.cpu, "memory": changes.memory}
     sizes = {key: size for key, size in sizes.items() if size is not None}
     if not sizes:

@@ -9,7 +9,6 @@ import re
 from typing import Any
 
 from . import catalogue
-from .arm import dig
 from .attachments import Names, variables_of
 from .resource import Resource
 from .unknown import Unknown
@@ -118,13 +117,6 @@ def is_printable(value: Any, key: str, resource: Resource) -> bool:
     return bool(masked(value, key, resource) == value)
 
 
-def holds_credential(value: Any) -> bool:
-    scale = dig(value, "properties", "template", "scale") or dig(
-        value, "properties", "configuration", "eventTriggerConfig", "scale"
-    )
-    return not is_printable(scale or value, "rules", Resource())
-
-
 def _masked(value: Any, key: str, parent: str, resource: Resource) -> Any:
     if isinstance(value, dict):
         return {
@@ -157,7 +149,7 @@ def _is_harmless(text: str, key: str, parent: str, resource: Resource) -> bool:
         return bool(_IDENTITY.fullmatch(text))
     if key == "name":
         return parent == "rules" and masked_label(text) == text
-    if key in ("type", ""):
+    if key == "type":
         return masked_label(text) == text
     return catalogue.takes_text(key) and bool(
         _EXPRESSION_KEY.search(key) or not _ASSIGNMENT.search(text)

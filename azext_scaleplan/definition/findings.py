@@ -14,9 +14,10 @@ _CODES: dict[Severity, dict[str, str]] = {
         "limit-out-of-range": "A limit or timer is out of range",
         "rule-shape-invalid": "A rule is not laid out as Azure reads it",
         "scale-block-misplaced": "The scale block is not where Azure reads it",
-        "metadata-invalid": "A rule lacks a key, or has a value that KEDA rejects",
+        "metadata-invalid": "A rule lacks a key, or has one that Azure or KEDA rejects",
         "servicebus-entity-invalid": "A Service Bus rule names no single queue or subscription",
         "scaler-no-auth": "A rule has no credential",
+        "scaler-cannot-connect": "A rule's connection settings cannot work",
         "secret-missing": "A rule names a secret that the app lacks",
         "identity-not-assigned": "A rule names an identity that the app lacks",
         "env-reference-missing": "A rule names a variable that the first container lacks",
@@ -44,6 +45,12 @@ _CODES: dict[Severity, dict[str, str]] = {
         "keda-field-unsupported": "A KEDA field has no counterpart in Container Apps",
         "activation-strands-messages": "Messages up to the activation threshold can wait forever",
         "eventhub-checkpoint-mismatch": "The checkpoint strategy does not fit the consumer",
+        "agent-pool-shared": "Several jobs start an agent for the same build",
+        "rule-differs-from-container": "A rule watches another source than the container reads",
+        "http-target-low": "The HTTP or TCP target is low enough to feed on itself",
+        "flag-contradicts-metrics": "A flag does not fit what Azure measured",
+        "calls-throttled": "The model deployment refused calls with 429",
+        "idle-minimum": "Replicas are kept warm for no traffic",
         "resource-rule-no-zero": "cpu and memory rules cannot reach zero",
         "dapr-actors-no-zero": "Dapr actors cannot scale to zero",
         "rule-needs-ingress": "An HTTP or TCP rule has no ingress to measure",
@@ -52,7 +59,7 @@ _CODES: dict[Severity, dict[str, str]] = {
         "job-parallelism-multiplies": "Parallelism repeats each message",
         "max-above-quota": "The maximum exceeds a known ceiling",
         "secret-in-metadata": "A credential sits in a rule's metadata",
-        "drift-loses-setting": "Deploying the file would drop or reset a live setting",
+        "drift-loses-setting": "Deploying the file would drop or change a live setting",
         "role-not-found": "No role was found for a rule's identity on its source",
         "nothing-completed": "Replicas run, but complete no messages",
         "dead-letters-only": "The queue holds dead letters and no active messages",
@@ -78,6 +85,8 @@ _CODES: dict[Severity, dict[str, str]] = {
         "scale-in-kills-work": "Scale-in can stop a busy replica",
         "max-above-partitions": "Partitions cap the replicas below the maximum",
         "blob-count-never-drains": "A blob rule counts blobs that are done with",
+        "max-out-of-reach": "No rule can reach the maximum",
+        "switched-off": "A parameter leaves the app out of the deployment",
         "rules-generated": "A function app's rules are generated and not shown",
         "not-deployed": "There is no live resource to compare with",
         "scheduled-only": "The queue's messages are scheduled for later",
@@ -131,7 +140,7 @@ class Finding:
     @property
     def stops(self) -> Literal["all rules", "its rule"] | None:
         """Tell which rules this keeps from running or from reading their source."""
-        if self.severity != "error" or self.code in _SIMULATED:
+        if self.severity != "error" or (self.code in _SIMULATED and not self.fatal):
             return None
         return "its rule" if self.code in _FAILS_ONE_READ and self.rule else "all rules"
 

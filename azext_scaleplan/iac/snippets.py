@@ -14,6 +14,19 @@ from ..definition.errors import InputError
 YOURS = "<YOURS>"
 # hashicorp/terraform-provider-azurerm 5.2.0, internal/services/containerapps.
 _MOST_AZURERM_REPLICAS = 300
+_AZURERM_RULE_TYPES = """
+    activemq artemis-queue aws-cloudwatch aws-dynamodb aws-dynamodb-streams aws-kinesis-stream
+    aws-sqs-queue azure-app-insights azure-blob azure-data-explorer azure-eventhub
+    azure-log-analytics azure-monitor azure-pipelines azure-queue azure-servicebus cassandra cpu
+    cron datadog elasticsearch external external-push gcp-pubsub gcp-stackdriver gcp-storage
+    github-runner graphite http huawei-cloudeye ibmmq influxdb kafka kubernetes-workload liiklus
+    memory metrics-api mongodb mssql mysql nats-jetstream new-relic openstack-metric
+    openstack-swift postgresql predictkube prometheus pulsar rabbitmq redis redis-cluster
+    redis-cluster-streams redis-sentinel redis-sentinel-streams redis-streams selenium-grid
+    solace-event-queue stan tcp
+""".split()  # noqa: SIM905
+_AZURERM_APP_PLACE = "These replace the limits and rules in the template of azurerm_container_app."
+_AZURERM_JOB_PLACE = "This replaces scale in event_trigger_config of azurerm_container_app_job."
 _TERRAFORM_NAMES = {
     "minReplicas": "min_replicas",
     "maxReplicas": "max_replicas",
@@ -22,36 +35,43 @@ _TERRAFORM_NAMES = {
     "pollingInterval": "polling_interval_in_seconds",
     "cooldownPeriod": "cooldown_period_in_seconds",
 }
-_SIZES = ("cpu", "memory", "gracePeriod")
+_OUTSIDE = ("cpu", "memory", "terminationGracePeriodSeconds", "replicaTimeout")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\"}
 
 
 def snippet_of(result: Json, language: str) -> str:
-    is_job = result["proposed"]["kind"] == "job"
-    scale = _filled(result["scale"])
+    outside = [(c["setting"], c["to"]) for c in result["changes"] if c["setting"] in _OUTSIDE]
+    return _snippet(result["scale"], result["proposed"]["kind"] == "job", outside, language)
+
+
+def _snippet(shown: Json, is_job: bool, outside: list[tuple[str, Any]], language: str) -> str:
+    scale = _filled(shown)
     if not isinstance(scale.get("rules", []), list) or YOURS in scale.get("rules", []):
         raise InputError("--emit needs every rule, and the source leaves some to the deployment.")
-    scale = {key: scale[key] for key in sorted(scale, key=_order)}
+    scale = {key: scale[key] for key in (*_TERRAFORM_NAMES, *scale) if key in scale}
+    if "rules" in scale:
+        scale["rules"] = scale.pop("rules")
     place = "properties.configuration.eventTriggerConfig" if is_job else "properties.template"
     notes = [f"This replaces the scale block in {place}."]
-    if language == "terraform":
-        lines, notes = list(_terraform(scale, is_job)), _terraform_notes(scale, is_job)
+    if language == "yaml":
+        lines = _yaml(scale)
+    elif language == "bicep":
+        lines = list(_bicep("scale: ", scale))
+    elif refused := _refused_by_azurerm(scale, is_job):
+        lines = list(_hcl_object("scale = ", scale))
+        notes.insert(0, f"The azurerm provider refuses {refused}, so this is for azapi_resource.")
     else:
-        lines = list(_bicep("scale: ", scale)) if language == "bicep" else _yaml(scale)
+        notes = [_AZURERM_JOB_PLACE if is_job else _AZURERM_APP_PLACE]
+        if scale.get("cooldownPeriod") == 0:
+            scale["cooldownPeriod"] = 1
+            notes.append("The cooldown is 1 in place of 0, which that provider refuses.")
+        lines = list(_terraform(scale, is_job))
     if any(YOURS in line for line in lines):
         notes.append(f"Where it says {YOURS}, keep the value or expression that you have now.")
-    notes += [
-        f"The proposal also needs a {change['setting']} of {change['to']}."
-        for change in result["changes"]
-        if change["setting"] in _SIZES
-    ]
+    notes += [f"Outside this block, also set {setting} to {value}." for setting, value in outside]
     mark = "//" if language == "bicep" else "#"
     return "".join(f"{line}\n" for line in (*(f"{mark} {note}" for note in notes), *lines))
-
-
-def _order(key: str) -> int:
-    return [*_TERRAFORM_NAMES, key].index(key) + len(_TERRAFORM_NAMES) * (key == "rules")
 
 
 def _filled(value: Any) -> Any:
@@ -116,7 +136,7 @@ def _hcl(value: Any) -> str:
 
 
 def _attributes(values: Json) -> Iterator[str]:
-    """Lined up, as `terraform fmt` leaves them."""
+    """Yield the attributes lined up, as `terraform fmt` leaves them."""
     given = {key: value for key, value in values.items() if value is not None}
     width = max(map(len, given), default=0)
     return (f"{key:{width}} = {_hcl(value)}" for key, value in given.items())
@@ -167,7 +187,7 @@ def _terraform_rule(rule: RuleBlock) -> Iterator[str]:
         }
         return _block("azure_queue_scale_rule", _attributes(queue), *auth)
     identity = "System" if str(rule.identity).lower() == "system" else rule.identity
-    entries = {key if _IDENTIFIER.fullmatch(key) else _hcl(key): metadata[key] for key in metadata}
+    entries = {_hcl_key(key): value for key, value in metadata.items()}
     return _block(
         "custom_scale_rule" if rule.wrapper else "rules",
         _attributes({"name": rule.name, "custom_rule_type": rule.type, "identity_id": identity}),
@@ -176,14 +196,30 @@ def _terraform_rule(rule: RuleBlock) -> Iterator[str]:
     )
 
 
-def _terraform_notes(scale: Json, is_job: bool) -> list[str]:
-    if is_job:
-        return ["This replaces scale in event_trigger_config of azurerm_container_app_job."]
-    notes = ["These replace the limits and scale rules in the template of azurerm_container_app."]
+def _refused_by_azurerm(scale: Json, is_job: bool) -> str | None:
     maximum = scale.get("maxReplicas")
     if isinstance(maximum, int) and maximum > _MOST_AZURERM_REPLICAS:
-        notes.append(
-            f"That provider refuses more than {_MOST_AZURERM_REPLICAS} replicas; azapi_resource "
-            "takes more."
-        )
-    return notes
+        return f"more than {_MOST_AZURERM_REPLICAS} replicas"
+    for rule in scale.get("rules", []):
+        if (rule_type := unwrap(rule, is_job).type) not in _AZURERM_RULE_TYPES:
+            return f"the rule type {_hcl(rule_type)}"
+    return None
+
+
+def _hcl_object(lead: str, value: Any, end: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        yield lead + "{"
+        for key, item in value.items():
+            yield from _indented(_hcl_object(f"{_hcl_key(key)} = ", item))
+        yield "}" + end
+    elif isinstance(value, list):
+        yield lead + "["
+        for item in value:
+            yield from _indented(_hcl_object("", item, end=","))
+        yield "]" + end
+    else:
+        yield lead + _hcl(value) + end
+
+
+def _hcl_key(key: str) -> str:
+    return key if _IDENTIFIER.fullmatch(key) else _hcl(key)

@@ -10,8 +10,11 @@ class ApplyResult(TypedDict):
     flags: list[str] | None
     command: str | None
     argv: list[str] | None
+    verify: str | None
     rollback: str | None
     reason: str
+    # What must be seen before applying. The notes start with these.
+    warnings: list[str]
     notes: list[str]
     files: list[str]
 
@@ -21,8 +24,10 @@ def apply_result(application: "Application") -> ApplyResult:
         "flags": application.flags,
         "command": application.command,
         "argv": application.argv,
+        "verify": application.verify,
         "rollback": application.rollback,
         "reason": application.reason,
-        "notes": application.notes,
+        "warnings": application.warnings,
+        "notes": [*application.warnings, *application.notes],
         "files": list(application.files),
     }

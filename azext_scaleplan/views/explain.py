@@ -57,7 +57,7 @@ def _span(rung: Rung) -> str:
 
 
 def _shown(rungs: list[Rung], *headings: str) -> list[tuple[str, str]]:
-    """The first rungs and the last, as many as fit on a line."""
+    """Return the first rungs and the last, as many as fit on a line."""
     columns = [(_span(rung), cell(rung["replicas"])) for rung in (*rungs[:-1][:8], rungs[-1])]
     room = WIDTH - MARGIN - max(map(len, headings)) - len("  ...")
     while len(columns) > 2 and sum(max(map(len, column)) + 2 for column in columns) > room:
@@ -79,9 +79,12 @@ def _growth(result: ExplainResult, unit: str) -> str | None:
     steps = " -> ".join(counts if len(counts) <= 12 else [*counts[:8], "...", counts[-1]])
     if times["best"] is None or times["worst"] is None:
         return f"{steps}, which is all that its rules can ask for."
-    span = f"{prose.duration(times['best'])} to {prose.duration(times['worst'])}"
+    best, worst = prose.duration(times["best"]), prose.duration(times["worst"])
+    if not times["worst"]:
+        return f"{steps}, as soon as a replica has started."
+    span = worst if best == worst else f"{best} to {worst}" if times["best"] else f"up to {worst}"
     if unit == "executions":
-        return f"{steps}, with no ramp: the maximum is {span} away."
+        return f"{steps} in one step, which takes {span}."
     text = f"In steps, {steps}. Reaching the maximum takes {span}"
     if times["oneStepPerPoll"] and times["oneStepPerPoll"] != times["worst"]:
         text += (

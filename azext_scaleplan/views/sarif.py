@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 from ..definition.arm import Json
 from ..definition.findings import SEVERITIES, TITLES
+from ..files.output import SARIF_TOOL
+from ..files.text import expanded
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -27,7 +29,7 @@ def sarif_text(result: Json) -> str:
     ]
     failures = [{"level": "error", "message": _message(i["message"])} for i in result["unread"]]
     run = {
-        "tool": {"driver": {"name": "az containerapp scale-plan", "rules": rules}},
+        "tool": {"driver": {"name": SARIF_TOOL, "rules": rules}},
         "invocations": [
             {"executionSuccessful": not failures, "toolExecutionNotifications": failures}
         ],
@@ -37,12 +39,14 @@ def sarif_text(result: Json) -> str:
 
 
 def _result(finding: Json, rule_index: int) -> Json:
-    location: Json = {}
-    if finding["file"]:
-        location["physicalLocation"] = {
-            "artifactLocation": {"uri": _uri(finding["file"], Path.cwd())},
+    # GitHub refuses a result with no physical location, so a live app gets a path of its own.
+    file = finding["file"] or f"azure/{finding['resource'] or 'app'}"
+    location: Json = {
+        "physicalLocation": {
+            "artifactLocation": {"uri": _uri(file, Path.cwd())},
             "region": {"startLine": finding["line"] or 1},
         }
+    }
     subject = ""
     if finding["resource"]:
         location["logicalLocations"] = [{"name": finding["resource"], "kind": "resource"}]
@@ -65,8 +69,8 @@ def _message(text: str) -> Json:
 
 @cache
 def _uri(file: str, root: Path) -> str:
-    """From the working folder, which code scanning takes for the root of the repository."""
-    path = Path(os.path.normpath(root / Path(file).expanduser()))
+    """Return the path from the working folder, which code scanning takes for the repository."""
+    path = Path(os.path.normpath(root / expanded(file)))
     if not path.is_relative_to(root):
         return path.as_uri()
     return quote(os.fsencode(path.relative_to(root).as_posix()))

@@ -1,11 +1,18 @@
 import json
+import re
 import shlex
 import stat
 
 import pytest
 
+from azext_scaleplan.apply.application import Delivery, application
+from azext_scaleplan.apply.differences import differences
 from azext_scaleplan.apply.shell import command_line
-from dev.samples import app, bus, custom, http, job
+from azext_scaleplan.apply.update_flags import flags_can_carry
+from azext_scaleplan.definition.changes import Changes, changed
+from azext_scaleplan.definition.reader import read_definition
+from azext_scaleplan.definition.resource import read_resource
+from dev.samples import app, bus, custom, edited, http, job, written
 
 SECRET = "hunter2"
 
@@ -152,7 +159,7 @@ def test_body_file_never_replaces_the_input(plan):
     document = app(bus())
     code, _ = plan.error(f"propose --target 7 --body-file {plan.folder / 'definition'}", document)
     assert (code, json.loads((plan.folder / "definition").read_text())) == (2, document)
-    assert plan.error(f"propose --target 7 --body-file {plan.folder}/no/such", document)[0] == 1
+    assert plan.error(f"propose --target 7 --body-file {plan.folder}/no/such", document)[0] == 2
 
 
 @pytest.mark.parametrize(
@@ -183,3 +190,75 @@ def test_powershell_needs_a_body_file_for_a_patch(plan):
     path = plan.folder / "body.json"
     way = apply(plan, document, f"--target 7 --shell powershell --body-file {path}")
     assert way["command"].endswith(f"--body '@{path}'")
+
+
+ROLLOUT = "what-if --target 6 --concurrent-requests 76 --core-quota {} --current-replicas {}"
+
+
+@pytest.mark.parametrize(
+    ("quota", "running", "stalls"), [(25, 38, True), (38, 38, False), (25, 0, False)]
+)
+def test_a_rollout_needs_quota_for_both_revisions(plan, quota, running, stalls):
+    way = plan(ROLLOUT.format(quota, running), app(http(2)))["apply"]
+    assert bool(way["warnings"]) == stalls
+    if stalls:
+        assert "19 of 25 cores are in use by 38 replicas" in way["notes"][0]
+        assert "room for 12 of its 38" in way["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "memory", "profile", "refused"),
+    [
+        (0.75, "1.5Gi", None, False),
+        (4, "8Gi", "Consumption", False),
+        (0.3, "0.6Gi", None, True),
+        (8, "16Gi", "Consumption", True),
+        (1, "1Gi", None, True),
+        (8, "8Gi", "dedicated", False),
+    ],
+)
+def test_the_sizes_that_consumption_takes(plan, cpu, memory, profile, refused):
+    document = edited(app(bus()), workloadProfileName=profile)
+    way = apply(plan, document, f"--cpu {cpu} --memory {memory}")
+    assert ["steps of 0.25" in warning for warning in way["warnings"]] == (
+        [True] if refused else []
+    )
+
+
+@pytest.mark.parametrize(
+    ("document", "changes", "expected"),
+    [
+        (app(bus()), Changes(thresholds={"target": "7"}), True),
+        (app(bus(), http()), Changes({"maxReplicas": 7}), True),
+        (app(bus()), Changes({"cooldownPeriod": 60}), False),
+        (app(bus()), Changes(rule_type="cpu", thresholds={"target": "70"}), False),
+        (app(bus(identity="system")), Changes(thresholds={"target": "7"}), False),
+        (job(bus(identity="system")), Changes({"pollingInterval": 5}), True),
+    ],
+)
+def test_whether_flags_can_carry_a_change(document, changes, expected):
+    before = read_definition(read_resource(document))
+    assert flags_can_carry(before, changed(before, changes)) == expected
+
+
+@pytest.mark.parametrize("rule", [bus(), bus(queueName="@x")])
+def test_a_pinned_replica_timeout_is_a_change_to_apply(rule):
+    before = read_definition(read_resource(job(rule)))
+    after = changed(before, Changes(thresholds={"target": "7"}, timeout_seconds=900))
+    way = application(before, after, Delivery())
+    assert ("replicaTimeout", None, 600, 900) in differences(before, after)
+    assert re.search('--replica-timeout 900|"replicaTimeout":900', way.command)
+    assert re.search('--replica-timeout 600|"replicaTimeout":600', way.rollback)
+
+
+def test_verify_names_the_resource_with_or_without_its_subscription(plan):
+    assert (
+        f"--ids {job()['id']} "
+        in apply(plan, job(bus()), "--target 7 --shell powershell")["verify"]
+    )
+    way = apply(plan, written(app(bus())), "--target 7 -g shop")
+    assert (
+        "--name worker --resource-group shop --resource-type Microsoft.App/containerApps"
+        in way["verify"]
+    )
+    assert apply(plan, written(app(bus())))["verify"] is None

@@ -51,6 +51,10 @@ def test_nothing_is_lost(file):
             scaled(maxReplicas=5),
             "warning: Deploying would change maxReplicas from the live 50 to 5.",
         ),
+        (
+            scaled(maxReplicas=90),
+            "warning: Deploying would change maxReplicas from the live 50 to 90.",
+        ),
         (scaled(minReplicas=3), "info: Deploying would change minReplicas from the live 2 to 3."),
         (
             scaled(rules=[http()]),

@@ -24,6 +24,8 @@ USER = f"{GROUP_ID}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/s
 ASSIGNED = {"type": "UserAssigned", "userAssignedIdentities": {USER.upper(): {}}}
 DAPR = {"enabled": True, "appId": "cart"}
 ADVICE = "info prefer-managed-identity"
+HUBS = "shop.servicebus.windows.net:9093"
+CACHE = "shop.redis.cache.windows.net:6380"
 
 
 def queue(target=20, **metadata):
@@ -49,6 +51,32 @@ def rabbit(**more):
     return custom("rabbitmq", auth=auth("host"), queueName="q", **more)
 
 
+def kafka(**more):
+    keys = {"bootstrapServers": "k:9092", "consumerGroup": "g", "topic": "t"}
+    return custom("kafka", **{**keys, **more})
+
+
+def agents(**more):
+    keys = {"organizationURL": "https://dev.azure.com/shop", "poolName": "p"}
+    return custom("azure-pipelines", identity="system", **{**keys, **more})
+
+
+def runners(**more):
+    keys = {"owner": "shop", "runnerScope": "repo"}
+    return custom("github-runner", auth=auth("personalAccessToken"), **{**keys, **more})
+
+
+def storage(**more):
+    return custom(
+        "azure-queue", identity="system", **{"queueName": "q", "accountName": "a", **more}
+    )
+
+
+def with_env(document, **variables):
+    env = [{"name": name, "value": value} for name, value in variables.items()]
+    return edited(document, template__containers__0__env=env)
+
+
 def from_env(name, *containers):
     rule = custom("azure-servicebus", queueName="q", connectionFromEnv=name)
     return edited(app(rule), template__containers=[{"env": env} for env in containers])
@@ -62,7 +90,33 @@ def without(document, *path):
     return document
 
 
+LOGIN = auth("username") + auth("password")
 HEALTHY = [
+    app(kafka(bootstrapServers=HUBS, tls="enable", sasl="plaintext", auth=LOGIN)),
+    app(kafka(bootstrapServers=HUBS, auth=LOGIN + auth("tls") + auth("sasl"))),
+    app(kafka(bootstrapServers="a:1, b:2", allowIdleConsumers="false", limitToPartitionsWithLag=1)),
+    app(redis(address=CACHE, enableTLS="true")),
+    app(queue(queueName=r"orders-\p{L}.*", useRegex="true")),
+    app(storage(cloud="AzureChinaCloud")),
+    app(http(12)),
+    app(http(2), minReplicas=0, maxReplicas=1),
+    with_env(app(queue()), QUEUE_NAME="orders", ServiceBus__Namespace="shop-bus.example.net"),
+    with_env(app(queue()), RESULTS_QUEUE="results", STORAGE_QUEUE_NAME="x", NAMESPACE="prod"),
+    with_env(app(queue()), QUEUE_NAME="results", READS_FROM="orders"),
+    with_env(written(app(queue())), QUEUE_NAME="${QUEUE}"),
+    with_env(app(queue(), queue(name="returns")), QUEUE_NAME="orders"),
+    with_env(app(hub(), maxReplicas=4), EVENTHUB_CONSUMER_GROUP="$default"),
+    with_env(job(runners(labels="self-hosted,big")), RUNNER_LABELS="big,fast"),
+    app(
+        custom(
+            "azure-durabletask-scheduler",
+            identity="system",
+            endpoint="https://flows.example",
+            taskhubName="hub",
+            workItemType="Activity",
+            maxConcurrentWorkItemsCount=3,
+        )
+    ),
     app(queue()),
     app(http(), cpu(), cron()),
     app(http(100), minReplicas=1),
@@ -71,7 +125,7 @@ HEALTHY = [
     app(*(queue(name=f"q{n}") for n in range(12))),
     app(cpu(90), minReplicas=1),
     app(custom("memory", type="AverageValue", value="512Mi"), minReplicas=1),
-    app(cron(replicas=2), minReplicas=2),
+    app(cron(replicas=2), minReplicas=2, maxReplicas=2),
     app({"name": "t", "tcp": {"metadata": {"concurrentRequests": "30"}}}),
     app(queue(activationMessageCount=1), cron()),
     app(queue(queueName="", topicName="t", subscriptionName="s")),
@@ -109,7 +163,13 @@ HEALTHY = [
     written(
         edited(app(), configuration__service={"type": "redis"}, template__scale__minReplicas=1)
     ),
-    written(app({"name": "t", "tcp": {}}, ingress="${TRANSPORT}", minReplicas=1)),
+    written(
+        app(
+            {"name": "t", "tcp": {"metadata": {"concurrentConnections": "50"}}},
+            ingress="${TRANSPORT}",
+            minReplicas=1,
+        )
+    ),
     written(app(queue(identity="$identityId"), queue(name="b", identity="REPLACE_IDENTITY_ID"))),
     {**written(app(queue(), allowScalingRuleOverride=True)), "kind": "functionapp"},
     edited(written(app(queue())), template__terminationGracePeriodSeconds=600),
@@ -188,12 +248,78 @@ FAULTS = {
         app(rabbit(mode="QueueLength", value=5, queueLength=5)),
         app(rabbit(mode="MessageRate", value=5, protocol="amqp")),
         app(custom("kafka", bootstrapServers="k:9092")),
+        app(storage(cooldownPeriod=45)),
+        app(storage(queueName="Orders")),
+        app(storage(cloud="Private")),
+        app(queue(cloud="AzureGov")),
+        app(queue(useRegex="yes")),
+        app(kafka(tls="true")),
+        app(kafka(sasl="plaintext")),
+        app(kafka(sasl="plaintext", auth=LOGIN + auth("sasl"))),
+        app(kafka(allowIdleConsumers="true", limitToPartitionsWithLag="True")),
+        app(kafka(topic="", ensureEvenDistributionOfPartitions="true")),
+        app(kafka(tls="enable", auth=auth("cert"))),
+        app(kafka(bootstrapServers="SASL_SSL://k:9092")),
+        app(kafka(version="2.8")),
+        app(rabbit(protocol="amqps")),
+        app(rabbit(protocol="amqp", timeout=500)),
+        app(custom("rabbitmq", queueName="q", host="broker:5672")),
+        app(custom("rabbitmq", queueName="q", auth=auth("host") + auth("username"))),
+        with_env(
+            app(custom("rabbitmq", queueName="q", hostFromEnv="MQ", useRegex="true")), MQ="amqp://m"
+        ),
+        app(redis(address="redis://cache:6379")),
+        app(redis(databaseIndex="one")),
+        app(redis(enableTLS="true", auth=auth("tls"))),
+        app(custom("cpu", type="Utilization", value=70, containerName="web"), minReplicas=1),
+        job(agents(organizationURL="https://dev.azure.com/shop/")),
+        job(agents(parent="template", jobsToFetch=50)),
+        job(runners(repos="shop/site")),
+        job(runners(applicationID=1)),
+        with_env(
+            app(
+                custom(
+                    "azure-eventhub",
+                    connectionFromEnv="HUB",
+                    auth=auth("storageConnection"),
+                    checkpointStrategy="azureFunction",
+                ),
+                maxReplicas=4,
+            ),
+            HUB="Endpoint=sb://shop/;SharedAccessKey=x",
+        ),
     ],
+    "warning metadata-invalid": [app(custom("cpu", value=70), minReplicas=1)],
+    "error scaler-cannot-connect": [
+        app(kafka(bootstrapServers=HUBS, auth=LOGIN + auth("sasl"))),
+        app(kafka(bootstrapServers=HUBS, tls="enable")),
+        written(app(kafka(bootstrapServers="${HUB}.servicebus.windows.net:9093"))),
+        with_env(app(kafka(bootstrapServers="", bootstrapServersFromEnv="K")), K=HUBS),
+        app(redis(address=CACHE)),
+    ],
+    "warning scaler-cannot-connect": [app(kafka(auth=LOGIN))],
+    "warning rule-differs-from-container": [
+        with_env(app(queue()), QUEUE_NAME="orders-v2"),
+        with_env(app(queue()), ServiceBus__FullyQualifiedNamespace="other.servicebus.windows.net"),
+        with_env(app(hub(), maxReplicas=4), EVENTHUB_CONSUMER_GROUP="billing"),
+        with_env(app(kafka()), KAFKA_GROUP_ID="billing"),
+        with_env(app(redis()), REDIS_DB="2", WORKERS="0"),
+        with_env(job(agents()), AZP_POOL="other"),
+        with_env(job(runners(labels="gpu")), RUNNER_LABELS="big"),
+    ],
+    "warning http-target-low": [
+        app(http(6)),
+        app({"name": "t", "tcp": {"metadata": {"concurrentConnections": "2"}}}),
+    ],
+    "info http-target-low": [app(http(7)), app(http(11)), app(ingress="Auto")],
+    "info max-out-of-reach": [app(minReplicas=1, maxReplicas=7), app(cron(replicas=5))],
     "error servicebus-entity-invalid": [
         app(queue(queueName="")),
         app(queue(topicName="t")),
         app(queue(queueName="", topicName="t")),
         app(queue(queueName="", subscriptionName="s")),
+        app(queue(queueName="orders-*")),
+        app(queue(queueName="*-orders", useRegex="true")),
     ],
     "error scaler-no-auth": [
         app(custom("azure-servicebus", queueName="q", namespace="n")),
@@ -232,6 +358,9 @@ FAULTS = {
     "error namespace-is-hostname": [
         app(queue(namespace="shop.servicebus.windows.net")),
         written(app(queue(namespace="${BUS}.servicebus.windows.net"))),
+        with_env(
+            app(hub(eventHubNamespace=None, eventHubNamespaceFromEnv="N"), maxReplicas=4), N=HUBS
+        ),
         app(hub(eventHubNamespace="sb://n.servicebus.windows.net/"), maxReplicas=4),
     ],
     "error resource-target-unreachable": [
@@ -241,7 +370,10 @@ FAULTS = {
     ],
     "warning resource-target-unreachable": [app(cpu(95), minReplicas=1)],
     "error cron-invalid": [app(cron(timezone="GMT Standard Time"))],
-    "error cron-cannot-scale-down": [app(cron(replicas=0)), app(cron(replicas=1), minReplicas=3)],
+    "error cron-cannot-scale-down": [
+        app(cron(replicas=0)),
+        app(cron(replicas=1), http(), minReplicas=3),
+    ],
     "error job-rule-unsupported": [job(cpu()), job(custom("http", concurrentRequests=5))],
     "warning ignored-metadata-key": [
         app(queue("", queueLength=40)),
@@ -331,7 +463,8 @@ FAULTS = {
     [(expected, document) for expected, documents in FAULTS.items() for document in documents],
 )
 def test_each_fault_gives_its_finding_and_no_other(plan, expected, document):
-    assert set(plan.found(document)) - {ADVICE} == {expected}
+    common = {ADVICE, "info http-target-low"} - {expected}  # The default target of 10 gets one.
+    assert set(plan.found(document)) - common == {expected}
 
 
 def test_a_connection_string_gets_advice_where_an_identity_would_do(plan):
@@ -342,7 +475,7 @@ def test_the_maximum_against_a_core_quota(plan):
     assert plan.found(app(queue()), "--core-quota 25") == []
     (finding,) = plan("check --core-quota 25", job(queue(), maxExecutions=51))["findings"]
     assert finding["code"] == "max-above-quota"
-    assert "needs 25.5 cores, but the quota is 25. Scale-out stops at 50" in finding["message"]
+    assert "is 51 executions, but the quota of 25 cores allows 50" in finding["message"]
 
 
 @pytest.mark.parametrize(

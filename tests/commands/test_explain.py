@@ -75,3 +75,24 @@ def test_defaults_are_named(plan):
     definition = plan("explain", app(bus(), pollingInterval=10))["definition"]
     assert definition["defaults"] == ["minReplicas", "cooldownPeriod"]
     assert definition["rules"][0]["defaults"] == ["activation"]
+
+
+def test_work_after_the_response_does_not_keep_an_app_running(plan):
+    page = " ".join(plan.page("explain", app(ingress="Auto", maxReplicas=1)).split())
+    assert "Work that goes on after the response does not keep it running" in page
+    assert "0 s to 0 s" not in page
+    assert "response" not in plan("explain", app(http(), bus()))["behavior"]["stops"]
+
+
+def test_a_hidden_message_starts_an_execution_at_each_poll(plan):
+    rule = custom("azure-queue", identity="system", queueName="work", accountName="shop")
+    assert "left hidden still counts" in plan("explain", job(rule))["behavior"]["rules"][0]
+    assert "hidden" not in plan("explain", app(rule))["behavior"]["rules"][0]
+
+
+def test_rules_that_cannot_run_are_not_described_as_running(plan):
+    result = plan("explain", app(bus(queueName="")))
+    assert (
+        "none of the rules will run. Once that is fixed, worker runs 0 to 50" in result["summary"]
+    )
+    assert (result["behavior"]["wakes"], result["scalesToZero"]) == (None, None)

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 
+import hcl2
 import pytest
 import yaml
 
@@ -102,6 +103,19 @@ def test_terraform_for_a_job(plan):
 def test_terraform_says_what_its_provider_refuses(plan):
     assert "more than 300" in emitted(plan, "terraform", app(bus(), maxReplicas=301))[0]
     assert "more than 300" not in emitted(plan, "terraform", app(bus(), maxReplicas=300))[0]
+    assert (
+        "cooldown_period_in_seconds = 1\n"
+        in (emitted(plan, "terraform", app(bus(), cooldownPeriod=0))[0])
+    )
+
+
+def test_terraform_for_a_rule_type_that_only_azapi_takes(plan):
+    text, _ = emitted(plan, "terraform", app(bus(), custom("loki", query="a", threshold=5)))
+    assert text.startswith(
+        '# The azurerm provider refuses the rule type "loki", so this is for azapi'
+    )
+    (rule,) = hcl2.loads(text)["scale"]["rules"][1:]
+    assert rule["custom"]["type"].strip('"') == "loki"
 
 
 @pytest.mark.parametrize("language", ["yaml", "bicep", "terraform"])
@@ -112,4 +126,4 @@ def test_credentials_and_placeholders_are_left_to_the_user(plan, language):
 
 
 def test_a_change_outside_the_block_is_named(plan):
-    assert "cpu of 1" in plan(f"{LINE} yaml --cpu 1", app(bus()))["snippet"]
+    assert "also set cpu to 1" in plan(f"{LINE} yaml --cpu 1", app(bus()))["snippet"]

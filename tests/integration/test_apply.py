@@ -7,10 +7,11 @@ import sys
 
 import pytest
 
-from dev.samples import AUTH, ENVIRONMENT, app, bus, custom, http, job, usages
+from dev.samples import AUTH, ENVIRONMENT, app, bus, custom, edited, http, job, usages
 
 TOKENS = "--concurrency 4 --processing-time 10s --tokens-per-minute 900k --tokens-per-message 1500"
 AWKWARD = {"consumerGroup": "$Default", "glob": "*", "query": "it's `id` $(id) ; é", "empty": ""}
+NEEDS_POWERSHELL = pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
 
 
 def azure_queue(length):
@@ -28,13 +29,13 @@ def stored(azure, document):
     return clean(azure.env.resource(document["id"]))
 
 
-def in_shell(azure, shell, line, folder):
+def in_shell(azure, shell, line, folder, exit_code=0):
     (folder / "az").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m azure.cli "$@"\n')
     (folder / "az").chmod(0o755)
     env = {**azure.env, "PATH": f"{folder}:{azure.env['PATH']}"}
     env |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
     done = subprocess.run([shell, "-c", line], env=env, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == exit_code, done.stderr
 
 
 # Each builds the resource from the rule's target and the maximum.
@@ -133,7 +134,7 @@ def test_an_inline_credential_goes_through_the_body_file(azure, tmp_path):
     assert stored(azure, before) == app(bus(4, password="hunter2"))
 
 
-@pytest.mark.skipif(not shutil.which("pwsh"), reason="PowerShell is not installed")
+@NEEDS_POWERSHELL
 @pytest.mark.parametrize("extra", [{}, {"filter": 'say "hi"'}])
 def test_powershell(azure, extra, tmp_path):
     before = app(bus(**AWKWARD, **extra))
@@ -143,3 +144,30 @@ def test_powershell(azure, extra, tmp_path):
     assert way["argv"][0] == ("rest" if extra else "containerapp")
     in_shell(azure, "pwsh", way["command"], tmp_path)
     assert stored(azure, before) == app(bus(4, **AWKWARD, **extra))
+
+
+@pytest.mark.parametrize(
+    ("document", "shell"),
+    [
+        (app(bus(), cooldownPeriod=60), "bash"),
+        (job(bus()), "bash"),
+        pytest.param(app(bus()), "powershell", marks=NEEDS_POWERSHELL),
+    ],
+)
+def test_verify_waits_and_fails_when_provisioning_does(azure, document, shell, tmp_path):
+    azure.serve(document)
+    flags = ["--ids", document["id"], "--target", "4", "--shell", shell]
+    way = azure.result("propose", *flags)["apply"]
+    states = iter(["InProgress", "Failed"])
+
+    def provision(request):
+        if request.method == "PATCH":
+            return 202, {}
+        return 200, edited(document, provisioningState=next(states))
+
+    azure.serve(**{document["id"]: provision})
+    if way["argv"][0] == "rest":
+        in_shell(azure, "bash", way["command"], tmp_path)
+    quick = way["verify"].replace("--interval 5", "--interval 1")
+    in_shell(azure, shell.replace("powershell", "pwsh"), quick, tmp_path, exit_code=1)
+    assert next(states, None) is None

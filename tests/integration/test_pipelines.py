@@ -9,7 +9,7 @@ import sys
 import pytest
 import yaml
 
-from dev.samples import app, bus, custom
+from dev.samples import app, bus, custom, edited
 from dev.sandbox import ROOT
 
 PAGE = (ROOT / "docs/pipelines.md").read_text(encoding="utf-8")
@@ -79,3 +79,21 @@ def test_a_failure_of_propose_fails_the_step_and_applies_nothing(azure, step, ch
     scenario.write_text(scenario.read_text().replace("900k", "9k"))
     assert step("Apply") == 4
     assert {request.method for request in azure.env.requests} == {"GET"}
+
+
+def test_a_failure_of_provisioning_fails_the_step(azure, step):
+    worker = app(bus(), cooldownPeriod=60)
+
+    def provision(request):
+        if request.method == "PATCH":
+            return 202, {}
+        patched = any(seen.method == "PATCH" for seen in azure.env.requests)
+        return 200, edited(worker, provisioningState="Failed" if patched else "Succeeded")
+
+    azure.serve(**{worker["id"]: provision})
+    assert step("Apply") == 1
+    assert [request.method for request in azure.env.requests[-2:]] == ["PATCH", "GET"]
+
+
+def test_the_workflow_may_upload_its_findings():
+    assert GITHUB["permissions"].items() >= {("actions", "read"), ("security-events", "write")}
