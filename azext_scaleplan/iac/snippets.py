@@ -6,9 +6,11 @@ from typing import Any
 
 import yaml
 
+from ..apply.differences import replica_differences
 from ..definition.arm import Json, RuleBlock, unwrap
-from ..definition.credentials import MASK
+from ..definition.credentials import MASK, masked
 from ..definition.errors import InputError
+from ..definition.model import Definition
 
 # For a credential, or a value that the source leaves to the deployment.
 YOURS = "<YOURS>"
@@ -38,6 +40,14 @@ _TERRAFORM_NAMES = {
 _OUTSIDE = ("cpu", "memory", "terminationGracePeriodSeconds", "replicaTimeout")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\\": "\\\\"}
+
+
+def snippet(before: Definition, after: Definition, language: str) -> str:
+    """Return the scale block of `after` in "yaml", "bicep" or "terraform", with notes above it."""
+    outside = [(item.setting, item.after) for item in replica_differences(before, after)]
+    return _snippet(
+        masked(after.resource.scale, "scale", after.resource), after.is_job, outside, language
+    )
 
 
 def snippet_of(result: Json, language: str) -> str:
