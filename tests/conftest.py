@@ -9,6 +9,7 @@ from hypothesis import settings
 from azext_scaleplan.cli import check, handlers
 from azext_scaleplan.cli.flags import flags_of
 from azext_scaleplan.views import page_of
+from dev.in_process import cloud  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -36,8 +36,15 @@ def refuse_live_clashes(options: Options, command: str) -> None:
     if command in ("explain", "check"):
         for flag in (Options.processing_time, Options.namespace, Options.shell):
             needs[flag] = [Options.live]
-    elif command == "propose":
-        needs[Options.namespace] = [Options.history]
+    elif command in ("propose", "review"):
+        # These read a running app's history without being asked.
+        reads_history = not (options.file or options.files or options.load) and options.history != 0
+        for flag in (Options.save_load, Options.namespace):
+            needs[flag] = [flag] if reads_history else [Options.history]
+    if options.history == 0:
+        options = Options(
+            {name: value for name, value in options.given.items() if name != Options.history.name}
+        )
     for needy, others in needs.items():
         if options.has(needy) and not any(map(options.has, others)):
             raise UsageError(f"{needy.option} needs {' or '.join(it.option for it in others)}.")

@@ -1,13 +1,12 @@
 """Reads --scenario: flags as YAML, for one load or for several named ones."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ..definition.errors import InputError, UsageError
 from ..files.documents import read_documents
-from ..files.text import display_name
+from ..files.text import display_name, expanded
 from .flags import Options, flags_of
 from .flags.app import AppFlags, ChangeFlags, OutputFlags
 from .flags.flag import Flag
@@ -91,7 +90,7 @@ def _as_typed(where: str, flag: Flag[Any], value: Any, folder: Path) -> object:
     if flag.form == "many":
         return list(map(str, items)) if isinstance(value, list) else str(value).split()
     if flag.form == "path":
-        return [str(value) and str(folder / os.path.expanduser(str(value)))]  # noqa: PTH111
+        return [str(value) and str(folder / expanded(str(value)))]
     if flag.choices and str(value).lower() not in map(str.lower, flag.choices):
         raise UsageError(f"{where} is one of {', '.join(flag.choices)}.")
     return str(value)

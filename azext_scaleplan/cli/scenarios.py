@@ -36,6 +36,7 @@ def scenario_of(
     definition: Definition,
     environment: Environment,
     selected: Selected | None = None,
+    proposing: bool = False,
 ) -> Scenario:
     """--live and --history need `selected`."""
     load, series = inputs.load_of(options), None

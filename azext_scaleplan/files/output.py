@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..definition.errors import InputError, UsageError
-from .text import read_bytes
+from .text import expanded, read_bytes
 
 REPORT_MARK = "<!-- az containerapp scale-plan report -->"
 # How a PATCH body starts. The mark is JSON whitespace, so Azure never sees it.
@@ -56,7 +56,7 @@ def require_writable(kind: OutputKind, path: str, inputs: Iterable[str] = ()) ->
 
 
 def _problem(kind: OutputKind, path: str, inputs: Iterable[str]) -> str | None:
-    target = _expanded(path)
+    target = expanded(path)
     if path == "-":
         return "standard output holds the result"
     if any(_resolved(source) == _resolved(path) for source in inputs):
@@ -77,8 +77,8 @@ def write_output(kind: OutputKind, path: str, text: str) -> None:
     """Write into a pipe, or replace a file whole or not at all, readable by its owner alone."""
     require_writable(kind, path)
     try:
-        if _is_stream(_expanded(path)):
-            _expanded(path).write_text(text, encoding="utf-8", newline="\n")
+        if _is_stream(expanded(path)):
+            expanded(path).write_text(text, encoding="utf-8", newline="\n")
             return
         target = _resolved(path)  # A symbolic link stays, and leads to the new content.
         handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".scale-plan.")
@@ -96,13 +96,8 @@ def _is_stream(target: Path) -> bool:
     return target.is_fifo() or target.is_char_device()
 
 
-def _expanded(path: str) -> Path:
-    """Path.expanduser would raise for ~name where there is no such user."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
 def _resolved(path: str) -> Path:
-    return Path(os.path.realpath(_expanded(path)))
+    return Path(os.path.realpath(expanded(path)))
 
 
 def write_private(path: str, text: str) -> None:

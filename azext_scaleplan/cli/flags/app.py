@@ -6,7 +6,20 @@ from ...definition.arm import MOST_REPLICAS
 from ...definition.units import parse_count, parse_quantity, parse_whole_seconds
 from .. import values
 from ..values import positive, within
-from .flag import DAY, EVERY, ONE_APP, FlagGroup, choice, entries, one, path, switch, words
+from .flag import (
+    DAY,
+    EVERY,
+    ONE_APP,
+    WITH_REVIEW,
+    WORK,
+    FlagGroup,
+    choice,
+    entries,
+    one,
+    path,
+    switch,
+    words,
+)
 
 _SHELLS: tuple[Literal["bash", "powershell"], ...] = ("bash", "powershell")
 
@@ -21,7 +34,7 @@ class AppFlags(FlagGroup):
         EVERY,
         "--name -n",
     )
-    ids = words("One or more resource IDs of apps, revisions or jobs.", EVERY)
+    ids = words("One or more resource IDs of apps, revisions or jobs.", WITH_REVIEW)
     revision = one("A revision of the app. Default: its latest settings.", str, EVERY, rare=True)
     job = switch("Look only for an event-driven job, not an app.", EVERY, rare=True)
     file = path(
@@ -32,11 +45,13 @@ class AppFlags(FlagGroup):
     )
     parameters = words(
         "For a template: NAME=VALUE entries, or JSON, .bicepparam or .tfvars files.",
-        EVERY,
+        WITH_REVIEW,
         "--parameters -p",
     )
     no_restore = switch(
-        "Compile Bicep with the registry modules that are already in its cache.", EVERY, rare=True
+        "Compile Bicep with the registry modules that are already in its cache.",
+        WITH_REVIEW,
+        rare=True,
     )
 
 
@@ -127,16 +142,19 @@ class ChangeFlags(FlagGroup):
 class OutputFlags(FlagGroup):
     title = "Output"
 
-    pretty = switch("Print the readable page, as at a terminal with no --output or --query.", EVERY)
-    details = switch("Print the whole page, not only what fits on one screen.")
+    pretty = switch(
+        "Print the readable page, as at a terminal with no --output or --query.", WITH_REVIEW
+    )
+    details = switch("Print the whole page, not only what fits on one screen.", WORK)
     report = words(
         "Also write the result with its charts to a .html page, to a .md file for a pull request, "
-        "or to both. Only an earlier report is overwritten."
+        "or to both. Only an earlier report is overwritten.",
+        WORK,
     )
     shell = choice(
         "The shell to quote commands for. Default: PowerShell on Windows, else bash.",
         _SHELLS,
-        EVERY,
+        WITH_REVIEW,
         rare=True,
     )
     body_file = one(

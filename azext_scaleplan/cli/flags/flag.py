@@ -12,7 +12,9 @@ Choice = TypeVar("Choice", bound=str)
 
 ONE_APP = ("explain", "what-if", "propose")
 LOADED = ("what-if", "propose")
+WORK = (*LOADED, "review")
 EVERY = (*ONE_APP, "check")
+WITH_REVIEW = (*EVERY, "review")
 DAY = 86400
 
 
