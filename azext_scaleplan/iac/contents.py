@@ -28,6 +28,8 @@ class Contents:
     skipped: list[Skipped] = field(default_factory=list)
     # The parameters or variables that it declares, in lower case; None if it has no template.
     parameters: set[str] | None = None
+    # The files that a script gives to --yaml, which are read beside it.
+    refers_to: list[str] = field(default_factory=list)
     # Why there are no resources. It completes "FILE ...".
     instead: str | None = None
 
