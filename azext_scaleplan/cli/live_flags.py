@@ -39,8 +39,9 @@ def refuse_live_clashes(options: Options, command: str) -> None:
     elif command in ("propose", "review"):
         # These read a running app's history without being asked.
         reads_history = not (options.file or options.files or options.load) and options.history != 0
-        for flag in (Options.save_load, Options.namespace):
-            needs[flag] = [flag] if reads_history else [Options.history]
+        needs[Options.namespace] = [Options.history]
+        if reads_history:
+            del needs[Options.save_load], needs[Options.namespace]
     if options.history == 0:
         options = Options(
             {name: value for name, value in options.given.items() if name != Options.history.name}

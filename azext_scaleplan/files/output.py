@@ -56,7 +56,7 @@ def require_writable(kind: OutputKind, path: str, inputs: Iterable[str] = ()) ->
 
 
 def _problem(kind: OutputKind, path: str, inputs: Iterable[str]) -> str | None:
-    target = expanded(path)
+    target = Path(expanded(path))
     if path == "-":
         return "standard output holds the result"
     if any(_resolved(source) == _resolved(path) for source in inputs):
@@ -77,8 +77,8 @@ def write_output(kind: OutputKind, path: str, text: str) -> None:
     """Write into a pipe, or replace a file whole or not at all, readable by its owner alone."""
     require_writable(kind, path)
     try:
-        if _is_stream(expanded(path)):
-            expanded(path).write_text(text, encoding="utf-8", newline="\n")
+        if _is_stream(target := Path(expanded(path))):
+            target.write_text(text, encoding="utf-8", newline="\n")
             return
         target = _resolved(path)  # A symbolic link stays, and leads to the new content.
         handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".scale-plan.")
