@@ -14,6 +14,7 @@ from ..templates.limits import Budget, LimitError
 from .constraints import converted, is_primitive
 from .expressions import Evaluator
 from .modules import Files, Module
+from .parser import parse_expression, parse_file
 from .scope import type_of
 from .values import EvaluationError, Value, from_plain
 
@@ -112,7 +113,7 @@ class VariableFiles:
                     raise InputError(f"{path} does not hold an object of variables.")
                 values: Variables = from_plain(document).data
             else:
-                body = self._files.parser.file(text, path)
+                body = parse_file(text, path)
                 values = Evaluator(Budget()).body(body).data
             return {name: _with_placeholders(value) for name, value in values.items()}
         except (LimitError, RecursionError):
@@ -130,7 +131,7 @@ class VariableFiles:
                     if is_primitive(constraint):
                         value = Value(marked(text))
                     else:
-                        value = evaluator.value(self._files.parser.expression(text, "--parameters"))
+                        value = evaluator.value(parse_expression(text, "--parameters"))
                     converted(value, constraint, evaluator)
                 except (InputError, EvaluationError):
                     raise UsageError(

@@ -12,7 +12,7 @@ from ...definition.arm import dig
 from ...definition.errors import InputError
 from ...definition.inventory import Skipped
 from ...files.documents import read_text
-from .parser import ParseError, Parser
+from .parser import ParseError, parse_file
 from .syntax import Block
 
 SOURCE_SUFFIXES = (".tf", ".tofu")
@@ -32,9 +32,8 @@ _JSON_WITH_APP = re.compile(rf'"azurerm_container_app(_job)?"|"module"|{_AZAPI_T
 class Files:
     """Reads and parses each folder once, and keeps account of what could not be read."""
 
-    def __init__(self, parser: Parser, listed: Mapping[str, list[str]]) -> None:
+    def __init__(self, listed: Mapping[str, list[str]]) -> None:
         """`listed` has the files of the folders that the user gave, without those excluded."""
-        self.parser = parser
         self.skipped: dict[Skipped, None] = {}
         self._listed = {os.path.realpath(folder): paths for folder, paths in listed.items()}
         self._modules: dict[str, Module] = {}
@@ -142,7 +141,7 @@ class Module:
         if path not in self._parsed:
             self._parsed[path] = []
             try:
-                self._parsed[path] = self.files.parser.file(self.texts[path], path).blocks
+                self._parsed[path] = parse_file(self.texts[path], path).blocks
             except ParseError as error:
                 self.files.skip_unreadable(path, error)
         return self._parsed[path]

@@ -3,9 +3,8 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
 
 from ...definition.errors import InputError
 from .syntax import (
@@ -47,58 +46,76 @@ class ParseError(InputError):
         self.problem = problem
 
 
-class Parser:
-    _lark: ClassVar["Lark | None"] = None
+def parse_file(text: str, name: str) -> Block:
+    """Return the attributes and blocks of a file."""
+    try:
+        return _Builder(name).body(_body(text, name), Block(Span(name, 1, 0, len(text))))
+    except RecursionError:
+        raise ParseError(name, 1, "its blocks are nested too deeply") from None
 
-    def __init__(self, cache_folder: str | None = None) -> None:
-        self._cache_folder = cache_folder
 
-    def file(self, text: str, name: str) -> Block:
-        """Return the attributes and blocks of a file."""
-        (body,) = self.tree(text, name).children
-        try:
-            return _Builder(self, name).body(body, Block(Span(name, 1, 0, len(text))))
-        except RecursionError:
-            raise ParseError(name, 1, "its blocks are nested too deeply") from None
+def parse_expression(text: str, name: str) -> Expression:
+    return parse_file(f"value = {text}", name).attributes["value"].expression
 
-    def expression(self, text: str, name: str) -> Expression:
-        """Return the expression that a text holds."""
-        return self.file(f"value = {text}", name).attributes["value"].expression
 
-    def template(self, text: str, place: Span) -> Expression:
-        """Return the expression of a heredoc or a template file, with `place` for every span."""
-        (body,) = self.tree(f'value = "{_quoted(text)}"', place.file).children
-        parsed = _Builder(self, place.file, place).expression(_trees(body)[0].children[-1])
-        return Template(place, [parsed])
+def parse_template(text: str, place: Span) -> Expression:
+    """Return the expression of a heredoc or a template file, with `place` for every span."""
+    attribute = _trees(_body(f'value = "{_quoted(text)}"', place.file))[0]
+    return Template(place, [_Builder(place.file, place).expression(attribute.children[-1])])
 
-    def tree(self, text: str, name: str) -> Node:
-        from lark import UnexpectedInput
 
-        if len(text) > LONGEST_FILE:
-            raise ParseError(name, 1, "the file is over the limit of 2 MiB")
-        try:
-            return self._load().parse(text + "\n")
-        except UnexpectedInput as error:
-            raise ParseError(name, max(error.line, 1), "this is not valid Terraform") from None
+def _body(text: str, name: str) -> Node:
+    from lark import UnexpectedInput
 
-    def _load(self) -> "Lark":
-        """Return the parser, whose tables take a second to build and so are cached.
+    if len(text) > LONGEST_FILE:
+        raise ParseError(name, 1, "the file is over the limit of 2 MiB")
+    try:
+        return _parser().parse(text + "\n").children[0]
+    except UnexpectedInput as error:
+        raise ParseError(name, max(error.line, 1), "this is not valid Terraform") from None
 
-        python-hcl2's own parser would write them into its package, which may be read-only.
-        """
-        if Parser._lark is None:
-            from hcl2.postlexer import PostLexer
-            from lark import Lark
 
-            folder = self._cache_folder
-            Parser._lark = Lark.open_from_package(
-                "hcl2",
-                "hcl2.lark",
-                parser="lalr",
-                postlex=PostLexer(),
-                cache=str(Path(folder, "scaleplan-hcl.cache")) if folder else False,
-            )
-        return Parser._lark
+@cache
+def _parser() -> "Lark":
+    """Return a parser for python-hcl2's grammar, without the line ends that `_LineEnds` drops.
+
+    With them, the tables take over a second to build, and python-hcl2 caches them in a file of
+    its own package. Without them they take a tenth of that, so nothing needs to be written.
+    """
+    from importlib.resources import files
+
+    from lark import Lark
+
+    rules = [
+        line if line.startswith(("body ", "object ")) else line.replace("new_line_or_comment?", "")
+        for line in files("hcl2").joinpath("hcl2.lark").read_text("utf-8").split("\n")
+    ]
+    return Lark("\n".join(rules), parser="lalr", postlex=_LineEnds())
+
+
+class _LineEnds:
+    """Drops line ends and comments where Terraform ignores them: in brackets and in loops.
+
+    python-hcl2's grammar refuses them in some of those places, such as before an operator.
+    """
+
+    always_accept = ("NL_OR_COMMENT",)
+
+    def process(self, tokens: Iterator[Node]) -> Iterator[Node]:
+        opened, previous = ["LBRACE"], ""
+        for token in tokens:
+            if token.type == "NL_OR_COMMENT":
+                if opened[-1] == "LBRACE" and previous != "LBRACE" and not token.startswith("/*"):
+                    yield token
+                continue
+            if token.type in ("LBRACE", "LPAR", "LSQB", "INTERP_START", "DIRECTIVE_START"):
+                opened.append(token.type)
+            elif token.type in ("RBRACE", "RPAR", "RSQB") and len(opened) > 1:
+                opened.pop()
+            elif token.type == "FOR" and previous == "LBRACE":
+                opened[-1] = "FOR"
+            previous = token.type
+            yield token
 
 
 def _quoted(template: str) -> str:
@@ -159,8 +176,7 @@ def _word(node: Node) -> str:
 class _Builder:
     """Builds the syntax of one file. Each `_on_` method takes the grammar's rule of that name."""
 
-    def __init__(self, parser: Parser, file: str, place: Span | None = None) -> None:
-        self._parser = parser
+    def __init__(self, file: str, place: Span | None = None) -> None:
         self._file = file
         self._place = place
 
@@ -229,9 +245,7 @@ class _Builder:
     def _on_binary_op(self, node: Node, span: Span) -> Expression:
         left, term = _trees(node)
         operator, right = _trees(term)
-        # The token of an operator that starts a line holds the line end and comments before it.
-        symbol = _word(operator).split()[-1].rpartition("*/")[2]
-        return Call(span, symbol, [self.expression(left), self.expression(right)])
+        return Call(span, _word(operator), [self.expression(left), self.expression(right)])
 
     def _on_unary_op(self, node: Node, span: Span) -> Expression:
         (operand,) = self._expressions(node)
@@ -296,7 +310,7 @@ class _Builder:
         if node.data == "heredoc_template_trim":
             text = textwrap.dedent(text)
         try:
-            return self._parser.template(text, span)
+            return parse_template(text, span)
         except ParseError:
             return Call(span, "", [])
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...definition.arm import dig
+from ...definition.errors import InputError
 from ...definition.findings import Finding
 from ...definition.resource import Resource, read_resource
 from ...definition.unknown import Unknown
@@ -47,8 +48,14 @@ def resources_of(deployment: Deployment, parameter_file: str | None) -> list[Res
             if not (is_update and instance.is_off):
                 parts = [Evaluated(instance, value)]
                 declared.append(Declared(instance.address, shape, parts, is_update))
-    merged = with_updates(declared, _referred_to)
-    return with_actor_stores([_resource(item, parameter_file) for item in merged], components)
+    resources = []
+    for item in with_updates(declared, _referred_to):
+        try:
+            resources.append(_resource(item, parameter_file))
+        except InputError as error:
+            file, line = TerraformOrigin(item.parts).start
+            deployment.root.files.skip(file, str(error), f"Correct {item.address}.", line)
+    return with_actor_stores(resources, components)
 
 
 def may_lead_to_app(module: Module) -> bool:

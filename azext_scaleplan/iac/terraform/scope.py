@@ -16,6 +16,7 @@ from ..templates.limits import Budget, check_copies
 from .constraints import converted
 from .expressions import Evaluator
 from .modules import Module, is_local
+from .parser import parse_template
 from .syntax import Block, Expression, Span
 from .values import (
     OTHERS,
@@ -294,7 +295,7 @@ class Scope:
             return None
         file = os.path.normpath(Path(self.deployment.root.folder, name))
         try:
-            return self.module.files.parser.template(text, Span(file, 1, 0, len(text)))
+            return parse_template(text, Span(file, 1, 0, len(text)))
         except InputError:
             return None
 

@@ -15,7 +15,7 @@ from . import mapping
 from .environments import VARIABLE_SUFFIXES, VariableFiles
 from .modules import GIVE_A_PLAN, Files, Module
 from .origin import Evaluated, TerraformOrigin
-from .parser import Parser
+from .parser import parse_file
 from .resources import IGNORED, may_lead_to_app, resources_of
 from .scope import Deployment, Instance, Scope
 from .syntax import Block
@@ -31,7 +31,7 @@ def read_terraform(paths: Sequence[str], options: Options) -> Contents:
     for path in paths:
         if not path.endswith(VARIABLE_SUFFIXES):
             listed.setdefault(str(Path(path).parent), []).append(path)
-    files = Files(Parser(options.cache_folder), listed)
+    files = Files(listed)
     modules = list(dict.fromkeys(filter(None, map(files.module, listed))))
     variable_paths = [path for path in paths if path.endswith(VARIABLE_SUFFIXES)]
     return _contents(files, modules, variable_paths, options)
@@ -39,10 +39,10 @@ def read_terraform(paths: Sequence[str], options: Options) -> Contents:
 
 def read_terraform_text(text: str, name: str, options: Options) -> Contents:
     """Return the apps and jobs of one text: a whole file, or the scale settings of one of them."""
-    files = Files(Parser(options.cache_folder), {})
+    files = Files({})
     module = Module(files, ".", {name: text})
     try:
-        fragment = _completed(files.parser.file(text, name))
+        fragment = _completed(parse_file(text, name))
         if fragment is None:
             return _contents(files, [module], [], options)
         return Contents(

@@ -185,7 +185,8 @@ def without_repeats(items: list[Value], budget: Budget) -> list[Value]:
     for position, item in enumerate(items):
         data = plain(item, budget)
         first.setdefault(position if marks.holds_unknown(data) else repr(data), item)
-    return list(first.values())
+    may_be_fewer = any(item.is_unknown and not marks.is_filled(item.data) for item in items)
+    return [*first.values(), OTHERS] if may_be_fewer and len(items) > 1 else list(first.values())
 
 
 def concealed(value: Value, budget: Budget) -> Value:
