@@ -1,0 +1,1 @@
+"""Measures a worker from what Azure recorded of it."""

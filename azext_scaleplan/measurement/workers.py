@@ -1,0 +1,236 @@
+"""Estimates the numbers of a queue worker, of an HTTP app and of a job."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from statistics import fmean, stdev
+
+from ..definition import prose
+from ..definition.assumptions import Assumption
+from ..definition.model import Definition, Rule
+from ..definition.telemetry import Signal, Telemetry
+from ..simulation.inputs import DEFAULT_STARTUP_SECONDS, Estimate, Worker
+from . import startup
+from .lag import lag_of, least_concurrency
+from .minutes import (
+    MINUTE,
+    Minutes,
+    UnmeasurableError,
+    aligned,
+    queue_minutes,
+    request_minutes,
+    total,
+)
+from .occupancy import Candidate, Occupancy
+
+# No range is narrower than this on either side, since the metrics are coarse.
+_LEAST_DOUBT = 0.04
+# A processing time whose longest is over this many times its shortest is no measurement.
+_WIDEST_RANGE = 4
+_FEWEST_EXECUTIONS = 10
+# A rollout's first minutes mix the old replicas with the new.
+_ROLLOUT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What the metrics alone say of a worker. None is a number that they do not show."""
+
+    processing_seconds: Estimate | None = None
+    concurrency: Estimate | None = None
+    startup_seconds: Estimate | None = None
+    throughput: Estimate | None = None
+    # Why the processing time or the concurrency is None.
+    problem: str | None = None
+    assumptions: Sequence[Assumption] = ()
+    # The standard deviation of the processing time over its mean, which only a job shows.
+    spread: float | None = None
+
+
+def queue_worker(
+    definition: Definition, rule: Rule, telemetry: Telemetry, given: Worker
+) -> Measured:
+    whole = queue_minutes(telemetry)
+    aligned(telemetry, Signal.REPLICAS)
+    _require_untimed(whole)
+    minutes, assumptions = _of_present_containers(whole, telemetry)
+    minutes.require_enough("messages")
+    woken = startup.from_wakes(
+        minutes.since(telemetry.settings_since),
+        activation=rule.activation or 0,
+        other_seconds=(definition.settings["pollingInterval"] or 0) / 2,
+    )
+    occupancy = Occupancy(
+        minutes,
+        lag=lag_of(minutes),
+        startup=woken if minutes.counts_taken else None,
+        least_concurrency=least_concurrency(minutes),
+    )
+    candidates = _narrowed(occupancy.fit(), given)
+    seconds, concurrency, throughput = _estimates(candidates, minutes.completed_share)
+    if woken and not minutes.counts_taken:
+        # A Storage queue has no count of what is taken, so there a wake ends with a completion.
+        value, low, high = (max(1, (end or 0) - seconds.value) for end in woken[:3])
+        woken = Estimate(
+            value, max(0, low - seconds.value / 4), high + seconds.value / 2, "measured"
+        )
+    begin = woken or startup.from_fit(candidates, minutes)
+    return Measured(
+        processing_seconds=seconds,
+        concurrency=concurrency,
+        startup_seconds=startup.above_floor(begin, telemetry.container_start_seconds),
+        throughput=throughput,
+        assumptions=assumptions,
+    )
+
+
+def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
+    minutes, assumptions = _of_present_containers(request_minutes(telemetry), telemetry)
+    minutes.require_enough("requests")
+    candidates = _narrowed(Occupancy(minutes, lag=None, startup=None, is_exact=True).fit(), given)
+    seconds, concurrency, throughput = _estimates(candidates, completed_share=1)
+    cold = startup.from_cold_requests(minutes, seconds.value)
+    return Measured(
+        processing_seconds=seconds,
+        concurrency=concurrency,
+        startup_seconds=startup.above_floor(cold, telemetry.container_start_seconds),
+        throughput=throughput,
+        assumptions=assumptions,
+    )
+
+
+def job_worker(definition: Definition, telemetry: Telemetry, given: Worker) -> Measured:
+    """Split the time of an execution into its start-up and its work."""
+    lengths = [execution.end - execution.start for execution in telemetry.executions]
+    if len(lengths) < _FEWEST_EXECUTIONS or not (mean := fmean(lengths)):
+        raise UnmeasurableError(
+            f"Azure lists {prose.counted(len(lengths), 'executions')} that succeeded, and it "
+            f"takes {_FEWEST_EXECUTIONS}"
+        )
+    taken = _messages_per_replica(definition, telemetry)
+    concurrency = None if taken is None else max(1, round(taken))
+    begin = Estimate(min(DEFAULT_STARTUP_SECONDS, min(lengths) / 2), 0, min(lengths), "default")
+    work = _work_of_one(telemetry) if concurrency == 1 else None
+    if taken and work and (rest := mean - work * min(1, taken)) > 0:
+        begin = Estimate(rest, max(0, rest - 0.15 * work), rest + 0.15 * work, "measured")
+    starting = begin.value if given.startup_seconds is None else given.startup_seconds
+    # An execution that finds no message only starts.
+    seconds = max(mean - starting, mean / 20) / min(1, max(0.5, taken or 1))
+    doubt = max(2 * stdev(lengths) / math.sqrt(len(lengths)) / seconds, _LEAST_DOUBT)
+    processing = Estimate(seconds, seconds / (1 + doubt), seconds * (1 + doubt), "measured")
+    message = (
+        f"An execution takes {prose.duration(mean)}, the mean of the last {len(lengths):,}. Of "
+        f"that, {prose.duration(starting)} count as start-up."
+    )
+    slots = (
+        None if concurrency is None else Estimate(concurrency, concurrency, concurrency, "measured")
+    )
+    return Measured(
+        processing_seconds=processing,
+        concurrency=slots,
+        # The slow end of the work is already that of the whole execution.
+        startup_seconds=begin._replace(high=begin.value) if begin.source == "default" else begin,
+        problem=None if slots else "the executions that Azure lists are not within the history",
+        assumptions=[Assumption("execution-time", message, "--startup-time")],
+        spread=min(2, stdev(lengths) / seconds),
+    )
+
+
+def _messages_per_replica(definition: Definition, telemetry: Telemetry) -> float | None:
+    """Return the messages of the time that the listed executions cover, for each replica."""
+    counts = telemetry.series.get(Signal.COMPLETED)
+    if not counts or not total(counts.values):
+        counts = telemetry.series[Signal.ARRIVED]
+    # Earlier executions, which Azure has forgotten, may run on after the first that it lists began.
+    longest = max(execution.end - execution.start for execution in telemetry.executions)
+    since = max(counts.seconds[0], telemetry.executions[0].start + longest) // MINUTE * MINUTE
+    points = zip(counts.seconds, counts.values, strict=True)
+    known = {second: count for second, count in points if second >= since and count >= 0}
+    ended = sum(execution.end // MINUTE * MINUTE in known for execution in telemetry.executions)
+    if ended < _FEWEST_EXECUTIONS:
+        return None
+    return sum(known.values()) / ended / definition.parallelism
+
+
+def _work_of_one(telemetry: Telemetry) -> float | None:
+    try:
+        lag = lag_of(queue_minutes(telemetry).since(telemetry.containers_since))
+    except UnmeasurableError:
+        return None
+    return lag.seconds if lag else None
+
+
+def _of_present_containers(
+    minutes: Minutes, telemetry: Telemetry
+) -> tuple[Minutes, list[Assumption]]:
+    """Return the time since the last rollout, or all of it if too little has been done since."""
+    if telemetry.containers_since <= minutes.first_second:
+        return minutes, []
+    when = f"{datetime.fromtimestamp(telemetry.containers_since, timezone.utc):%Y-%m-%d %H:%M} UTC"
+    recent = minutes.since(telemetry.containers_since + _ROLLOUT_SECONDS)
+    try:
+        recent.require_enough("messages")
+    except UnmeasurableError:
+        message = f"The containers rolled out on {when} are as fast as those before them."
+        return minutes, [Assumption("rollout", message, "--processing-time", important=True)]
+    return recent, [Assumption("rollout", f"The worker is measured since its rollout on {when}.")]
+
+
+def _require_untimed(minutes: Minutes) -> None:
+    """Refuse batches on a timer that are done within their minute, which a sample may never see."""
+    by_place = [total(minutes.arrived[place::5]) for place in range(5)]
+    rows = zip(minutes.arrived, minutes.completed, strict=True)
+    at_once = sum(min(came, went) for came, went in rows if came > 0 and went > 0)
+    if max(by_place) > 0.8 * sum(by_place) > 0 and at_once > 0.6 * sum(by_place):
+        raise UnmeasurableError(
+            "the messages come on a timer and are done within the minute, between two readings "
+            "of the queue"
+        )
+
+
+def _narrowed(candidates: list[Candidate], given: Worker) -> list[Candidate]:
+    """Keep the candidates that agree with the flags, unless none does."""
+    if count := given.concurrency:
+        near = [c for c in candidates if abs(c.concurrency - count) <= 0.04 * count]
+        above = [c for c in candidates if c.is_unfilled and count > c.concurrency]
+        candidates = [
+            c._replace(concurrency=count, is_unfilled=False) for c in near or above
+        ] or candidates
+    if seconds := given.processing_seconds:
+        near = [c for c in candidates if c.shortest_seconds <= seconds <= c.longest_seconds]
+        candidates = near or candidates
+    return candidates
+
+
+def _estimates(
+    candidates: Sequence[Candidate], completed_share: float
+) -> tuple[Estimate, Estimate, Estimate]:
+    """Return the processing time, the concurrency and the throughput of a replica."""
+    # Of those that fit about as well as the best, the one with the least concurrency.
+    likely = (c for c in candidates if c.error <= candidates[0].error + 1)
+    best = min(likely, key=lambda candidate: (candidate.concurrency, candidate.error))
+    unlimited = [candidate for candidate in candidates if candidate.is_unfilled]
+    if unlimited and unlimited[0].error <= candidates[0].error + 1:
+        # The least concurrency that is as good an account as no limit at all.
+        alike = (c for c in candidates if c.seconds >= unlimited[0].seconds * (1 - _LEAST_DOUBT))
+        best = min(alike, key=lambda candidate: (candidate.concurrency, candidate.error))
+    # A message that is delivered again takes its time twice, which is not the time of one.
+    faster = min(1, completed_share) * (1 - _LEAST_DOUBT)
+    slower = 1 + _LEAST_DOUBT
+    shortest = min(min(c.shortest_seconds for c in candidates), best.seconds * faster)
+    longest = max(max(c.longest_seconds for c in candidates), best.seconds * slower)
+    if longest > shortest * _WIDEST_RANGE:
+        raise UnmeasurableError(
+            f"the processing time could be anything from {prose.duration(shortest)} to "
+            f"{prose.duration(longest)}"
+        )
+    rate = best.concurrency / best.seconds
+    slowest = min(min(c.concurrency / c.longest_seconds for c in candidates), rate / slower)
+    fastest = max(max(c.concurrency / c.shortest_seconds for c in candidates), rate / faster)
+    counts = [candidate.concurrency for candidate in candidates]
+    return (
+        Estimate(best.seconds, shortest, longest, "measured"),
+        Estimate(best.concurrency, min(counts), None if unlimited else max(counts), "fitted"),
+        Estimate(rate, slowest, None if unlimited else fastest, "fitted"),
+    )
