@@ -93,8 +93,8 @@ def rule_text(definition: Definition, rule: Rule) -> str:
         origin = "Azure adds this rule when there is no other. " if rule.implicit else ""
         state = "in progress" if scaler.kind == "http" else "open"
         return (
-            f"{origin}{one} {_every(rule, rule.target)}{default} a second, or {state} if that is "
-            "more."
+            f"{origin}{one} {_every(rule, rule.target)}{default} that arrive in a second, or that "
+            f"are {state} if those are more."
         )
     if scaler.kind != "backlog":
         return f"{one} {_every(rule, rule.target)}{default} that it reads from {rule.type}."

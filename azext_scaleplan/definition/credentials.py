@@ -25,7 +25,7 @@ _SECRET_KEY = re.compile(
 _SECRET_VALUE = re.compile(
     r"(accesskey|accountkey|signature|password|pwd|secret|token|api[-_]?key)[\"']?\s*[=:]"
     r"|[?&;](sig|code|[\w-]*key|auth|pass)=|^sig="  # A signed or keyed URL.
-    r"|://[^/@]+@|://[^/@:]*:[^@]*@|^[^\s:/]+:[^@]+@\S"  # A user and password before a host.
+    r"|://[^/@]+@|://[^/@:]*:[^@]*@|^[^\s:/]+:[^@{]+@\S"  # A user and password before a host.
     r"|\b(bearer|basic) \S{8}|PRIVATE KEY-----",
     re.IGNORECASE,
 )
@@ -50,10 +50,16 @@ _EXPRESSION_KEY = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_UNPRONOUNCEABLE = re.compile(r"[^aeiouy0-9]{7}|[0-9]{5}|.{30}", re.IGNORECASE)
+# What stands between the separators of a name: bus, BUS2, ServiceBusURL, k8s or 001.
+_NAME_PART = re.compile(
+    r"([a-z]+|[A-Z]+|([a-z]{2,}|[A-Z][a-z]|[A-Z]{2,3})?([A-Z][a-z]{2,})+([A-Z]{2,3}|Id)?)[0-9]{0,2}"
+    r"|[a-z][0-9][a-z]|[0-9]{1,4}"
+)
+_UNPRONOUNCEABLE = re.compile(r"[^aeiouy]{6}|.{30}", re.IGNORECASE)
 # A single word is as likely a password as a name, unless it says what it names.
 _TELLING_WORD = re.compile(
-    r"conn|storage|queue|bus|hub|url|host|^(password|token|secret|key|pat|user(name)?|sasl|tls)$",
+    r"conn|storage|queue|bus|hub|url|host|endpoint|apikey"
+    r"|^(password|token|secret|key|pat|user(name)?|sasl|tls)$",
     re.IGNORECASE,
 )
 
@@ -80,13 +86,11 @@ def looks_like_name(text: str) -> bool:
     """Return whether the text is made of words, as names are and passwords and tokens are not."""
     if not re.fullmatch(r"[A-Za-z][\w.:-]{0,99}", text, re.ASCII) or is_credential("", str(text)):
         return False
-    parts = _WORD.findall(text)
-    words = [part for part in parts if part.isalpha()]
-    if any(map(_UNPRONOUNCEABLE.search, parts)) or len(parts) - len(words) > 1:
+    words = [word for word in _WORD.findall(text) if word.isalpha()]
+    parts = re.split("[-_.:]+", text)
+    if not all(map(_NAME_PART.fullmatch, parts)) or any(map(_UNPRONOUNCEABLE.search, words)):
         return False
-    if len(words) == 1:
-        return bool(_TELLING_WORD.search(text))
-    return sum(map(len, words)) >= 2.5 * len(words)
+    return len(words) > 1 or bool(_TELLING_WORD.search(text))
 
 
 def quoted_value(value: str, key: str, resource: Resource, otherwise: str) -> str:

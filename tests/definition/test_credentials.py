@@ -62,7 +62,10 @@ ANY_TEXT = {
 TOKENS_ONLY = {
     "queueName": in_metadata("queueName"),
     "namespace": lambda t: bus(identity="system", namespace=f"{t}.example"),
-    "operation": in_metadata("operation"),
+    "operation": lambda t: bus(useRegex="true", operation=t),
+    "pattern": lambda t: bus(useRegex="true", queueName=t),
+    "containerName": lambda t: custom("cpu", type="Utilization", value=70, containerName=t),
+    "cpu type": lambda t: custom("cpu", type=t, value=70),
     "key": lambda t: bus(**{t: "1"}),
     "field name": lambda t: with_body(**{t: "1"}),
     "name": lambda t: bus(name=t),
@@ -130,6 +133,26 @@ def test_any_token_in_any_position_is_in_no_output(plan, caplog, token, position
     caplog.clear()
     core = token.removesuffix("+/ab==")[-20:].lower()
     assert core not in everything_printed(plan, caplog, form(position(token)), [line])
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"metadata": {"queueName": "q", "connectionFromEnv": RANDOM, "sasKey": RANDOM}},
+        {"authenticationRef": {"name": RANDOM}},
+        {"name": RANDOM, "metricType": RANDOM, "extra": RANDOM},
+        {"type": RANDOM},
+    ],
+)
+def test_a_credential_in_a_keda_manifest_is_in_no_output(plan, caplog, fields):
+    trigger = {"type": "azure-servicebus", "metadata": {"queueName": "q"}, **fields}
+    manifest = {
+        "apiVersion": "keda.sh/v1alpha1",
+        "kind": "ScaledObject",
+        "metadata": {"name": "worker"},
+        "spec": {"scaleTargetRef": {"name": "worker"}, "triggers": [trigger]},
+    }
+    assert RANDOM.lower() not in everything_printed(plan, caplog, manifest)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,12 @@ import sys
 
 import pytest
 
-from dev.samples import AUTH, ENVIRONMENT, app, bus, custom, edited, http, job, usages
+from azext_scaleplan.apply.application import Delivery, application
+from azext_scaleplan.definition.changes import Changes, changed
+from azext_scaleplan.definition.reader import read_definition
+from azext_scaleplan.definition.resource import read_resource
+from dev.samples import AUTH, app, bus, custom, edited, http, job
 
-TOKENS = "--concurrency 4 --processing-time 10s --tokens-per-minute 900k --tokens-per-message 1500"
 AWKWARD = {"consumerGroup": "$Default", "glob": "*", "query": "it's `id` $(id) ; é", "empty": ""}
 NEEDS_POWERSHELL = pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
 
@@ -39,26 +42,18 @@ def in_shell(azure, shell, line, folder, exit_code=0):
 
 
 # Each builds the resource from the rule's target and the maximum.
+ODD_KEYS = {"some_key": "a", "UPPER_KEY": "b", "quote": '"', **AWKWARD}
 CASES = {
-    "auth": (lambda t, m: app(bus(t), maxReplicas=m), "containerapp"),
-    "identity": (lambda t, m: app(bus(t, identity="system"), maxReplicas=m), "rest"),
-    "two rules": (lambda t, m: app(http(), bus(t), maxReplicas=m, ingress="Auto"), "rest"),
+    "flags": (lambda t, m: app(bus(t, **ODD_KEYS), maxReplicas=m), "containerapp"),
+    "identity and two rules": (
+        lambda t, m: app(http(), bus(t, identity="system"), maxReplicas=m, ingress="Auto"),
+        "rest",
+    ),
     "timers": (
-        lambda t, m: app(bus(t), maxReplicas=m, cooldownPeriod=600, pollingInterval=15),
+        lambda t, m: app(bus(t, **ODD_KEYS), maxReplicas=m, cooldownPeriod=600, pollingInterval=15),
         "rest",
     ),
     "azureQueue": (lambda t, m: app(azure_queue(t), maxReplicas=m), "rest"),
-    "underscores": (
-        lambda t, m: app(bus(t, some_key="a", UPPER_KEY="b"), maxReplicas=m),
-        "containerapp",
-    ),
-    "underscores in a patch": (
-        lambda t, m: app(
-            bus(t, some_key="a", UPPER_KEY="b", **AWKWARD), maxReplicas=m, cooldownPeriod=1
-        ),
-        "rest",
-    ),
-    "awkward text": (lambda t, m: app(bus(t, quote='"', **AWKWARD), maxReplicas=m), "containerapp"),
     "job": (
         lambda t, m: job(
             bus(t, identity="system"), custom("prometheus", threshold=9), maxExecutions=m
@@ -70,12 +65,12 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_only_the_proposed_settings_change_and_rollback_restores_them(azure, case, tmp_path):
+def test_only_the_proposed_settings_change_and_rollback_restores_them(azure, plan, case, tmp_path):
     build, verb = CASES[case]
     before = build(20, 50)
-    azure.serve(before, **{f"{ENVIRONMENT}/usages": usages(100, 0)})
-    flags = [*TOKENS.split(), "--queue-depth", "5"]
-    way = azure.result("propose", "--ids", before["id"], *flags)["apply"]
+    azure.serve(before)
+    rule = "q" if case == "azureQueue" else "orders"
+    way = plan(f"propose --scale-rule-name {rule} --target 4 --max-replicas 22", before)["apply"]
     assert way["argv"][0] == verb
     done = azure.env.az(*way["argv"])
     assert done.returncode == 0, done.stderr
@@ -171,3 +166,12 @@ def test_verify_waits_and_fails_when_provisioning_does(azure, document, shell, t
     quick = way["verify"].replace("--interval 5", "--interval 1")
     in_shell(azure, shell.replace("powershell", "pwsh"), quick, tmp_path, exit_code=1)
     assert next(states, None) is None
+
+
+def test_a_replica_timeout_reaches_the_job(azure):
+    before = job(bus())
+    azure.serve(before)
+    definition = read_definition(read_resource(before))
+    way = application(definition, changed(definition, Changes(timeout_seconds=900)), Delivery())
+    assert azure.env.az(*way.argv).returncode == 0
+    assert int(stored(azure, before)["properties"]["configuration"]["replicaTimeout"]) == 900

@@ -60,11 +60,8 @@ def test_the_gates_fail_until_the_files_are_fixed(step, checkout):
     assert (step("Check"), step("What if")) == (0, 0)
 
 
-@pytest.mark.parametrize(
-    "rule", [bus(), custom("azure-queue", queueName="q", connection="AccountKey=hunter2")]
-)
-def test_a_proposal_is_applied_once(azure, step, rule):
-    worker = app(rule)
+def test_a_proposal_is_applied_once(azure, step):
+    worker = app(custom("azure-queue", queueName="q", connection="AccountKey=hunter2"))
     azure.serve(worker)
     assert (step("Apply"), step("Apply")) == (0, 0)
     scale = azure.env.resource(worker["id"])["properties"]["template"]["scale"]
