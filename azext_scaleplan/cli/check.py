@@ -5,20 +5,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knack.events import EVENT_CLI_SUCCESSFUL_EXECUTE
 from knack.log import get_logger
 
-from ..commands.check import Gate, Subject, check
-from ..definition.arm import Json
-from ..definition.environment import Allowance, Environment
+from ..commands.check import CheckRequest, Subject, check
 from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
+from ..definition.findings import WORST_FIRST
 from ..definition.inventory import Inventory, Unread
 from ..definition.prose import printable
 from ..definition.resource import Address, Resource
-from ..results.common import Answer
+from ..results.check import CheckResult
 from .flags import Options, flags_of
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
@@ -39,31 +37,37 @@ def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) ->
     with errors_as_exits(), _collector_paused():
         options = Options.parsed(raw)
         _refuse_clashes(options, is_given(resource_group_name))
-        gather = _from_files if options.files else _from_azure
         subjects, found = gather(cmd.cli_ctx, resource_group_name, options)
-        if options.core_quota:
-            quota = Environment(Allowance("cores", options.core_quota, 0))
-            subjects = [replace(subject, environment=quota) for subject in subjects]
-        gate = Gate(options.fail_on or "error", options.ignore)
-        result = check(subjects, found.gaps, found.unread, gate)
+        answer = check(
+            CheckRequest(
+                subjects=subjects,
+                skipped=found.skipped,
+                unread=found.unread,
+                fail_on=next(
+                    (it for it in WORST_FIRST if it == (options.fail_on or "error")), None
+                ),
+                ignores=options.ignore,
+                core_quota=options.core_quota,
+            )
+        )
         if options.sarif_report:
-            _write_report(options.sarif_report, result)
+            _write_report(options.sarif_report, answer.result)
     for unread in found.unread:
         get_logger(__name__).error("%s", printable(str(unread.error)))
     if found.unread:
         exit_code = min(unread.error.exit_code for unread in found.unread)
-        if not subjects:
+        if not subjects and not found.skipped:
             raise SystemExit(exit_code)
         # Registered first, so it wins over the 4 of a failed check.
         cmd.cli_ctx.register_event(
             EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: sys.exit(exit_code)
         )
-    return deliver(cmd.cli_ctx, "check", options, [Answer(result, failed=not result["passed"])])
+    return deliver(cmd.cli_ctx, "check", options, [answer])
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """All that is read lives to the end. Rescanning it took a third of the time of 10,000 apps."""
+    """Pause the garbage collector, which frees nothing and took a third of a large run."""
     gc.disable()
     try:
         yield
@@ -85,19 +89,14 @@ def _refuse_clashes(options: Options, group_given: bool) -> None:
     refuse_stray_file_flags(options)
     refuse_live_clashes(options, "check")
     if options.sarif_report:
-        report = Path(options.sarif_report).expanduser()
-        # Only an earlier report is overwritten, so that a slip cannot cost a template.
-        if options.sarif_report == "-" or (report.is_file() and _is_other_than_sarif(report)):
-            raise UsageError(
-                f"--report cannot write {options.sarif_report}. Name a new .sarif file."
-            )
+        from ..files.output import SARIF, require_writable
+
+        require_writable(SARIF, options.sarif_report, [*options.files, *options.parameters])
 
 
-def _is_other_than_sarif(path: Path) -> bool:
-    from ..files.text import read_bytes
-
-    start = b"" if path.suffix == ".sarif" else read_bytes(str(path))[:1000]
-    return bool(start.strip()) and b"sarif" not in start
+def gather(cli_ctx: Any, group: str | None, options: Options) -> tuple[list[Subject], Inventory]:
+    """Return the apps and jobs that the options name, and what was skipped or could not be read."""
+    return (_from_files if options.files else _from_azure)(cli_ctx, group, options)
 
 
 def _from_files(
@@ -105,24 +104,17 @@ def _from_files(
 ) -> tuple[list[Subject], Inventory]:
     from ..iac.batch import read_batch
 
-    paths = options.files
-    found = read_batch(paths, file_options(cli_ctx, options), options.job, list(options.exclude))
-    if not found.resources and not found.unread:
-        error = InputError(f"No container app or job was found in {', '.join(paths)}.")
-        found.unread.append(Unread(paths[0], error))
+    found = read_batch(options.files, file_options(cli_ctx, options), options.job, options.exclude)
     asked = Address(
-        cli_ctx.data.get("subscription_id"),
-        str(group) if group else None,
-        options.name,
-        options.job,
-        options.revision,
+        subscription=cli_ctx.data.get("subscription_id"),
+        group=str(group) if group else None,
+        name=options.name,
+        is_job=options.job,
+        revision=options.revision,
     )
     resources = found.resources
     if resources:
-        source = (
-            "The input" if len({item.file for item in resources}) > 1 else str(resources[0].file)
-        )
-        resources = matching(resources, asked, is_given(group), source)
+        resources = matching(resources, asked, is_given(group), may_name=options.against_live)
     # Old revisions are history: nothing can be done about them.
     resources = [item for item in resources if item.active or asked.revision] or resources
     if len(resources) > 1:
@@ -142,10 +134,13 @@ def _estate(cli_ctx: Any) -> "Estate":
 def _compared(
     estate: "Estate", resources: list[Resource], found: Inventory, options: Options
 ) -> list[Subject]:
-    named = [item for item in resources if item.address.name]
+    named = [item for item in resources if item.address.name and not item.switched_off]
     outcomes = iter(estate.fetch([replace(item.address, revision=None) for item in named]))
     subjects = []
     for item in resources:
+        if item.switched_off:  # Deploying leaves the live app as it is.
+            subjects.append(Subject(item))
+            continue
         outcome = next(outcomes) if item.address.name else _nameless(item)
         if isinstance(outcome, Resource):
             subjects.append(Subject(item, compared=True, live=outcome))
@@ -178,7 +173,7 @@ def _from_azure(
     if options.ids:
         addresses = list(dict.fromkeys(addresses_of(options.ids, revision)))
     else:
-        addresses = [Address(None, group, name, options.job, revision)] * bool(name)
+        addresses = [Address(None, group, name, options.job, revision)] if name else []
     estate = _estate(cli_ctx)
     found = Inventory() if addresses else estate.everything(group, options.job)
     for address, outcome in zip(addresses, estate.fetch(addresses), strict=True):
@@ -199,8 +194,8 @@ def _from_azure(
     return list(map(Subject, found.resources, estate.quotas(found.resources))), found
 
 
-def _write_report(path: str, result: Json) -> None:
-    from ..files.output import write_private
+def _write_report(path: str, result: CheckResult) -> None:
+    from ..files.output import SARIF, write_output
     from ..views.sarif import sarif_text
 
-    write_private(path, sarif_text(result))
+    write_output(SARIF, path, sarif_text(dict(result)))

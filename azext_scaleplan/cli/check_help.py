@@ -6,8 +6,8 @@ helps["containerapp scale-plan check"] = """
 type: command
 short-summary: Find broken scale rules, in files before they are deployed or in live apps.
 long-summary: >
-  Reads ARM templates, Bicep, Terraform plans, KEDA manifests and the YAML or JSON of az. It exits
-  with 4 if there is a finding as bad as --fail-on, and with 1 or 3 if anything could not be read.
+  Reads ARM templates, Bicep, Terraform, scripts, KEDA manifests and the YAML or JSON of az. It
+  exits with 4 if there is a finding as bad as --fail-on, or with 1 or 3 for unread input.
 examples:
   - name: Check every app and job that a folder deploys, and write a report for code scanning.
     text: az containerapp scale-plan check --file infra --report scale.sarif

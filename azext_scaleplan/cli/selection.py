@@ -10,7 +10,8 @@ from ..definition import prose
 from ..definition.errors import NotFoundError, UsageError
 from ..definition.model import Definition
 from ..definition.resource import Address, Resource
-from ..definition.unknown import Unknown, is_filled
+from ..definition.unknown import Unknown, is_telling
+from ..files.text import display_name
 from .flags import Options
 
 if TYPE_CHECKING:
@@ -33,14 +34,14 @@ class Selected:
     _memory: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def remembered(self, key: str, read: Callable[[], Value]) -> Value:
-        """So that nothing is read twice for it."""
+        """Return what `read` gives, which is called only the first time for a key."""
         if key not in self._memory:
             self._memory[key] = read()
         value: Value = self._memory[key]
         return value
 
     def as_it_ran(self, current: Definition) -> Definition | None:
-        """None if it takes the flags to say what its settings were."""
+        """Return its settings, or None if it takes the flags to say what they were."""
         unknown = None in current.settings.values() or any(rule.unknown for rule in current.rules)
         return None if self.from_scratch or unknown else current
 
@@ -110,7 +111,7 @@ def _live(cli_ctx: Any, addresses: list[Address]) -> list[Selected]:
 
 
 def is_given(group: str | None) -> bool:
-    """az marks a configured default."""
+    """Return whether the group was typed, and is not a default that az marks as such."""
     return bool(group) and not getattr(group, "is_default", False)
 
 
@@ -137,25 +138,31 @@ def refuse_stray_file_flags(options: Options) -> None:
 
 
 def _from_file(path: str, options: "FileOptions", asked: Address, group_given: bool) -> Resource:
-    from ..iac.definitions import read_resources
+    from ..iac.batch import read_resources
 
-    everything = read_resources(path, asked.is_job, options)
-    file = str(everything[0].file)
-    found = matching(everything, asked, group_given, file)
+    found = matching(read_resources(path, asked.is_job, options), asked, group_given, may_name=True)
     if len(found) > 1 and not asked.revision:
+        found = [item for item in found if not item.switched_off] or found
         found = [item for item in found if item.active and not item.other_trigger] or found
-    if len(found) > 1:
-        flag = "-g" if len({item.identifier for item in found}) == 1 else "-n"
-        raise UsageError(
-            f"{file} holds several definitions. Pick one with {flag}: {_names(found)}."
-        )
-    return placed(found[0], asked)
+    if len(found) == 1:
+        return placed(found[0], asked)
+    flag, choices = "-n", _names(found)
+    if len({item.declaration or index for index, item in enumerate(found)}) == 1:
+        files = (item.parameter_file or str(item.file) for item in found)
+        flag, choices = "--parameters", prose.candidates(list(files))
+    elif len({item.identifier for item in found}) == 1:
+        flag = "-g"
+    raise UsageError(
+        f"{display_name(path)} holds several definitions. Pick one with {flag}: {choices}."
+    )
 
 
 def placed(resource: Resource, asked: Address) -> Resource:
-    """The flags say where a file that does not say so itself is deployed."""
+    """Return the resource with the parts of its address that only the flags give."""
     address = resource.address
-    name = None if asked.name and resource.is_called(asked.name) else asked.name
+    # -n is no live name where it only picks, by a label, an app whose name is worked out.
+    is_label = asked.name and resource.is_called(asked.name) and (resource.name or resource.alias)
+    name = None if is_label else asked.name
     if not (asked.subscription or asked.group or name):
         return resource
     address = replace(
@@ -168,9 +175,12 @@ def placed(resource: Resource, asked: Address) -> Resource:
 
 
 def matching(
-    everything: list[Resource], asked: Address, group_given: bool, source: str
+    everything: list[Resource], asked: Address, group_given: bool, may_name: bool
 ) -> list[Resource]:
-    """At least one."""
+    """Return those that the flags pick, or raise an error if there is none.
+
+    With `may_name`, -n may be the live name of the only app whose name the deployment decides.
+    """
 
     def fits(wanted: str | None, actual: str | None) -> bool:
         return not wanted or not actual or wanted.lower() == actual.lower()
@@ -183,19 +193,18 @@ def matching(
         and (item.is_job or not asked.is_job)
     ]
     if name := asked.name:
-        called = [item for item in found if item.is_called(name)]
-        open_ = [item for item in found if item.may_be_called(name)]
-        fitting = [
-            item for item in open_ if isinstance(item.alias, Unknown) and is_filled(item.alias)
-        ]
-        found = called or fitting or open_
+        possible = [item for item in found if item.may_be_called(name)]
+        fitting = [it for it in possible if isinstance(it.alias, Unknown) and is_telling(it.alias)]
+        is_alone = len({item.declaration or id(item) for item in possible}) == 1
+        lone = possible if is_alone and (may_name or not everything[0].identifier) else []
+        found = [item for item in found if item.is_called(name)] or fitting or lone
     if not found:
-        wanted = (
-            asked.revision or asked.name or ("a job" if asked.is_job else f"group {asked.group}")
-        )
+        wanted = asked.revision or name or ("a job" if asked.is_job else f"group {asked.group}")
+        files = {item.file for item in everything}
+        source = files.pop() if len(files) == 1 else "The input"
         raise NotFoundError(f"{source} does not hold {wanted}. It holds: {_names(everything)}.")
     return found
 
 
 def _names(resources: list[Resource]) -> str:
-    return prose.candidates([resource.identifier or "(no name)" for resource in resources])
+    return prose.candidates([*dict.fromkeys(item.identifier or "(no name)" for item in resources)])

@@ -1,29 +1,41 @@
-"""Is anything broken, here or across a subscription?"""
+"""The `check` command: finds what is broken, in files or across a subscription."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..checks import findings_of, worst_first
 from ..checks.drift import completed, drift
 from ..checks.quota import above_quota
 from ..definition import prose
-from ..definition.arm import Json
 from ..definition.assumptions import Assumption
-from ..definition.environment import Environment
-from ..definition.findings import WORST_FIRST, Finding
-from ..definition.inventory import Unread
+from ..definition.environment import Allowance, Environment
+from ..definition.findings import WORST_FIRST, Finding, Severity
+from ..definition.inventory import Skipped, Unread
+from ..definition.model import Definition
+from ..definition.origin import LineOrigin
 from ..definition.reader import read_definition
 from ..definition.resource import Resource
-from ..results.common import FindingResult, assumption_results, definition_result, finding_result
+from ..results.check import CheckedResult, CheckResult, OptionalKeys
+from ..results.common import (
+    Answer,
+    DefinitionResult,
+    assumption_results,
+    definition_result,
+    finding_result,
+)
 
 if TYPE_CHECKING:
     from ..diagnosis.diagnosis import Diagnosis
 
-_NOUNS = {"error": "errors", "warning": "warnings", "info": "notes"}
-_UNCHECKED = ("value-unknown", "metadata-redacted", "template-not-read")
+_NOUNS: dict[Severity, str] = {"error": "errors", "warning": "warnings", "info": "notes"}
+_UNCHECKED = ("value-unknown", "metadata-redacted")
+_SOURCES_EXIST = Assumption(
+    "sources-exist", "Sources exist, secrets hold the right values and identities have their roles."
+)
 _NOT_DEPLOYED = Finding(
     "not-deployed",
     "No live resource has this name, so there is nothing that deploying could drop.",
@@ -34,26 +46,22 @@ _NOT_DEPLOYED = Finding(
 
 class Ignore(NamedTuple):
     code: str
-    # A name, which may have * and ?; None for every resource.
+    # A name, or the path of a skipped source, which may have * and ?. None stands for all.
     resource: str | None = None
 
     def covers(self, finding: Finding, resource: Resource) -> bool:
         if finding.code != self.code:
             return False
-        wanted = self.resource
-        if wanted is None or resource.is_called(wanted) or wanted.lower() == _id_of(resource, True):
+        if self.resource is None or resource.is_called(self.resource):
             return True
-        return fnmatchcase((resource.identifier or "").lower(), wanted.lower())
-
-
-@dataclass(frozen=True)
-class Gate:
-    fail_on: str = "error"  # A severity, or "never".
-    ignores: Sequence[Ignore] = ()
+        wanted, name = self.resource.lower(), resource.identifier or resource.file or ""
+        return wanted == str(_id_of(resource)).lower() or fnmatchcase(name.lower(), wanted)
 
 
 @dataclass(frozen=True)
 class Subject:
+    """An app or a job to check, with what was read from Azure beside it."""
+
     resource: Resource
     environment: Environment = field(default_factory=Environment)
     # Whether it was looked for in Azure, and what was found there.
@@ -62,84 +70,80 @@ class Subject:
     diagnosis: "Diagnosis | None" = None
 
 
-def check(
-    subjects: Sequence[Subject], gaps: Sequence[Resource], unread: Sequence[Unread], gate: Gate
-) -> Json:
-    assumptions: list[Assumption] = []
-    if not any(subject.diagnosis for subject in subjects):
-        message = "Sources exist, secrets hold the right values and identities have their roles."
-        assumptions.append(Assumption("sources-exist", message))
-    resources, found = [], []
-    for subject in subjects:
-        described, findings = _examined(subject, assumptions)
-        resources.append(described)
-        found += [(finding, subject.resource) for finding in findings]
-    found += [(finding, gap) for gap in gaps for finding in gap.source_findings]
-    kept: list[FindingResult] = []
-    ignored: list[FindingResult] = []
-    for finding, resource in found:
-        is_ignored = any(ignore.covers(finding, resource) for ignore in gate.ignores)
-        (ignored if is_ignored else kept).append(finding_result(finding, resource))
-    kept.sort(key=lambda finding: WORST_FIRST.index(finding["severity"]))
-    failing = () if gate.fail_on == "never" else WORST_FIRST[: _rank(gate.fail_on) + 1]
-    passed = not unread and not any(finding["severity"] in failing for finding in kept)
-    return {
-        "summary": _summary(resources, kept, len(ignored), len(unread), passed),
-        "passed": passed,
-        "resources": resources,
-        "findings": kept,
-        "ignored": ignored,
-        "unread": [{"source": item.source, "message": str(item.error)} for item in unread],
-        "assumptions": assumption_results(assumptions),
+@dataclass(frozen=True)
+class CheckRequest:
+    subjects: Sequence[Subject]
+    skipped: Sequence[Skipped] = ()
+    unread: Sequence[Unread] = ()
+    # The mildest severity that fails the run, or None if none does.
+    fail_on: Severity | None = "error"
+    ignores: Sequence[Ignore] = ()
+    # It takes the place of each environment's own quota.
+    core_quota: float | None = None
+
+
+class _Examined(NamedTuple):
+    subject: Subject
+    # None for a job that runs on a schedule or by hand.
+    definition: Definition | None
+    findings: list[Finding]
+
+
+class _Reported(NamedTuple):
+    finding: Finding
+    resource: Resource
+
+
+def check(request: CheckRequest) -> Answer[CheckResult]:
+    examined = [_examine(subject, request.core_quota) for subject in request.subjects]
+    if request.core_quota:
+        for item, finding in _above_shared_quota(examined, request.core_quota):
+            item.findings.append(finding)
+    kept: list[_Reported] = []
+    ignored: list[_Reported] = []
+    for reported in (*_once_for_each_app(examined), *map(_skip_warning, request.skipped)):
+        is_ignored = any(ignore.covers(*reported) for ignore in request.ignores)
+        (ignored if is_ignored else kept).append(reported)
+    kept.sort(key=lambda item: WORST_FIRST.index(item.finding.severity))
+    failing = WORST_FIRST[: WORST_FIRST.index(request.fail_on) + 1] if request.fail_on else ()
+    failed = bool(request.unread) or any(item.finding.severity in failing for item in kept)
+    result: CheckResult = {
+        "summary": _summary(request, [item.finding for item in kept], len(ignored), failed),
+        "passed": not failed,
+        "resources": _resource_results(examined),
+        "findings": [finding_result(*item) for item in kept],
+        "ignored": [finding_result(*item) for item in ignored],
+        "skipped": [{"source": it.source, "message": it.message} for it in request.skipped],
+        "unread": [{"source": it.source, "message": str(it.error)} for it in request.unread],
+        "assumptions": assumption_results(_assumptions(request.subjects)),
     }
+    return Answer(result, failed=failed)
 
 
-def _rank(severity: str) -> int:
-    return [*map(str, WORST_FIRST)].index(severity)
-
-
-def _examined(subject: Subject, assumptions: list[Assumption]) -> tuple[Json, list[Finding]]:
+def _examine(subject: Subject, core_quota: float | None) -> _Examined:
     resource, live = subject.resource, subject.live
-    file, line = resource.origin.start if resource.origin else (resource.file, None)
-    where = {
-        "label": resource.identifier,
-        "resourceId": _id_of(resource),
-        "file": file,
-        "line": line,
-        "parameterFile": resource.parameter_file,
-    }
     before = read_definition(live) if live and not live.other_trigger else None
     if resource.other_trigger:
-        findings = list(_without_events(resource, was_event_driven=before is not None))
-        limits = dict.fromkeys(("minReplicas", "maxReplicas", "pollingInterval", "cooldownPeriod"))
-        described: Json = {"name": resource.name, "kind": "job", **limits, "rules": []}
-        return {**described, "trigger": resource.other_trigger, **where}, findings
+        findings = [*resource.source_findings, *_without_events(resource, before is not None)]
+        return _Examined(subject, None, findings)
     definition = read_definition(completed(resource, live) if live else resource)
     findings = findings_of(definition)
     if before:
         findings += drift(definition, before)
     elif subject.compared and not live:
         findings.append(_NOT_DEPLOYED)
-    if allowance := subject.environment.allowance:
+    allowance = Allowance("cores", core_quota, 0) if core_quota else subject.environment.allowance
+    if allowance:
         findings += above_quota(definition, allowance)
-    elif (problem := subject.environment.allowance_problem) and not subject.diagnosis:
-        message = f"There is enough quota; it could not be read: {problem}."
-        assumptions.append(Assumption("core-quota-unread", message, "--core-quota"))
-    more: Json = {"trigger": "Event"} if resource.is_job else {}
-    if diagnosis := subject.diagnosis:
-        from ..results.live import live_result
-
-        findings += diagnosis.findings
-        more["live"] = live_result(diagnosis)
-        for gap in diagnosis.gaps:
-            message = f"Not checked for {resource.mention}: {gap.text}"
-            assumptions.append(Assumption("not-checked", message, important=True))
-        assumptions += diagnosis.assumptions
-    return {**definition_result(definition), **more, **where}, worst_first(findings)
+    if subject.diagnosis:
+        findings += subject.diagnosis.findings
+    if resource.switched_off:  # Whoever switches it on gives the values that it lacks.
+        findings = [replace(it, mild=True) if it.code in _UNCHECKED else it for it in findings]
+    return _Examined(subject, definition, worst_first(findings))
 
 
 def _without_events(job: Resource, was_event_driven: bool) -> Iterator[Finding]:
-    """A job that runs on a schedule or by hand has no scaling to get wrong, but for this."""
+    """Yield the little that can be wrong with a job that runs on a schedule or by hand."""
     fix = "If it should start on events, set triggerType to Event."
     if job.scale.get("rules") and isinstance(job.scale["rules"], list):
         message = f"The trigger type is {job.other_trigger}, so the job's rules start nothing."
@@ -149,30 +153,157 @@ def _without_events(job: Resource, was_event_driven: bool) -> Iterator[Finding]:
         yield Finding("drift-loses-setting", message, fix, key="triggerType")
 
 
-def _id_of(resource: Resource, lowered: bool = False) -> str | None:
+def _above_shared_quota(
+    examined: list[_Examined], quota: float
+) -> Iterator[tuple[_Examined, Finding]]:
+    """Yield a finding for the largest app of each environment whose maximums exceed the quota."""
+    environments: dict[Hashable, dict[Hashable, tuple[float, _Examined]]] = {}
+    for item in examined:
+        resource = item.subject.resource
+        most = item.definition.settings["maxReplicas"] if item.definition else None
+        if most and resource.cores and not resource.switched_off:
+            # Parameter files of one name, such as prod.bicepparam, are for one environment.
+            key = (
+                (resource.environment_id or "").lower(),
+                PurePath(resource.parameter_file or "").name,
+            )
+            cores = most * resource.cores * (resource.parallelism or 1)
+            environments.setdefault(key, {})[_app_of(resource)] = cores, item
+    for apps in environments.values():
+        total = sum(cores for cores, _ in apps.values())
+        if len(apps) > 1 and total > quota + 1e-9:
+            cores, largest = max(apps.values(), key=lambda pair: pair[0])
+            message = (
+                f"The maximums of {len(apps):,} apps and jobs together need "
+                f"{prose.counted(total, 'cores')}, but the quota is {prose.number(quota)}. This "
+                f"one needs the most: {prose.number(cores)}."
+            )
+            fix = "If they can peak at the same time, lower their maximums or raise the quota."
+            setting = largest.subject.resource.scale_key("maxReplicas")
+            yield largest, Finding("max-above-quota", message, fix, key=setting)
+
+
+def _app_of(resource: Resource) -> Hashable:
+    """Return what the readings of one app with different parameters have in common."""
+    return resource.declaration or id(resource)
+
+
+def _once_for_each_app(examined: list[_Examined]) -> Iterator[_Reported]:
+    """Yield the findings. One that several parameter files give comes once, and names them all."""
+    groups: dict[tuple[Hashable, str | None, Finding], list[Resource]] = {}
+    for subject, _, findings in examined:
+        resource = subject.resource
+        for finding in findings:
+            key = _app_of(resource), resource.identifier, finding
+            groups.setdefault(key, []).append(resource)
+    for (_, _, finding), (first, *others) in groups.items():
+        files = dict.fromkeys(it.parameter_file for it in (first, *others) if it.parameter_file)
+        if len(files) > 1:
+            first = replace(first, parameter_file=prose.listing(files))
+        yield _Reported(finding, first)
+
+
+def _skip_warning(skipped: Skipped) -> _Reported:
+    origin = LineOrigin(skipped.source, skipped.line or 1)
+    finding = Finding(skipped.code, skipped.reason, skipped.fix)
+    return _Reported(finding, Resource(file=skipped.source, origin=origin))
+
+
+def _resource_results(examined: list[_Examined]) -> list[CheckedResult]:
+    """Return one entry for each app, and a further one where a parameter file changes it."""
+    results = []
+    earlier: dict[Hashable, list[tuple[DefinitionResult, CheckedResult]]] = {}
+    for subject, definition, _ in examined:
+        resource = subject.resource
+        settings = definition_result(definition) if definition else _no_settings(resource)
+        readings = earlier.setdefault((_app_of(resource), resource.switched_off), [])
+        result = next((result for other, result in readings if other == settings), None)
+        if not result:
+            results.append(result := _resource_result(subject, settings))
+            readings.append((settings, result))
+        if resource.parameter_file:
+            result["parameterFiles"].append(resource.parameter_file)
+    return results
+
+
+def _no_settings(job: Resource) -> DefinitionResult:
+    return {
+        "name": job.name,
+        "kind": "job",
+        "minReplicas": None,
+        "maxReplicas": None,
+        "pollingInterval": None,
+        "cooldownPeriod": None,
+        "defaults": [],
+        "rules": [],
+    }
+
+
+def _resource_result(subject: Subject, settings: DefinitionResult) -> CheckedResult:
+    resource = subject.resource
+    file, line = resource.origin.start if resource.origin else (resource.file, None)
+    optional: OptionalKeys = {}
+    if resource.is_job:
+        optional["trigger"] = resource.other_trigger or "Event"
+    if subject.diagnosis:
+        from ..results.live import live_result
+
+        optional["live"] = live_result(subject.diagnosis)
+    return {
+        **settings,
+        **optional,
+        "label": resource.identifier,
+        "resourceId": _id_of(resource),
+        "file": file,
+        "line": line,
+        "parameterFile": resource.parameter_file,
+        "parameterFiles": [],
+        "switchedOff": resource.switched_off,
+    }
+
+
+def _id_of(resource: Resource) -> str | None:
     address = resource.address
     if not (address.subscription and address.group and address.name):
         return None
-    path = address.path + (f"/revisions/{address.revision}" if address.revision else "")
-    return path.lower() if lowered else path
+    return f"{address.path}/revisions/{address.revision}" if address.revision else address.path
 
 
-def _summary(
-    resources: list[Json], findings: list[FindingResult], ignored: int, unread: int, passed: bool
-) -> str:
-    kinds = Counter(f"{resource['kind']}s" for resource in resources)
+def _assumptions(subjects: Sequence[Subject]) -> Iterator[Assumption]:
+    if subjects and not any(subject.diagnosis for subject in subjects):
+        yield _SOURCES_EXIST
+    for subject in subjects:
+        if diagnosis := subject.diagnosis:
+            for gap in diagnosis.gaps:
+                message = f"Not checked for {subject.resource.mention}: {gap.text}"
+                yield Assumption("not-checked", message, important=True)
+            yield from diagnosis.assumptions
+        elif problem := subject.environment.allowance_problem:
+            message = f"There is enough quota; it could not be read: {problem}."
+            yield Assumption("core-quota-unread", message, "--core-quota")
+
+
+def _summary(request: CheckRequest, findings: list[Finding], ignored: int, failed: bool) -> str:
+    apps = {_app_of(item.resource): f"{item.resource.kind}s" for item in request.subjects}
+    kinds, severities = Counter(apps.values()), Counter(item.severity for item in findings)
     read = [prose.counted(kinds[kind], kind) for kind in ("apps", "jobs") if kinds[kind]]
-    severities = Counter[str](finding["severity"] for finding in findings)
     counts = [prose.counted(severities[key], _NOUNS[key]) for key in _NOUNS if severities[key]]
-    text = (
-        f"{'Passed' if passed else 'Failed'}: {prose.listing(counts or ['no findings'])} in "
+    verdict = (
+        f"{'Failed' if failed else 'Passed'}: {prose.listing(counts or ['no findings'])} in "
         f"{prose.listing(read or ['no app or job'])}"
         f"{f', with {ignored:,} ignored' if ignored else ''}."
     )
-    if unread:
-        return f"{text} {prose.counted(unread, 'inputs')} could not be read."
-    if gaps := sum(len(item["live"]["notChecked"]) for item in resources if "live" in item):
-        return f"{text} Not checked: {prose.counted(gaps, 'live facts')}."
-    if any(finding["code"] in _UNCHECKED for finding in findings):
-        return f"{text} What is not known was not checked."
-    return text
+    return " ".join(filter(None, [verdict, _not_checked(request, findings)]))
+
+
+def _not_checked(request: CheckRequest, findings: list[Finding]) -> str | None:
+    """Return a sentence on the worst of what the verdict does not cover."""
+    if request.unread and (request.subjects or not request.skipped):
+        return f"{prose.counted(len(request.unread), 'inputs')} could not be read."
+    if sources := {item.source for item in request.skipped}:
+        return f"Not checked: {prose.counted(len(sources), 'files')} that may define an app."
+    if gaps := sum(len(item.diagnosis.gaps) for item in request.subjects if item.diagnosis):
+        return f"Not checked: {prose.counted(gaps, 'live facts')}."
+    if any(finding.code in _UNCHECKED for finding in findings):
+        return "What is not known was not checked."
+    return None

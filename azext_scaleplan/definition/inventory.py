@@ -33,7 +33,5 @@ class Skipped(NamedTuple):
 @dataclass
 class Inventory:
     resources: list[Resource] = field(default_factory=list)
-    # Parts of files that may hold an app but could not be read, each with a finding that says so.
-    gaps: list[Resource] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)

@@ -45,6 +45,20 @@ class Origin(Protocol):
         """Return the file and line of an ARM key, or else of the nearest block around it."""
 
 
+class LineOrigin(NamedTuple):
+    """An origin of which only one line is known."""
+
+    file: str
+    line: int
+
+    @property
+    def start(self) -> tuple[str, int]:
+        return self.file, self.line
+
+    def place(self, rule: str | None, key: str | None) -> tuple[str, int]:
+        return self.start
+
+
 class TextOrigin:
     """An origin that searches the text of JSON, YAML or Bicep."""
 

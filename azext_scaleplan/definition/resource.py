@@ -55,7 +55,7 @@ class Address:
 
     @property
     def path(self) -> str:
-        """The ARM path of the app or job; without a name, of the list that it would be in."""
+        """Return the ARM path of the app or job or, without a name, of its list."""
         from urllib.parse import quote
 
         # `az rest` fills {subscriptionId} in with the current subscription.
@@ -152,13 +152,13 @@ class Resource:
 
     @property
     def mention(self) -> str:
-        """The label for the middle of a sentence."""
+        """Return the label for the middle of a sentence."""
         return self.identifier or f"the {self.kind}"
 
     @property
     def identifier(self) -> str | None:
-        """What results and --ignore call it."""
-        return self.name or (str(self.alias) if self.alias else None)
+        """Return what results and --ignore call it."""
+        return self.name or next(iter(self.short_names), str(self.alias) if self.alias else None)
 
     @property
     def kind(self) -> str:
@@ -166,7 +166,7 @@ class Resource:
 
     @property
     def is_sketch(self) -> bool:
-        """Defined by flags alone, to see the arithmetic; it need not say what to connect to."""
+        """Return whether flags alone define it, so that it need not say what to connect to."""
         return self.name is None and self.file is None
 
     def is_called(self, name: str) -> bool:
@@ -174,7 +174,7 @@ class Resource:
         return name.lower() in (item.lower() for item in names if item)
 
     def may_be_called(self, name: str) -> bool:
-        """Whether the name fits what is known of a name that the deployment decides."""
+        """Return whether the name fits what is known of a name that the deployment decides."""
         if self.name or self.address.name:
             return False
         return not isinstance(self.alias, Unknown) or could_be_same(
@@ -186,12 +186,12 @@ class Resource:
         return JOB_DEFAULTS if self.is_job else APP_DEFAULTS
 
     def scale_key(self, setting: str) -> str:
-        """A job calls its limits minExecutions and maxExecutions."""
+        """Return the setting's key. A job calls its limits minExecutions and maxExecutions."""
         return setting.replace("Replicas", "Executions") if self.is_job else setting
 
     @property
     def cores(self) -> float | None:
-        """What one replica is allocated, over all its containers."""
+        """Return what one replica is allocated, over all its containers."""
         return self._allocation("cpu")
 
     @property
@@ -226,6 +226,8 @@ def read_resource(
     dapr, ingress = dig(configuration, "dapr"), reach(configuration, "ingress")
     if isinstance(dig(document, "name"), Unknown):
         source.setdefault("alias", dig(document, "name"))
+    if type(service := dig(document, "tags", "azd-service-name")) is str and service:
+        source["short_names"] = (service, *source.get("short_names", ()))
     # azd deploys with the api-version of its file. `az ... --yaml` uses its own, whatever it says.
     version_key = "apiVersion" if source.get("form") == "template" else "api-version"
     containers = dig(template, "containers")
@@ -271,7 +273,7 @@ def read_resource(
 
 
 def with_siblings(resource: Resource, revisions: Sequence[Resource]) -> Resource:
-    """The resource, knowing the other active revisions of its app."""
+    """Return the resource, knowing the other active revisions of its app."""
     # In single-revision mode, another revision that is still active is on its way out.
     others = [
         revision
@@ -339,7 +341,7 @@ def _ingress(
 
 
 def _misplaced_scale(document: Json, home: Any) -> str | None:
-    """`home` is where the scale block belongs."""
+    """Return the path of a scale setting outside `home`, which is where the block belongs."""
     properties = dig(document, "properties")
     configuration, template = dig(properties, "configuration"), dig(properties, "template")
     trigger = dig(configuration, "eventTriggerConfig")

@@ -46,7 +46,7 @@ def hole(name: str) -> Unknown:
 
 
 def marked(text: str) -> str:
-    """The text, as Unknown if it has a placeholder."""
+    """Return the text, as Unknown if it has a placeholder."""
     return Unknown(text) if type(text) is str and _has_hole(text[:_LONGEST_SEARCHED]) else text
 
 
@@ -56,17 +56,22 @@ def _has_hole(text: str) -> bool:
 
 
 def known_parts(text: str) -> list[str]:
-    """What stands before, between and after the holes."""
+    """Return what stands before, between and after the holes."""
     return _HOLE.split(text[:_LONGEST_SEARCHED]) if isinstance(text, Unknown) else [text]
 
 
 def is_filled(value: Any) -> bool:
-    """Whether it is certain not to be empty."""
+    """Return whether it is certain not to be empty."""
     return any(known_parts(value)) if isinstance(value, Unknown) else bool(value)
 
 
+def is_telling(name: str) -> bool:
+    """Return whether enough of a name is known to tell it from others: more than its hyphens."""
+    return any(map(str.isalnum, "".join(known_parts(name))))
+
+
 def is_open(value: Any) -> bool:
-    """Whether a list may have other items, or an object other keys, than those in sight."""
+    """Return whether a list may have other items, or an object other keys, than those in sight."""
     if isinstance(value, (dict, list)):
         return not _MARKS.isdisjoint(map(type, value))
     return isinstance(value, Unknown)
@@ -81,7 +86,7 @@ def holds_unknown(value: Any) -> bool:
 
 
 def concealed(value: Any) -> Any:
-    """A secure value without its text. Its shape stays, and so do the names of its entries."""
+    """Return a secure value without its text, but with its shape and its entries' names."""
     if isinstance(value, dict):
         return {
             key: item if key == "name" and isinstance(item, str) else concealed(item)
@@ -95,7 +100,7 @@ def concealed(value: Any) -> Any:
 
 
 def either(one: Any, other: Any) -> Any:
-    """What is known of a value that is one of two."""
+    """Return what is known of a value that is one of two."""
     if isinstance(one, dict) and isinstance(other, dict):
         return {key: either(one.get(key), other.get(key)) for key in {**one, **other}}
     if isinstance(one or [], list) and isinstance(other or [], list) and (one or other):

@@ -1,137 +1,278 @@
 """Reads many files and folders. One that cannot be read does not stop the others."""
 
+# pathlib is slow on thousands of files, and cannot normalise a path.
+# ruff: noqa: PTH100
+
 import os
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from ..definition.errors import InputError, PlanError, UsageError
+from ..definition import prose
+from ..definition.arm import dig
+from ..definition.errors import InputError, UsageError
 from ..definition.inventory import Inventory, Unread
-from ..files.documents import Source, parse, read_text, text_of
-from ..files.text import decode, read_bytes
+from ..definition.resource import Resource
+from ..files.source import Source
+from ..files.text import display_name, expanded
 from .contents import Contents, Options
-from .definitions import (
-    BICEP_SUFFIXES,
-    check_parameters,
-    contents_of,
-    items_of,
-    load,
-    loaded_text,
-    nothing_in,
-)
-from .folders import Entry, entries_in, terraform_apps
-from .kubernetes import Cluster
-from .templates.parameters import values_in
-from .terraform.plans import for_terraform, is_terraform
+from .copies import outside_plans, without_build_output, without_switched_off
+from .definitions import DefinitionReader, is_build_output
+from .folders import Kind, kind_of_file, list_folder
+from .naming import labelled
+from .pairing import is_parameter_file, paired
+from .screening import not_read, screened
+from .shapes import APP_OR_JOB
+from .templates.parameters import Parameters, values_in
+from .templates.walk import is_template
 
-# A file in a folder is parsed if it has one of these words. If it does not parse, that is an
-# error where it is plainly about an app or a job.
-_WORDS = ("microsoft.app/", "container", "replicas", "executions", "scale", "triggerauth", "rules")
-_PLAINLY_OURS = re.compile(
-    r"microsoft\.app/(containerapps|jobs)\W+(api|\d|name|properties|location|identity)"
-    r"|type\W+microsoft\.app/(containerapps|jobs)|\"azurerm_container_app|kind\W+scaled(object|job)"
-    r"|\bscale\W+((min|max)(replicas|executions)|rules|cooldownperiod|pollinginterval)"
-    r"|managedenvironmentid|activerevisionsmode|eventtriggerconfig"
-)
+Result = TypeVar("Result")
 
 
 def read_batch(
-    paths: Sequence[str], options: Options, as_job: bool, exclude: list[str]
+    paths: Sequence[str], options: Options, as_job: bool, exclude: Sequence[str]
 ) -> Inventory:
-    batch, cluster = Inventory(), Cluster()
-    entries, terraform_files = _entries(paths, options, exclude, batch)
-    loaded: list[tuple[Entry, Options, Source | Contents]] = []
-    for entry, own, outcome in _loaded(entries, options):
-        if isinstance(outcome, PlanError):
-            batch.unread.append(Unread(entry.path, outcome))
-        elif outcome is not None:
-            loaded.append((entry, own, outcome))
-            if isinstance(outcome, Source):
-                cluster.add(outcome.name, items_of(outcome))
-    read = []
-    for entry, own, outcome in loaded:
-        try:
-            if isinstance(outcome, Source):
-                outcome = contents_of(outcome, own.parameters, cluster, as_job, entry.named)
-            read.append((entry, outcome))
-        except InputError as error:
-            batch.unread.append(Unread(entry.path, error))
-    for entry, contents in read:
-        file = entry.parameter_file
-        batch.resources += (
-            replace(i, parameter_file=file) if file else i for i in contents.resources
-        )
-        batch.gaps += contents.gaps
-        if entry.named and not contents.resources and entry.path not in cluster.used:
-            batch.unread.append(Unread(entry.path, nothing_in(entry.path, contents)))
-    if not batch.unread:
-        check_parameters(options.parameters, (contents for _, contents in read))
-    sources = (outcome for _, _, outcome in loaded if isinstance(outcome, Source))
-    if terraform_files and not any(any(map(is_terraform, item.documents)) for item in sources):
-        batch.unread += (Unread(i, for_terraform(i)) for i in terraform_apps(terraform_files))
-    return batch
+    """Return all that the files and folders define. `as_job` is for a bare scale block."""
+    with closing(DefinitionReader(options, as_job)) as reader:
+        return _Batch(reader, takes_broken=True).read(paths, list(exclude))
 
 
-def _entries(
-    paths: Sequence[str], options: Options, exclude: list[str], batch: Inventory
-) -> tuple[list[Entry], list[str]]:
-    if list(paths).count("-") > 1:
-        raise UsageError("--file can read standard input only once.")
-    entries: dict[tuple[str, str | None], Entry] = {}
-    terraform_files: list[str] = []
-    for path in paths:
-        found = [Entry(path, named=True)]
-        if path != "-" and os.path.isdir(Path(path).expanduser()):  # noqa: PTH112
-            try:
-                found, declaring = entries_in(path, exclude, bool(options.parameters))
-                terraform_files += declaring
-            except InputError as error:
-                batch.unread.append(Unread(path, error))
-                continue
-        for entry in found:
-            key = os.path.abspath(entry.path), entry.parameter_file  # noqa: PTH100
-            if entry.named or key not in entries:
-                entries[key] = entry
-    return list(entries.values()), terraform_files
+def read_resources(
+    path: str, as_job: bool = False, options: Options | None = None
+) -> list[Resource]:
+    """Return the apps and jobs of one file or folder, or raise an error if it has none."""
+    with closing(DefinitionReader(options or Options(), as_job)) as reader:
+        found = _Batch(reader, takes_broken=False).read([path], [])
+    if not found.resources:
+        raise found.unread[0].error
+    return found.resources
 
 
-def _loaded(
-    entries: list[Entry], options: Options
-) -> Iterator[tuple[Entry, Options, Source | Contents | PlanError | None]]:
-    """In order. Bicep files are compiled side by side, while the others are parsed."""
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        compiling: dict[Entry, Future[tuple[Options, Source | Contents | PlanError | None]]] = {
-            entry: pool.submit(_load, entry, options)
-            for entry in entries
-            if entry.path.lower().endswith(BICEP_SUFFIXES)
+class _Batch:
+    def __init__(self, reader: DefinitionReader, takes_broken: bool) -> None:
+        self._reader = reader
+        self._given = reader.options.parameters
+        # Whether a template that does not compile is read as far as it goes.
+        self._takes_broken = takes_broken
+        self._found = Inventory()
+        self._files: dict[str, Kind] = {}
+        # By its absolute path, the path that a file was first met under.
+        self._spellings: dict[str, str] = {}
+        # A file that was given by name must hold an app or a job.
+        self._named: set[str] = set()
+        self._in_charts: set[str] = set()
+        # The absolute paths of the files that a Bicep file deploys.
+        self._modules: set[str] = set()
+
+    def read(self, paths: Sequence[str], exclude: list[str]) -> Inventory:
+        self._list(paths, exclude)
+        bicep = self._start_bicep()
+        loaded = {
+            path: self._load(path)
+            for path, kind in self._files.items()
+            if kind not in ("bicep", "terraform")
         }
-        parsed = {entry: _load(entry, options) for entry in entries if entry not in compiling}
-        for entry in entries:
-            yield entry, *(parsed.get(entry) or compiling[entry].result())
+        sources = {path: item for path, item in loaded.items() if isinstance(item, Source)}
+        values = self._parameter_files(sources, bicep)
+        read: list[tuple[str, Contents]] = []
+        for path in self._files:
+            if loaded.get(path) or bicep.get(path) or path in values:
+                read += self._readings(path, loaded.get(path), values.get(path) or [None])
+        # A script may give --yaml a file that lies elsewhere.
+        for path in dict.fromkeys(file for _, contents in read for file in contents.refers_to):
+            if os.path.abspath(path) not in self._spellings and (item := self._load(path)):
+                read += self._readings(path, item, [None])
+        read += self._terraform(read, sources)
+        built = {source.name for source in sources.values() if is_build_output(source)}
+        return self._inventory(paths, read, built)
+
+    def _inventory(
+        self, paths: Sequence[str], read: list[tuple[str, Contents]], built: set[str]
+    ) -> Inventory:
+        found, everything = self._found, Contents()
+        for path, contents in read:
+            is_used = contents.resources or contents.refers_to or path in self._reader.cluster.used
+            if is_used or path not in self._named:
+                everything.add(contents)
+            else:
+                found.unread.append(Unread(path, _nothing_in(path, contents)))
+        resources = without_switched_off(without_build_output(everything.resources, built))
+        found.resources = labelled(resources)
+        found.skipped = list(dict.fromkeys([*found.skipped, *everything.skipped]))
+        failures = (item for item in found.skipped if item.fails_run)
+        found.unread += (Unread(item.source, InputError(item.message)) for item in failures)
+        if not found.unread:
+            _refuse_stray_parameters(self._given, everything.parameters)
+        if not found.resources and not found.unread:
+            nothing = f"No container app or job was found in {', '.join(paths)}."
+            message = " ".join([nothing, *(item.message for item in found.skipped[:1])])
+            found.unread.append(Unread(paths[0], InputError(message)))
+        return found
+
+    def _list(self, paths: Sequence[str], exclude: list[str]) -> None:
+        if list(paths).count("-") > 1:
+            raise UsageError("--file can read standard input only once.")
+        spellings = self._spellings
+        for path in paths:
+            if path != "-" and Path(expanded(path)).is_dir():
+                try:
+                    listing = list_folder(path, exclude)
+                except InputError as error:
+                    self._found.unread.append(Unread(path, error))
+                    continue
+                files = listing.files
+                self._found.skipped += listing.skipped
+                self._in_charts |= listing.in_charts
+            else:
+                self._named.add(spellings.setdefault(os.path.abspath(expanded(path)), path))
+                files = _files_for(path)
+            for file, kind in files.items():
+                self._files[spellings.setdefault(os.path.abspath(expanded(file)), file)] = kind
+
+    def _attempt(self, path: str, action: Callable[[], Result]) -> Result | None:
+        try:
+            return action()
+        except InputError as error:
+            name = display_name(path)
+            message = str(error) if name in str(error) else f"{name}: {error}"
+            if path in self._named:
+                self._found.unread.append(Unread(path, InputError(message)))
+            else:
+                self._found.skipped.append(not_read(path, message, fails_run=True))
+            return None
+
+    def _start_bicep(self) -> dict[str, bool]:
+        """Begin to compile. Return whether each file that may lead to an app is read by itself.
+
+        A module is checked through what deploys it, with the values that it gets there.
+        """
+        paths = [path for path, kind in self._files.items() if kind == "bicep"]
+        opened = {p: self._attempt(p, partial(self._reader.bicep.files.at, p)) for p in paths}
+        files = {path: file for path, file in opened.items() if file}
+        # Files that deploy each other in a circle stay, for the compiler to refuse.
+        modules = {
+            module
+            for file in files.values()
+            if file not in file.deployed
+            for module in file.deployed
+        }
+        wanted = {
+            path: path in self._named or file not in modules
+            for path, file in files.items()
+            if path in self._named or file.holds_app
+        }
+        for path in filter(wanted.get, wanted):
+            self._reader.bicep.start(files[path])
+        self._modules = {os.path.abspath(file.path) for file in modules}
+        return wanted
+
+    def _load(self, path: str) -> Source | Contents | None:
+        if path in self._named:
+            return self._attempt(path, partial(self._reader.load, path))
+        kind, is_in_chart = self._files.get(path, "data"), path in self._in_charts
+        return self._attempt(path, partial(screened, path, kind, is_in_chart, self._reader))
+
+    def _parameter_files(
+        self, sources: dict[str, Source], bicep: dict[str, bool]
+    ) -> dict[str, list[Source]]:
+        """Return those of each template. --parameters takes their place."""
+        files = [it for p, it in sources.items() if p not in self._named and is_parameter_file(it)]
+        if self._given or not files:
+            return {}
+        declared = {
+            path: {item.symbol.lower() for item in file.declared("param")}
+            for path in bicep
+            if not (file := self._reader.bicep.files.at(path)).is_parameter_file
+        }
+        for path, source in sources.items():
+            document = next(iter(source.documents), None)
+            if is_template(document) and re.search(APP_OR_JOB, source.text, re.IGNORECASE):
+                names = dig(document, "parameters")
+                declared[path] = set(map(str.lower, names)) if isinstance(names, dict) else set()
+        templates = self._files.keys() - {file.name for file in files}
+        pairs = paired(files, declared, templates)
+        self._found.skipped += pairs.skipped
+        return {path: found for path, found in pairs.files.items() if path in declared}
+
+    def _readings(
+        self, path: str, loaded: Source | Contents | None, parameter_files: Sequence[Source | None]
+    ) -> Iterator[tuple[str, Contents]]:
+        for file in parameter_files:
+            if contents := self._attempt(path, partial(self._contents, path, loaded, file)):
+                yield path, contents
+
+    def _contents(
+        self, path: str, loaded: Source | Contents | None, values: Source | None
+    ) -> Contents | None:
+        given = self._given.over(values_in(values), values.name, values) if values else self._given
+        if isinstance(loaded, Source):
+            if not values and self._modules and path not in self._named and self._is_module(loaded):
+                return None
+            return self._reader.contents(loaded, given, is_named=path in self._named)
+        contents = loaded or self._reader.bicep.contents(self._reader.bicep.files.at(path), given)
+        if contents.failure and not (
+            self._takes_broken and (contents.resources or path not in self._named)
+        ):
+            raise InputError(contents.failure)
+        return contents
+
+    def _is_module(self, source: Source) -> bool:
+        """Return whether Bicep deploys it, or it is the build output of a module."""
+        path = os.path.abspath(source.name)
+        origin = str(Path(path).with_suffix(".bicep")) if is_build_output(source) else None
+        return path in self._modules or origin in self._modules
+
+    def _terraform(
+        self, read: list[tuple[str, Contents]], sources: dict[str, Source]
+    ) -> list[tuple[str, Contents]]:
+        paths = [path for path, kind in self._files.items() if kind == "terraform"]
+        if not paths:
+            return []
+        from .terraform.source import read_terraform
+
+        path = next((path for path in paths if path in self._named), paths[0])
+        files = [expanded(path) for path in paths]
+        contents = self._attempt(path, partial(read_terraform, files, self._reader.options))
+        # A state tells what was deployed, and not what will be.
+        files = [path for path, source in sources.items() if any(map(_is_plan, source.documents))]
+        plans = [item for file, found in read if file in files for item in found.resources]
+        if contents and plans:
+            self._named.discard(path)
+            contents = outside_plans(contents, plans)
+        return [(path, contents)] if contents else []
 
 
-def _load(entry: Entry, options: Options) -> tuple[Options, Source | Contents | PlanError | None]:
-    try:
-        if entry.parameter_file:
-            values = values_in(parse(read_text(entry.parameter_file), entry.parameter_file))
-            options = replace(options, parameters=options.parameters.over(values))
-        if entry.named or entry.path.lower().endswith(BICEP_SUFFIXES):
-            return options, load(entry.path, options)
-        return options, _come_across(entry.path, options)
-    except InputError as error:
-        return options, error
+def _nothing_in(path: str, contents: Contents) -> InputError:
+    if contents.skipped:
+        return InputError(contents.skipped[0].message)
+    instead = contents.instead or "holds no container app, job, scale block or KEDA manifest."
+    return InputError(f"{display_name(path)} {instead}")
 
 
-def _come_across(path: str, options: Options) -> Source | Contents | None:
-    data = read_bytes(path)
-    lowered = decode(data, path, "replace").lower()
-    if not any(word in lowered for word in _WORDS):
-        return None
-    try:
-        return loaded_text(text_of(data, path), path, options)
-    except InputError:
-        if _PLAINLY_OURS.search(lowered):
-            raise
-        return None
+def _is_plan(document: object) -> bool:
+    return bool(dig(document, "planned_values") or dig(document, "resource_changes"))
+
+
+def _files_for(path: str) -> dict[str, Kind]:
+    """Return what to read for a file that is given by name. Terraform reads a whole folder."""
+    kind = kind_of_file(Path(path).name)
+    if kind == "terraform" and ".tfvars" in path.lower():
+        raise UsageError(f"Give {path} with --parameters, and its Terraform folder as --file.")
+    if kind == "terraform" and (file := Path(expanded(path))).is_file():
+        beside = (it for it in sorted(file.parent.iterdir()) if kind_of_file(it.name) == kind)
+        return dict.fromkeys(map(str, beside), kind)
+    return {path: "bicep" if kind == "bicep" else "data"}
+
+
+def _refuse_stray_parameters(given: Parameters, declared: set[str] | None) -> None:
+    """Refuse a parameter that nothing takes, since that slip would leave a default in force."""
+    if given and declared is None:
+        raise UsageError(
+            "--parameters is for ARM templates and Bicep, or Terraform source, and none was given."
+        )
+    if stray := [name for name in given.named if name.lower() not in (declared or ())]:
+        known = f" The parameters are: {prose.candidates(sorted(declared))}." if declared else ""
+        raise UsageError(f"--parameters: no template has a parameter '{stray[0]}'.{known}")

@@ -23,8 +23,6 @@ class Options:
 @dataclass
 class Contents:
     resources: list[Resource] = field(default_factory=list)
-    # Parts that may hold an app but could not be read, each with a finding that says so.
-    gaps: list[Resource] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     # The parameters or variables that it declares, in lower case; None if it has no template.
     parameters: set[str] | None = None
@@ -32,10 +30,11 @@ class Contents:
     refers_to: list[str] = field(default_factory=list)
     # Why there are no resources. It completes "FILE ...".
     instead: str | None = None
+    # Why the file cannot be deployed as it is, although something could be read from it.
+    failure: str | None = None
 
     def add(self, other: "Contents") -> None:
         self.resources += other.resources
-        self.gaps += other.gaps
         self.skipped += other.skipped
         self.instead = self.instead or other.instead
         if other.parameters is not None:
@@ -43,7 +42,7 @@ class Contents:
 
 
 def with_actor_stores(resources: list[Resource], components: Sequence[Json]) -> list[Resource]:
-    """Mark the apps that a Dapr actor state store is scoped to. It takes their `properties`."""
+    """Mark the apps that a Dapr actor state store is scoped to, given its `properties`."""
     scopes = [
         scope
         for component in components

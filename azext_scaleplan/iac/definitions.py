@@ -1,148 +1,157 @@
 """Recognises the format of a file from its content, and finds the apps and jobs in it."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from ..definition import prose
 from ..definition.arm import dig
 from ..definition.errors import InputError, UsageError
-from ..definition.resource import Resource
-from ..files.documents import Source, parse, text_of
+from ..files.documents import parse, text_of
+from ..files.source import Source
 from ..files.text import display_name, read_bytes
+from . import fragments
 from .contents import Contents, Options
+from .folders import kind_of_file
 from .kubernetes import SCALED, Cluster, kind_of
+from .pairing import is_parameter_file
+from .programs import program_in
+from .scripts import MENTIONS_APP
 from .shapes import foreign_apps, listed, shaped_resources
 from .templates.parameters import Parameters
-from .templates.reading import json_excerpts, template_contents
+from .templates.reading import JsonLocator, Template, template_contents
 from .templates.walk import is_template
 from .terraform.plans import for_terraform, is_terraform, terraform_contents
 
-BICEP_SUFFIXES = (".bicep", ".bicepparam")
-TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
+if TYPE_CHECKING:
+    from .bicep.reading import BicepReader
 
 _BICEP = re.compile(r"^(resource|module) +\w+ +'[^'\n]+' *(existing *)?=", re.MULTILINE)
-_TERRAFORM = re.compile(r'^(resource +"\w+" +|module +)"[\w-]+" *\{|\A\{"@level":', re.MULTILINE)
+_TERRAFORM = re.compile(
+    r'^(resource +"\w+" +|module +)"[\w-]+" *\{|^\s*m(in|ax)_(replicas|executions) *='
+    r"|^\s*(\w+_scale_rule|scale|template|event_trigger_config) *\{",
+    re.MULTILINE,
+)
+# The first line that is no comment, in JSON, YAML or a template of either.
+_DATA_START = re.compile(r"""(?:\s*#(?!!).*\n)*\s*(---|- |[{\[]|//|/\*|[\w"'$.-]+:(\s|$))""")
+_UNKNOWN_FORMAT = (
+    "holds no container app in a format that can be read. Give an app's YAML or JSON, an ARM "
+    "template, Bicep, Terraform, a KEDA manifest or a script with `az containerapp create`."
+)
 
 
-def read_resources(
-    path: str, as_job: bool = False, options: Options | None = None
-) -> list[Resource]:
-    """At least one. `as_job` settles what a bare scale block belongs to."""
-    options = options or Options()
-    loaded = load(path, options)
-    if isinstance(loaded, Source):
-        cluster = Cluster()
-        cluster.add(loaded.name, items_of(loaded))
-        loaded = contents_of(loaded, options.parameters, cluster, as_job)
-    if not loaded.resources:
-        raise nothing_in(path, loaded)
-    check_parameters(options.parameters, [loaded])
-    return loaded.resources
+class DefinitionReader:
+    """Reads files in two steps, since a KEDA manifest may refer to objects in a later file."""
+
+    def __init__(self, options: Options, as_job: bool) -> None:
+        self.options = options
+        self.cluster = Cluster()
+        # It settles what a bare scale block belongs to.
+        self._as_job = as_job
+
+    @cached_property
+    def bicep(self) -> "BicepReader":
+        from .bicep.reading import BicepReader
+
+        return BicepReader(self.options)
+
+    def close(self) -> None:
+        if "bicep" in vars(self):
+            self.bicep.compiler.stop()
+
+    def load(self, path: str) -> Source | Contents:
+        """Return the parsed text of a named file, or what is in it if it is not JSON or YAML."""
+        name, data = display_name(path), read_bytes(path)
+        if (data[:2] == b"PK" and b"tfplan" in data) or data.startswith(b'{"@level":'):
+            raise for_terraform(name)  # A binary plan, or the log of `terraform plan -json`.
+        text = text_of(data, name)
+        if source := fragments.json_members(text, name):
+            return source
+        return self.load_text(text, name, is_named=True)
+
+    def load_text(self, text: str, name: str, is_named: bool) -> Source | Contents:
+        source = refusal = None
+        try:
+            source = parse(text, name)
+        except InputError as error:
+            refusal = error
+        if source and any(isinstance(document, dict | list) for document in source.documents):
+            self.cluster.add(name, items_of(source))
+            return source
+        if _TERRAFORM.search(text):
+            from .terraform.source import read_terraform_text
+
+            return read_terraform_text(text, name, self.options)
+        if _BICEP.search(text):
+            return self.bicep.text_contents(text, name, self.options.parameters)
+        if is_named and (fragment := fragments.bicep_members(text, name)):
+            return fragment
+        if found := code_contents(text, name):
+            return found
+        is_data = _DATA_START.match(text) or name.lower().endswith((".yaml", ".yml", ".json"))
+        if refusal and (is_data or not is_named or re.search("[\0-\x08]", text)):
+            raise refusal
+        if text.startswith("#!") or ("." in name and kind_of_file(name) == "script"):
+            return Contents(
+                instead="is a script that runs no `az containerapp create` or `update`."
+            )
+        return source if source and not any(source.documents) else Contents(instead=_UNKNOWN_FORMAT)
+
+    def contents(self, source: Source, given: Parameters, is_named: bool) -> Contents:
+        """Return what is in it. A file that was come across in a folder may be about anything."""
+        contents, others = self._of_items(source, items_of(source), given, is_named)
+        if not contents.resources and is_named and (wholes := fragments.completed(others)):
+            return self._of_items(source, wholes, given, is_named)[0]
+        if not any(others):
+            empty = "is empty. Give the output of `az containerapp show`, or a scale block."
+            contents.instead = contents.instead or empty
+        elif is_parameter_file(source):
+            contents.instead = (
+                "is a parameter file. Give it with --parameters, beside its template."
+            )
+        elif not contents.resources and (found := code_contents(source.text, source.name)):
+            return found
+        else:
+            contents.skipped += foreign_apps(source, others)
+        return contents
+
+    def _of_items(
+        self, source: Source, items: list[Any], given: Parameters, is_named: bool
+    ) -> tuple[Contents, list[Any]]:
+        """Return what is in the items that are understood, and the other items."""
+        contents, others = Contents(), []
+        for item in items:
+            if is_template(item):
+                if given.bicepparam:
+                    raise UsageError(f"Give {given.bicepparam} as --file; it names its template.")
+                template = Template(source.name, item, JsonLocator(source), source.name)
+                contents.add(template_contents(template, given))
+            elif is_terraform(item):
+                contents.add(terraform_contents(source, item))
+            elif kind_of(item) in SCALED:
+                from .keda import keda_resource
+
+                contents.resources.append(keda_resource(source, item, self.cluster))
+            else:
+                others.append(item)
+        shaped, others = shaped_resources(source, others, self._as_job, bare=is_named)
+        contents.resources += shaped
+        return contents, others
 
 
-def load(path: str, options: Options) -> Source | Contents:
-    """The parsed text; or for Bicep, which stands by itself, all that is in it."""
-    name = display_name(path)
-    if path.lower().endswith(BICEP_SUFFIXES):
-        from .bicep import bicep_contents
+def code_contents(text: str, name: str) -> Contents | None:
+    """Return what a script, a workflow or a program deploys, or None if it is none of those."""
+    if program := program_in(name, text):
+        return Contents(skipped=[program])
+    if not MENTIONS_APP.search(text):
+        return None
+    from .scripts.reading import read_script
 
-        return _with_own_names(bicep_contents(path, options))
-    data = read_bytes(path)
-    if path.lower().endswith(TERRAFORM_SUFFIXES) or (data[:2] == b"PK" and b"tfplan" in data):
-        raise for_terraform(name)
-    return loaded_text(text_of(data, name), name, options)
-
-
-def loaded_text(text: str, name: str, options: Options) -> Source | Contents:
-    try:
-        source = parse(text, name)
-        if any(isinstance(document, dict | list) for document in source.documents):
-            if dig(source.documents[0], "@level") is None:  # The log of `terraform plan -json`.
-                return source
-        refusal = None
-    except InputError as error:
-        refusal = error
-    if _TERRAFORM.search(text):
-        raise for_terraform(name)
-    if _BICEP.search(text):
-        from .bicep import piped_bicep_contents
-
-        return _with_own_names(piped_bicep_contents(text, name, options))
-    if refusal:
-        raise refusal
-    return source
+    return read_script(text, name)
 
 
 def items_of(source: Source) -> list[Any]:
     return [item for document in source.documents for item in listed(document)]
 
 
-def contents_of(
-    source: Source, given: Parameters, cluster: Cluster, as_job: bool = False, named: bool = True
-) -> Contents:
-    """A file that is not `named` was come across in a folder, and may be about anything."""
-    contents, others = Contents(), []
-    try:
-        for item in items_of(source):
-            if is_template(item):
-                if given.bicepparam:
-                    raise UsageError(f"Give {given.bicepparam} as --file; it names its template.")
-                locate = partial(json_excerpts, source)
-                contents.add(template_contents(source.name, item, given, locate))
-            elif is_terraform(item):
-                contents.add(terraform_contents(source, item))
-            elif kind_of(item) in SCALED:
-                from .keda import keda_resource
-
-                contents.resources.append(keda_resource(source, item, cluster))
-            else:
-                others.append(item)
-        shaped, others = shaped_resources(source, others, as_job, bare=named)
-        contents.resources += shaped
-    except InputError as error:
-        if str(error).startswith(source.name):
-            raise
-        raise InputError(f"{source.name}: {error}") from None
-    if not any(others) and not contents.instead:
-        contents.instead = "is empty. Give the output of `az containerapp show`, or a scale block."
-    elif any("deploymentparameters" in str(dig(item, "$schema")).lower() for item in others):
-        contents.instead = "is a parameter file. Give it with --parameters, beside its template."
-    elif foreign := foreign_apps(source, others):
-        contents.gaps += foreign
-        contents.instead = (
-            "has an app that is not laid out as az or ARM takes it. Put its template and "
-            "configuration under `properties`, or give the output of `az containerapp show`."
-        )
-    return _with_own_names(contents)
-
-
-def nothing_in(path: str, contents: Contents) -> InputError:
-    instead = contents.instead or "holds no container app, job, scale block or KEDA manifest."
-    return InputError(f"{display_name(path)} {instead}")
-
-
-def check_parameters(given: Parameters, read: Iterable[Contents]) -> None:
-    """A parameter that nothing takes is a slip, which would leave a default in force."""
-    declared = [contents.parameters for contents in read if contents.parameters is not None]
-    if given and not declared:
-        raise UsageError("--parameters is for ARM templates and Bicep, and none was given.")
-    names = set().union(*declared)
-    if stray := [name for name in given.named if name.lower() not in names]:
-        known = f" The parameters are: {prose.candidates(sorted(names))}." if names else ""
-        raise UsageError(f"--parameters: no template has a parameter '{stray[0]}'.{known}")
-
-
-def _with_own_names(contents: Contents) -> Contents:
-    """Number the resources whose names are not known well enough to tell them apart."""
-    unnamed = Counter(item.identifier for item in contents.resources if not item.name)
-    seen: Counter[str | None] = Counter()
-    for index, item in enumerate(contents.resources):
-        if not item.name and unnamed[item.identifier] > 1:
-            seen[item.identifier] += 1
-            alias = f"{item.identifier or item.kind}#{seen[item.identifier]}"
-            contents.resources[index] = replace(item, alias=alias)
-    return contents
+def is_build_output(source: Source) -> bool:
+    return any(dig(item, "metadata", "_generator", "name") == "bicep" for item in source.documents)

@@ -1,147 +1,106 @@
-"""Chooses the files of a folder that are deployed, and pairs templates with their parameters."""
+"""Lists the files of a folder, and tells from its name what each may be."""
+
+# pathlib is slow on thousands of files, and cannot normalise a path.
+# ruff: noqa: PTH110, PTH113, PTH114, PTH120
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
-from itertools import chain
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import PurePath
+from typing import Literal
 
 from ..definition.errors import InputError
-from ..files.text import decode, read_bytes
-from .definitions import BICEP_SUFFIXES, TERRAFORM_SUFFIXES
-from .shapes import APP_OR_JOB
+from ..definition.inventory import Skipped
+from ..files.text import expanded
 
 MOST_FILES = 100_000
 
-_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml", ".tfstate", *BICEP_SUFFIXES, *TERRAFORM_SUFFIXES)
+Kind = Literal["data", "bicep", "terraform", "script", "program"]
+
+_SUFFIXES: dict[Kind, str] = {
+    "data": r"json[cl5]?|ndjson|ya?ml|tfstate",
+    "bicep": r"bicep|bicepparam",
+    "terraform": r"tf|tofu|tfvars",
+    "script": r"sh|bash|zsh|ps1|psm1|azcli|cmd|bat|mk",
+    "program": r"cs|fs|ts|js|mjs|py|go|java|hcl",
+}
+_KIND = re.compile("|".join(f"(?P<{kind}>{suffixes})" for kind, suffixes in _SUFFIXES.items()))
+_TEMPLATE_SUFFIX = re.compile(r"\w*te?m?pl(ate)?|j2|jinja2?")
+# After a suffix that is read, these mark a file that nobody deploys.
+_DISCARDED = re.compile(r"bak|backup|orig|old|rej|swp|md|lock|map|snap|png|svg|gz|zip|.*~")
 _NOT_SOURCE = {".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "site-packages"}
-_PARAMETER_FILE = re.compile(r"(?:(.*)[._-])?param(eter)?s([._-].+)?\.jsonc?", re.IGNORECASE)
-_PARAMETER_FOLDERS = ("parameters", "params")
-# What azd, the portal's export and the quickstarts call the template that is deployed.
-_MAIN_NAMES = ("main", "template", "azuredeploy")
-_TERRAFORM_APP = re.compile(
-    r'^\s*resource\s+"azurerm_container_app(_job)?"|^\s*"azurerm_container_app(_job)?"\s*:'
-    r'|^\s*"?type"?\s*[=:]\s*"microsoft\.app/(containerapps|jobs)@',
-    re.IGNORECASE | re.MULTILINE,
-)
-_BICEP_APP = re.compile(APP_OR_JOB, re.IGNORECASE)
 
 
-class Entry(NamedTuple):
-    path: str
-    # It was given by name, so it must hold an app or a job.
-    named: bool = False
-    parameter_file: str | None = None
+@dataclass
+class Listing:
+    files: dict[str, Kind] = field(default_factory=dict)
+    # The files of the Helm charts below the folder, which are for Kubernetes.
+    in_charts: set[str] = field(default_factory=set)
+    skipped: list[Skipped] = field(default_factory=list)
 
 
-def entries_in(
-    folder: str, exclude: list[str], has_parameters: bool
-) -> tuple[list[Entry], list[str]]:
-    """What to read, and the Terraform sources, which cannot be."""
-    paths = list(_walk(folder, exclude))
-    sources = [path for path in paths if path.lower().endswith(TERRAFORM_SUFFIXES)]
-    companions = _parameter_files(paths)
-    left_out = {*sources, *_bicep_left_out(paths), *chain.from_iterable(companions.values())}
-    entries = []
-    for path in paths:
-        if path not in left_out:
-            files = None if has_parameters else companions.get(path)
-            entries += [Entry(path, False, file) for file in files] if files else [Entry(path)]
-    return entries, sources
+def kind_of_file(name: str) -> Kind | None:
+    """Return what it may be. A template, such as app.yaml.j2, is data of a format yet unknown."""
+    *earlier, last = name.lower().lstrip(".").split(".")
+    if not earlier:
+        return "script"
+    if last == "json" and earlier[1:] and earlier[-1] in ("tf", "tfvars", "tofu"):
+        return "terraform"
+    if known := _KIND.fullmatch(last):
+        return next(kind for kind in _SUFFIXES if kind == known.lastgroup)
+    inner = (match.lastgroup for match in map(_KIND.fullmatch, earlier[1:]) if match)
+    is_template = _TEMPLATE_SUFFIX.fullmatch(last) or any(kind != "program" for kind in inner)
+    return "data" if is_template and not _DISCARDED.fullmatch(last) else None
 
 
-def _parameter_files(paths: list[str]) -> dict[str, list[str]]:
-    """Of each template: those that are named after it, or else those named after no template."""
-    present = set(paths)
-    own: dict[str, list[str]] = {}
-    loose: dict[str, list[str]] = {}
-
-    def first_template(folder: Path, stems: Iterable[str]) -> list[str]:
-        pairs = ([str(folder / (stem + end)) for end in (".bicep", ".json")] for stem in stems)
-        return next(filter(None, ([t for t in pair if t in present] for pair in pairs)), [])
-
-    for path in paths:
-        if "param" not in path.lower() or not (match := _PARAMETER_FILE.fullmatch(Path(path).name)):
-            continue
-        folder, stem = Path(path).parent, match[1] or ""
-        if folder.name.lower() in _PARAMETER_FOLDERS:
-            folder = folder.parent
-        # The longest first: app.prod.parameters.json is for app.prod.json, or else for app.json.
-        ends = [len(stem), *(mark.start() for mark in reversed(list(re.finditer("[._-]", stem))))]
-        named = first_template(folder, (stem[:end] for end in ends))
-        for template in named or first_template(folder, _MAIN_NAMES):
-            (own if named else loose).setdefault(template, []).append(path)
-    return loose | own
-
-
-def terraform_apps(paths: list[str]) -> list[str]:
-    return [path for path in paths if _TERRAFORM_APP.search(_loose_text(path))]
-
-
-def _loose_text(path: str) -> str:
-    return decode(read_bytes(path), path, "replace")
-
-
-def _walk(folder: str, exclude: list[str]) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
+def list_folder(folder: str, exclude: list[str]) -> Listing:
+    listing, top = Listing(), expanded(folder)
+    real_top = PurePath(os.path.realpath(top))
+    walked, charts = {real_top}, set[str]()
 
     def is_wanted(parent: str, name: str) -> bool:
-        forms = (name, Path(parent, name).as_posix()) if exclude else ()
-        return not any(fnmatch(form, Path(item).as_posix()) for item in exclude for form in forms)
+        forms = (name, PurePath(parent, name).as_posix()) if exclude else ()
+        return not any(fnmatch(form, PurePath(it).as_posix()) for it in exclude for form in forms)
 
-    count = 0
-    for parent, folders, files in os.walk(Path(folder).expanduser(), onerror=refuse):
-        folders[:] = sorted(n for n in folders if n not in _NOT_SOURCE and is_wanted(parent, n))
-        for name in sorted(files):
-            path = os.path.normpath(f"{parent}/{name}")
-            # Not a pipe, which would never end, nor a link that leads nowhere.
-            if (
-                name.lower().endswith(_SUFFIXES)
-                and is_wanted(parent, name)
-                and Path(path).is_file()
-            ):
-                if (count := count + 1) > MOST_FILES:
-                    raise InputError(f"{folder} has more than the limit of {MOST_FILES:,} files.")
-                yield path
+    def is_new(path: str) -> bool:
+        """Return whether to enter a folder. A link may lead to one that is read anyway."""
+        if not os.path.islink(path):
+            return True
+        target = PurePath(os.path.realpath(path))
+        if any(target.is_relative_to(other) for other in walked):
+            return False
+        if real_top.is_relative_to(target):
+            reason = f"{path} links to a folder around {folder}, so it was not followed."
+            listing.skipped.append(Skipped(path, reason, "Check that folder, or --exclude this."))
+            return False
+        walked.add(target)
+        return True
+
+    def refuse(error: OSError) -> None:
+        reason = f"Cannot read {error.filename}: {error.strerror}."
+        fix = "Allow reading it, or leave it out with --exclude."
+        listing.skipped.append(Skipped(error.filename, reason, fix, fails_run=True))
+
+    for parent, folders, names in os.walk(top, onerror=refuse, followlinks=True):
+        wanted = (name for name in sorted(folders) if name not in _NOT_SOURCE)
+        folders[:] = (n for n in wanted if is_wanted(parent, n) and is_new(_joined(parent, n)))
+        if ("Chart.yaml" in names and parent != top) or os.path.dirname(parent) in charts:
+            charts.add(parent)
+        for name in sorted(names):
+            if not (kind := kind_of_file(name)) or not is_wanted(parent, name):
+                continue
+            if os.path.isfile(path := _joined(parent, name)):  # Not a pipe, which never ends.
+                listing.files[path] = kind
+                if parent in charts:
+                    listing.in_charts.add(path)
+            elif kind in ("data", "bicep", "terraform") and not os.path.exists(path):
+                reason = f"{path} links to a file that is not there."
+                listing.skipped.append(Skipped(path, reason, "Mend the link, or --exclude it."))
+        if len(listing.files) > MOST_FILES:
+            raise InputError(f"{folder} has more than the limit of {MOST_FILES:,} files.")
+    return listing
 
 
-def _bicep_left_out(paths: list[str]) -> set[str]:
-    """A module is checked through what deploys it: alone, its defaults could raise false alarms.
-
-    A file that cannot lead to an app is not worth the seconds that compiling takes.
-    """
-    files = [path for path in paths if path.lower().endswith(BICEP_SUFFIXES)]
-    if not files:
-        return set()
-    from .bicep_text import BicepText
-
-    texts: dict[Path, BicepText] = {}
-
-    def text_of(path: str) -> BicepText:
-        if (key := Path(path).resolve()) not in texts:
-            texts[key] = BicepText(path, _loose_text(path))
-        return texts[key]
-
-    def reached(path: str) -> set[BicepText]:
-        found, waiting = set[BicepText](), [text_of(path)]
-        while waiting:
-            text = waiting.pop()
-            fresh = {text_of(item) for item in (*text.modules, text.used) if item} - found
-            found |= fresh
-            waiting += fresh
-        return found
-
-    below = {path: reached(path) for path in files}
-    # Files that deploy each other in a circle stay, for the compiler to refuse.
-    deployed = {t for path, found in below.items() if text_of(path) not in found for t in found}
-    return {
-        path
-        for path, found in below.items()
-        if text_of(path) in deployed
-        or not any(
-            _BICEP_APP.search(t.text) or t.has_remote_modules for t in (text_of(path), *found)
-        )
-    }
+def _joined(parent: str, name: str) -> str:
+    return os.path.normpath(f"{parent}/{name}")

@@ -14,7 +14,7 @@ from ..definition.findings import Finding
 from ..definition.origin import Excerpt, TextOrigin
 from ..definition.resource import Resource, read_resource
 from ..definition.unknown import MORE, Unknown, hole, is_open
-from ..files.documents import Source
+from ..files.source import Source
 from .kubernetes import Cluster, azure_name, kind_of, template_of
 from .shapes import with_placeholders
 
@@ -189,7 +189,7 @@ class _Translation:
                 Finding("value-unknown", message, fix, rule, key="authenticationRef")
             )
             return {"auth": [MORE], "identity": None}
-        auth = list(self._auth(spec, rule)) + [MORE] * is_open(spec)
+        auth = [*self._auth(spec, rule), *([MORE] if is_open(spec) else [])]
         return {"auth": auth or None, "identity": self._identity(spec, rule)}
 
     def _auth(self, spec: Json, rule: str) -> Iterator[Any]:
@@ -233,7 +233,7 @@ class _Translation:
 
 
 def _fields(holder: Json, is_job: bool, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """What is not translated, down to the level at which each has a meaning of its own."""
+    """Yield what is not translated, down to the level at which each has a meaning of its own."""
     for key, value in holder.items():
         path = prefix + key
         if path.lower() in _TRANSLATED or (path.lower(), is_job) == ("cooldownperiod", False):

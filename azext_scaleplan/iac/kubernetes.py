@@ -23,7 +23,7 @@ def kind_of(document: Any) -> str | None:
 
 
 def azure_name(text: Any) -> str:
-    """As Azure wants the name of a rule or a secret."""
+    """Return the text as Azure wants the name of a rule or a secret."""
     if isinstance(text, Unknown):
         return text
     return re.sub(r"[^a-z0-9]+", "-", str(text).lower()).strip("-") or "unnamed"
@@ -42,7 +42,7 @@ class Cluster:
                 self._objects.setdefault(key, []).append((file, document))
 
     def find(self, kind: Any, name: Any, file: str, namespace: Any) -> Json | None:
-        """The nearest: in the file, else in its folder, else anywhere. None unless it is clear."""
+        """Return the object in the file, else in its folder, else anywhere; None if in doubt."""
         fitting = [
             (place, document)
             for place, document in self._objects.get((str(kind), str(name)), ())
@@ -61,7 +61,7 @@ class Cluster:
 
 
 def template_of(pod: Any, first: Any) -> Json:
-    """The ARM template of a pod, with the container named `first` at the front."""
+    """Return the ARM template of a pod, with the container named `first` at the front."""
     containers = dig(pod, "containers")
     if not isinstance(containers, list):
         return {}
@@ -75,7 +75,8 @@ def template_of(pod: Any, first: Any) -> Json:
 def _container(container: Json) -> Json:
     variables = reach(container, "env") or []
     names = [reach(item, "name") for item in variables] if isinstance(variables, list) else [MORE]
-    names += [MORE] * bool(dig(container, "envFrom"))
+    if dig(container, "envFrom"):
+        names.append(MORE)
     sizes: Json = {}
     for key in ("cpu", "memory"):
         # A replica has what it asks for and no more, so the limit is what must fit.

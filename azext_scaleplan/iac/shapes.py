@@ -3,21 +3,23 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from ..definition.arm import SCALE_KEYS, WRAPPERS, Json, dig
 from ..definition.findings import Finding
-from ..definition.origin import Excerpt, TextOrigin
+from ..definition.inventory import Skipped
+from ..definition.origin import TextOrigin
 from ..definition.resource import Resource, read_resource, with_siblings
 from ..definition.unknown import Unknown, marked
-from ..files.documents import DEEPEST_NESTING, Source, too_deep
+from ..files.source import Source
+from ..files.text import DEEPEST_NESTING, too_deep
 
 # Apps were under Microsoft.Web in the preview, with the same scale block.
 APP_OR_JOB = r"microsoft\.(?:app|web)/(?:containerapps|jobs)"
 RESOURCE_TYPE = re.compile(rf"{APP_OR_JOB}(/revisions)?(@.*)?", re.IGNORECASE)
 
 _SCALE_KEYS = {key.lower() for key in SCALE_KEYS}
+_RULE_BODIES = {key.lower() for key in (*WRAPPERS, "metadata")}
 _JOB_KEYS = {"minexecutions", "maxexecutions"}
 _CONFIGURATION_KEYS = {
     "ingress",
@@ -27,18 +29,27 @@ _CONFIGURATION_KEYS = {
     "dapr",
 }
 _ROOT_KEYS = {"name", "type", "location", "identity", "resourcegroup", "tags", "kind"}
-_FOREIGN = Finding(
-    "template-not-read",
-    "This app is not laid out as az or ARM takes it, so it was not checked.",
-    "Put its template and configuration under `properties`, or check it once it is deployed.",
-    key="scale",
+_NO_TIMERS = Finding(
+    "value-unknown",
+    "Azure does not show a revision's cooldown and polling interval, so the defaults are assumed.",
+    "For the real ones, give the output of `az containerapp show`.",
+    mild=True,
 )
+
+
+class WrittenOrigin(TextOrigin):
+    """A definition that is written out as one item of a file, with no expression in it."""
+
+    def __init__(self, source: Source, item: Any) -> None:
+        super().__init__(lambda: [source.excerpt(item)])
+        self.source = source
+        self.item = item
 
 
 def shaped_resources(
     source: Source, items: list[Any], as_job: bool, bare: bool
 ) -> tuple[list[Resource], list[Any]]:
-    """And the other items.
+    """Return the apps, revisions and jobs among the items, and the other items.
 
     `as_job` settles what a bare scale block belongs to; `bare`, whether one is expected.
     """
@@ -48,7 +59,8 @@ def shaped_resources(
         read_resource(
             with_placeholders(shape),
             source.name,
-            origin=TextOrigin(partial(_excerpts, source, item)),
+            origin=WrittenOrigin(source, item),
+            source_findings=[_NO_TIMERS] if _hides_timers(shape) else (),
         )
         for item, shape in pairs
     ]
@@ -56,25 +68,41 @@ def shaped_resources(
     return _with_history(resources, [shape for _, shape in pairs]), others
 
 
-def foreign_apps(source: Source, items: list[Any]) -> list[Resource]:
-    """The apps in another tool's format, such as Pulumi's or Azure Service Operator's."""
-    found: list[Resource] = []
-    level = items
+def foreign_apps(source: Source, items: list[Any]) -> list[Skipped]:
+    """Return the apps in another tool's layout, such as that of Azure Service Operator."""
+    found, level = [], items
     while level := [item for item in level if isinstance(item, dict | list)]:
+        others = []
         for item in level:
-            if _is_scale(dig(item, "template", "scale")):
-                origin = TextOrigin(partial(_excerpts, source, item))
-                found.append(Resource(file=source.name, origin=origin, source_findings=[_FOREIGN]))
-        level = [part for item in level for part in (item.values() if type(item) is dict else item)]
+            if not _is_foreign(item):
+                others.append(item)
+                continue
+            _, line = WrittenOrigin(source, item).place(None, "scale")
+            reason = f"{source.name} has an app that is not laid out as az or ARM takes it."
+            fix = (
+                "Put its template and configuration under `properties`, or check it once it is "
+                "deployed, with `check -g GROUP`."
+            )
+            found.append(Skipped(source.name, reason, fix, line, code="template-not-read"))
+        level = [it for item in others for it in (item.values() if type(item) is dict else item)]
     return found
 
 
-def _excerpts(source: Source, item: Any) -> list[Excerpt]:
-    return [source.excerpt(item)]
+def _is_foreign(item: Any) -> bool:
+    if not isinstance(item, dict):
+        return False
+    kind = str(item.get("kind"))
+    is_job = kind == "Job" and "app.azure.com" in str(item.get("apiVersion"))
+    return is_job or kind.lower() == "containerapp" or is_scale(dig(item, "template", "scale"))
+
+
+def _hides_timers(shape: Json) -> bool:
+    is_revision = "/revisions" in f"{dig(shape, 'type')}{dig(shape, 'id')}".lower()
+    return is_revision and dig(shape, "properties", "template", "scale", "cooldownPeriod") is None
 
 
 def listed(document: Any) -> Iterator[Any]:
-    """The items of a list, as az, ARM, Resource Graph and kubectl print one, or else itself."""
+    """Return the items of a list, as az, ARM, Resource Graph and kubectl print one, or else it."""
     if isinstance(document, dict):
         lists = (document.get(key) for key in ("value", "data", "items"))
         document = next((items for items in lists if isinstance(items, list)), document)
@@ -91,7 +119,7 @@ def with_placeholders(document: Json) -> Json:
 
 
 def _is_edited(document: Json) -> bool:
-    """People turn the output of `show` into a template. Azure takes no placeholder in these."""
+    """Return whether the output of `show` has a placeholder where Azure would take none."""
     properties = dig(document, "properties")
     containers = dig(properties, "template", "containers")
     trigger = dig(properties, "configuration", "eventTriggerConfig")
@@ -151,9 +179,9 @@ def _arm_shape(document: Any, as_job: bool, bare: bool) -> Json | None:
                 "properties": document}  # fmt: skip
     if "eventtriggerconfig" in keys or {"triggertype", "replicatimeout"} <= keys:
         return {"properties": {"configuration": document}}
-    if _is_scale(document) and (bare or keys <= _SCALE_KEYS):
+    if is_scale(document) and (bare or keys <= _SCALE_KEYS):
         document = {"scale": document}
-    elif not _is_scale(dig(document, "scale")):
+    elif not is_scale(dig(document, "scale")):
         return None
     if as_job or "parallelism" in keys or _keys(dig(document, "scale")) & _JOB_KEYS:
         properties: Json = {"configuration": {"eventTriggerConfig": document}}
@@ -168,19 +196,20 @@ def _is_properties(properties: Any) -> bool:
         isinstance(dig(template, "containers"), list)
         or _keys(template) & {"scale", *_SCALE_KEYS - {"rules"}}
         or _keys(dig(properties, "configuration")) & {"scale", *_CONFIGURATION_KEYS}
-        or _is_scale(dig(properties, "scale"))
+        or is_scale(dig(properties, "scale"))
     )
 
 
-def _is_scale(block: Any) -> bool:
-    """Linters, pipelines and much else have `rules` too, so those alone must look like ours."""
+def is_scale(block: Any) -> bool:
     if _keys(block) & (_SCALE_KEYS - {"rules"}):
         return True
     rules = dig(block, "rules")
-    bodies = {key.lower() for key in (*WRAPPERS, "metadata")}
-    return isinstance(rules, list) and any(
-        "name" in _keys(rule) and _keys(rule) & bodies for rule in rules
-    )
+    return isinstance(rules, list) and any(map(is_rule, rules))
+
+
+def is_rule(item: Any) -> bool:
+    """Return whether it looks like a scale rule. Linters and pipelines have `rules` too."""
+    return "name" in _keys(item) and not _keys(item).isdisjoint(_RULE_BODIES)
 
 
 def _with_history(resources: list[Resource], documents: list[Json]) -> list[Resource]:

@@ -82,7 +82,7 @@ def test_a_folder_is_checked_from_its_entry_point_with_bicep_lines(project, symb
     assert [(item["label"], item["maxReplicas"]) for item in result["resources"]] == [
         ("worker-a", 5),
         ("worker-b", 6),
-        ("idle-{uniquestring}", 10),
+        ("idle", 10),
     ]
     assert [(item["code"], item["file"], item["line"]) for item in result["findings"]] == [
         ("secret-missing", "main.bicep", 17),
@@ -95,7 +95,11 @@ def test_a_folder_is_checked_from_its_entry_point_with_bicep_lines(project, symb
 def test_a_bicepparam_file(project, flags):
     project.write("prod.bicepparam", PARAMETERS)
     result = project(f"check {flags}")
-    assert [item["maxReplicas"] for item in result["resources"]] == [20, 21]
+    assert [(item["maxReplicas"], item["switchedOff"]) for item in result["resources"]] == [
+        (20, False),
+        (21, False),
+        (10, True),
+    ]
     assert "hunter2" not in json.dumps(result)
 
 
@@ -134,7 +138,7 @@ def test_a_compile_error_gives_its_place_and_not_the_source(project):
 
 def test_without_a_compiler_it_says_what_to_run(project, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    assert project.error("check --file main.bicep") == (
+    assert project.error("explain --file main.bicep") == (
         1,
         "Reading main.bicep takes the Bicep CLI. Run `az bicep install`.",
     )
@@ -162,6 +166,6 @@ def test_the_compiler_may_restore_only_when_a_module_is_missing(project):
     )
     (project.folder / "bin/bicep").chmod(0o700)
     assert project.limits(flags="--file main.bicep") == [("worker", 0, 50)]
-    assert "BCP190" in project.error("check --file main.bicep --no-restore")[1]
+    assert "BCP190" in project("check --file main.bicep --no-restore")["unread"][0]["message"]
     calls = (project.folder / "calls").read_text().splitlines()
     assert calls == ["build --no-restore", "build ", "build --no-restore"]

@@ -22,8 +22,6 @@ def essentials(result):
         [WORKER],
         {**WORKER, "type": "Microsoft.Web/containerApps"},
         {"value": [WORKER]},
-        revision(WORKER, "a"),
-        [revision(app(bus(1)), "old", active=False), revision(WORKER, "new", day=2)],
         WORKER["properties"],
         WORKER["properties"]["template"],
         {"properties": {"template": {"scale": SCALE}}},
@@ -42,6 +40,14 @@ def test_shapes(plan, document, dump):
 def test_encodings(plan, dump, encoding):
     data = dump(WORKER, indent=2).replace("\n", "\r\n").encode(encoding)
     assert essentials(plan("explain", data)) == (50, 600, 20)
+
+
+def test_a_revision_does_not_show_its_timers(plan):
+    latest = revision(WORKER, "new", day=2)
+    for document in (latest, [revision(app(bus(1)), "old", active=False), latest]):
+        result = plan("explain", document)
+        assert essentials(result) == (50, 300, 20)
+        assert any("so the defaults are assumed" in item["message"] for item in result["findings"])
 
 
 def test_job_shapes(plan):
@@ -110,7 +116,7 @@ def test_placeholder_is_unknown(plan, text):
 
 
 def test_what_only_looks_like_a_placeholder_stays_text(plan):
-    metadata = {"consumerGroup": "$Default", "listName": "bull:{jobs}:wait", "q": '{"$gt": 1}'}
+    metadata = {"consumerGroup": "$Default", "listName": "bull:{jobs}:wait", "filter": '{"$gt": 1}'}
     document = {"$schema": "x", "rules": [bus(**metadata)]}
     (rule,) = plan("propose", yaml.safe_dump(document))["scale"]["rules"]
     assert metadata.items() <= rule["custom"]["metadata"].items()

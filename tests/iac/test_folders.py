@@ -32,27 +32,29 @@ def test_a_folder_gives_its_apps_and_passes_over_the_rest(plan):
     assert plan.limits(flags=f"--file {plan.folder} {file} --exclude tests") == [("worker", 0, 50)]
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "words"),
-    [
-        ("app.yaml", "template:\n  scale:\n    minReplicas: [", "not valid YAML"),
-        ("main.tf", 'resource "azurerm_container_app" "a" {}', "terraform show -json"),
-    ],
-)
-def test_what_is_ours_but_cannot_be_read_fails_the_run(plan, name, content, words):
+def test_what_is_plainly_an_app_but_cannot_be_read_fails_the_run(plan):
     plan.write("good.json", HEALTHY)
-    plan.write(name, content)
+    plan.write("app.yaml", "template:\n  scale:\n    minReplicas: [")
     result = plan(f"check --fail-on never --file {plan.folder}")
     assert (result["passed"], len(result["resources"])) == (False, 1)
     (unread,) = result["unread"]
-    assert words in unread["message"]
+    assert "not valid YAML" in unread["message"]
+    assert result["skipped"] == [unread]
 
 
-def test_terraform_sources_are_covered_by_a_plan(plan):
-    plan.write("good.json", HEALTHY)
-    plan.write("main.tf", 'resource "azurerm_container_app" "a" {}')
-    plan.write("plan.json", {"format_version": "1.2", "variables": {"replicas": 1}})
-    assert plan(f"check --file {plan.folder}")["passed"]
+@pytest.mark.parametrize(
+    ("plan_file", "maximums"), [("plan.json", [9]), ("other/plan.json", [9, 3])]
+)
+def test_a_plan_wins_over_the_source_beside_it(plan, plan_file, maximums):
+    source = 'resource "azurerm_container_app" "a" {\n template {\n max_replicas = 3\n}\n}'
+    planned = {
+        "address": "azurerm_container_app.a",
+        "type": "azurerm_container_app",
+        "values": {"name": "a", "template": [{"max_replicas": 9}]},
+    }
+    plan.write("main.tf", source)
+    plan.write(plan_file, {"planned_values": {"root_module": {"resources": [planned]}}})
+    assert [most for _, _, most in plan.limits(flags=f"--file {plan.folder}")] == maximums
 
 
 def test_a_template_is_checked_with_each_of_its_parameter_files(plan):
@@ -73,6 +75,8 @@ def test_a_template_is_checked_with_each_of_its_parameter_files(plan):
         ("main.json", "prod.parameters.json", 5),
         ("main.json", "parameters/main.parameters.prod.json", 5),
         ("web-app.json", "web-app-prod-params.json", 5),
+        ("main.json", "parameters/prod.json", 5),
+        ("web.json", "environments/prod/parameters.json", 5),
         ("web.json", "network.parameters.json", 20),
     ],
 )
@@ -80,8 +84,12 @@ def test_a_finding_names_the_parameter_file_that_it_comes_from(plan, name, value
     resource = written(app(http(), minReplicas=30, maxReplicas="[parameters('max')]"))
     plan.write(name, template(resource, parameters={"max": {"type": "int", "defaultValue": 20}}))
     plan.write(values, {"parameters": {"max": {"value": 5}}})
-    (finding,) = plan(f"check --file {plan.folder}")["findings"]
-    source = f" That is with {plan.folder / values}." * (maximum == 5)
+    result = plan(f"check --file {plan.folder}")
+    finding = result["findings"][0]
+    source = f" That is with {plan.folder / values}." if maximum == 5 else ""
+    assert [item["source"] for item in result["skipped"]] == (
+        [] if source else [str(plan.folder / values)]
+    )
     assert finding["message"] == f"The minimum of 30 is above the maximum of {maximum}.{source}"
 
 

@@ -86,8 +86,10 @@ def test_conditions(plan):
         {**worker(name="maybe"), "condition": "[parameters('on')]"},
         parameters={"on": {"type": "bool"}},
     )
-    assert plan.limits(document) == [("maybe", 0, 50)]
-    assert "a condition or an empty loop" in plan.error("check -p on=false", document)[1]
+    assert [item["switchedOff"] for item in plan("check", document)["resources"]] == [True, False]
+    assert plan("explain", document)["definition"]["name"] == "maybe"
+    (finding,) = plan("check -n maybe -p on=false", document)["findings"]
+    assert (finding["code"], "--parameters on=true" in finding["fix"]) == ("switched-off", True)
 
 
 def test_loops_over_resources_properties_and_variables(plan):

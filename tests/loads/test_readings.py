@@ -2,7 +2,7 @@ import pytest
 
 from azext_scaleplan.cli.load_file import hints_of
 from azext_scaleplan.definition.reader import read_definition
-from azext_scaleplan.iac.definitions import read_resources
+from azext_scaleplan.iac.batch import read_resources
 from azext_scaleplan.loads.readings import read_readings
 from dev.experiments import options_of
 from dev.samples import app, bus, cpu, custom, http

@@ -52,7 +52,7 @@ def _contains(holder: Any, wanted: Any) -> Any:
 
 
 def _merged(old: Any, new: Any, deep: bool) -> Any:
-    """Something unknown may set any key, so it hides all that came before it."""
+    """Merge two objects. An unknown one may set any key, so it hides all that came before."""
     if isinstance(new, Unknown) or MORE in (new or {}):
         return {MORE: MORE} if isinstance(new, Unknown) else dict(new)
     merged = {MORE: MORE} if isinstance(old, Unknown) else dict(old)
@@ -98,7 +98,8 @@ def _create_object(*values: Any) -> Any:
 
 def _entries(holder: Any) -> list[Any]:
     keys = sorted((key for key in known(holder) if key is not MORE), key=str.lower)
-    return [{"key": key, "value": holder[key]} for key in keys] + [MORE] * (MORE in holder)
+    entries: list[Any] = [{"key": key, "value": holder[key]} for key in keys]
+    return [*entries, MORE] if MORE in holder else entries
 
 
 def _keys(holder: Any) -> list[Any]:
@@ -130,7 +131,8 @@ def _map(items: Any, function: Function) -> list[Any]:
 def _filter(items: Any, keeps: Function) -> list[Any]:
     verdicts = _map(items, keeps)
     kept = [item for item, fate in zip(items_of(items), verdicts, strict=True) if fate is not False]
-    return kept + [MORE] * any(fate is not MORE and not isinstance(fate, bool) for fate in verdicts)
+    unsure = any(fate is not MORE and not isinstance(fate, bool) for fate in verdicts)
+    return [*kept, MORE] if unsure else kept
 
 
 def _reduce(items: Any, value: Any, function: Function) -> Any:

@@ -15,7 +15,7 @@ _LARGEST_INTEGER = 2**63
 
 
 def apply(name: str, arguments: list[Any]) -> Any:
-    """Unknown where an input is, where Azure would fail, or where the function is not ours."""
+    """Call a function. The result is unknown if an input is, if it fails, or if we lack it."""
     try:
         if name in _TOLERANT:
             return _TOLERANT[name](*arguments)
@@ -38,8 +38,13 @@ def _on_integers(function: Callable[[int, int], int]) -> Function:
     return lambda one, other: function(operator.index(one), operator.index(other))
 
 
+def _ordering(compare: Function) -> Function:
+    """Return a comparison that orders strings without regard to case, as ARM does."""
+    return lambda *pair: compare(*(item.upper() if type(item) is str else item for item in pair))
+
+
 def _divide(one: int, other: int) -> int:
-    """Towards zero, as .NET does."""
+    """Round towards zero, as .NET does."""
     return abs(one) // abs(other) * (-1 if (one < 0) != (other < 0) else 1)
 
 
@@ -58,11 +63,11 @@ _EXACT: dict[str, Function] = {
     "div": _on_integers(_divide),
     "false": lambda: False,
     "float": float,
-    "greater": operator.gt,
-    "greaterorequals": operator.ge,
+    "greater": _ordering(operator.gt),
+    "greaterorequals": _ordering(operator.ge),
     "int": int,
-    "less": operator.lt,
-    "lessorequals": operator.le,
+    "less": _ordering(operator.lt),
+    "lessorequals": _ordering(operator.le),
     "max": _numbers(max),
     "min": _numbers(min),
     "mod": _on_integers(lambda one, other: one - other * _divide(one, other)),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...files.documents import DEEPEST_NESTING
+from ...files.text import DEEPEST_NESTING
 
 MOST_COPIES = 20_000  # Azure allows 800 in one loop.
 MOST_STEPS = 3_000_000

@@ -9,7 +9,8 @@ from typing import Any
 from ...definition.arm import Json, dig, states, whole_if_possible
 from ...definition.errors import InputError, UsageError
 from ...definition.unknown import Secure, Unknown, marked
-from ...files.documents import Source, parse, read_text
+from ...files.documents import parse, read_text
+from ...files.source import Source
 from ..shapes import with_placeholders
 
 _ASSIGNMENT = re.compile(r"([\w.-]+)=(.*)", re.DOTALL)
@@ -30,6 +31,10 @@ class Parameters:
     bicepparam: str | None = None
     # The paths of .tfvars and .tfvars.json files, in the order given.
     tfvars: Sequence[str] = ()
+    # The parameter file that gave the values which --parameters did not.
+    file: str | None = None
+    # The JSON parameter files that the values are from, of which later ones win.
+    sources: Sequence[Source] = ()
 
     @property
     def assignments(self) -> dict[str, str]:
@@ -39,13 +44,17 @@ class Parameters:
     def __bool__(self) -> bool:
         return bool(self.values or self.bicepparam or self.tfvars)
 
-    def over(self, values: Json) -> "Parameters":
-        return Parameters({**values, **self.values}, self.named)
+    def over(self, values: Json, file: str, *sources: Source) -> "Parameters":
+        """Return the values of a parameter file, with these taking precedence."""
+        return Parameters(
+            {**values, **self.values}, self.named, file=file, sources=[*sources, *self.sources]
+        )
 
 
 def read_parameters(words: Sequence[str]) -> Parameters:
-    """Later values win. No error repeats a value."""
+    """Return the values, of which later ones win. No error repeats a value."""
     values: Json = {}
+    sources: list[Source] = []
     named, tfvars, bicepparam = [], [], None
     for word in words:
         if word.lstrip("\ufeff \t\r\n").startswith(("{", "//", "/*", "```")):  # az expands @FILE
@@ -59,13 +68,14 @@ def read_parameters(words: Sequence[str]) -> Parameters:
             tfvars.append(word)
         elif re.search(r"\.(jsonc?|ya?ml)$|^/dev/", word, re.IGNORECASE) and "\n" not in word:
             path = word.removeprefix("@")
-            values |= values_in(parse(read_text(path), path))
+            sources.append(parse(read_text(path), path))
+            values |= values_in(sources[-1])
         else:
             raise UsageError(
                 "--parameters takes NAME=VALUE, a JSON parameter file, or a .bicepparam or "
                 ".tfvars file without an @."
             )
-    return Parameters(values, named, bicepparam, tfvars)
+    return Parameters(values, named, bicepparam, tfvars, sources=sources)
 
 
 def values_in(source: Source) -> Json:
@@ -89,7 +99,7 @@ def _values(entries: Json, file: str) -> Iterator[tuple[str, Any]]:
 
 
 def as_type(name: str, value: Any, declared: str) -> Any:
-    """Text becomes the declared type, as az and azd convert it."""
+    """Convert text to the declared type, as az and azd do."""
     if not isinstance(value, str) or isinstance(value, Unknown):
         return value
     text = marked(str(value)) if isinstance(value, Typed) else value

@@ -10,7 +10,7 @@ from . import functions
 from .collections import FIRST_LAMBDA, member
 from .limits import Budget, check_copies
 from .parameters import as_type
-from .syntax import Call, Expression, ExpressionError, Member, is_expression, parse
+from .syntax import Call, Constant, Expression, ExpressionError, Member, is_expression, parse
 from .values import opaque
 
 DEPLOYMENT = "microsoft.resources/deployments"
@@ -29,19 +29,26 @@ def _by_name(section: Any) -> Json:
 class Scope:
     """Everything is evaluated when first needed, so what does not bear on an app costs nothing."""
 
-    def __init__(self, template: Json, supplied: Supplied, budget: Budget) -> None:
+    def __init__(
+        self, template: Json, supplied: Supplied, budget: Budget, outer: "Scope | None" = None
+    ) -> None:
         self.template = template
         self.budget = budget
         self._supplied = supplied
         self._parameters = _by_name(dig(template, "parameters"))
         self._variables = _by_name(dig(template, "variables"))
-        self._memory: dict[tuple[str, str], Any] = {}
+        self._is_outermost = outer is None
+        # For each evaluation under way, the outermost template's parameters that it has read.
+        self._reads: list[set[str]] = outer._reads if outer else [set()]
+        self._memory: dict[tuple[str, str], tuple[Any, set[str]]] = {}
         self._pending: set[tuple[str, str]] = set()
 
     def value(self, value: Any, bound: Bindings = _UNBOUND, strict: bool = True) -> Any:
-        """Unless `strict`, a faulty expression outside a scale block is merely unknown."""
+        """Evaluate it. Unless `strict`, a faulty expression outside a scale block is unknown."""
         if isinstance(value, str):
             return self._text(value, bound, strict)
+        if isinstance(value, tuple):
+            return self._expression(value, bound, strict)
         if isinstance(value, list):
             return [self.value(item, bound, strict) for item in value]
         if not isinstance(value, dict):
@@ -57,24 +64,33 @@ class Scope:
                 found[name] = self.value(item, bound, strict or key == "scale")
         return found
 
+    def traced(self, compute: Callable[[], Any]) -> tuple[Any, set[str]]:
+        """Return the result, and the parameters of the outermost template that it depends on."""
+        self._reads.append(set())
+        try:
+            return compute(), self._reads[-1]
+        finally:
+            self._reads.pop()
+
     def copies(self, loop: Any, bound: Bindings, is_resource: bool = False) -> Iterator[Bindings]:
-        """Where the count is not known, one copy with an index that is not known stands for all."""
-        count = self.value(dig(loop, "count"), bound)
-        count = functions.apply("int", [count])
+        """Yield the bindings of each copy. If the count is unknown, one copy stands for all."""
+        count = functions.apply("int", [self.value(dig(loop, "count"), bound)])
         check_copies(count if type(count) is int else 0)
-        names = [str(dig(loop, "name")).lower(), *[""] * is_resource]
+        name = str(dig(loop, "name")).lower()
+        # In the loop of a resource, copyIndex needs no name.
+        names = (name, "") if is_resource else (name,)
         for index in range(count) if type(count) is int else [hole("index")]:
             self.budget.spend(1)
             yield {**bound, **{("index", name): index for name in names}}
 
     def nested(self, deployment: Json, template: Json, bound: Bindings) -> "Scope | None":
-        """The scope of a nested template; None if its expressions are those of this one."""
+        """Return the scope of a nested template, or None if it is evaluated in this one."""
         stated = dig(deployment, "properties", "expressionEvaluationOptions", "scope")
         default = "inner" if dig(self.template, "languageVersion") else "outer"
         if str(stated or default).lower() != "inner":
             return None
         entries = dig(deployment, "properties", "parameters")
-        if isinstance(entries, str):
+        if isinstance(entries, str | Call):
             entries = self.value(entries, bound)
             names = _by_name(dig(template, "parameters"))
             supplied = {name: partial(_passed, reach(entries, name)) for name in names}
@@ -83,15 +99,19 @@ class Scope:
                 name: partial(lambda entry: _passed(self.value(entry, bound)), entry)
                 for name, entry in _by_name(entries).items()
             }
-        return Scope(template, supplied, self.budget)
+        return Scope(template, supplied, self.budget, self)
 
     def _text(self, text: str, bound: Bindings, strict: bool) -> Any:
         if text[:1] != "[" or isinstance(text, Unknown):
             return marked(text)
         if not is_expression(text):
             return marked(text[1:] if text[:2] == "[[" and text[-1] == "]" else text)
+        return self._expression(text, bound, strict)
+
+    def _expression(self, written: Any, bound: Bindings, strict: bool) -> Any:
+        """Evaluate the text of an expression, or one that was parsed from Bicep."""
         try:
-            return self._evaluate(parse(text), bound)
+            return self._evaluate(parse(written) if isinstance(written, str) else written, bound)
         except ExpressionError:
             if strict:
                 raise
@@ -101,14 +121,16 @@ class Scope:
         copies = list(self.copies(loop, bound))
         items = [self.value(dig(loop, "input"), copy, strict) for copy in copies]
         key = "index", str(dig(loop, "name")).lower()
-        return items + [MORE] * any(isinstance(copy[key], Unknown) for copy in copies[:1])
+        return [*items, MORE] if copies and isinstance(copies[0][key], Unknown) else items
 
     def _evaluate(self, node: Expression, bound: Bindings) -> Any:
         if isinstance(node, Member):
             holder, key = self._evaluate(node.holder, bound), self._evaluate(node.key, bound)
             return member(holder, key)
+        if isinstance(node, Constant):
+            return node.value
         if not isinstance(node, Call):
-            return node
+            return node if isinstance(node, str) else self.value(node, bound)
         self.budget.spend(1)
         name, arguments = node
         if name == "if" and len(arguments) == 3:
@@ -185,15 +207,19 @@ class Scope:
                 raise ExpressionError(f"its {key[0]} refer to each other in a circle")
             self._pending.add(key)
             try:
-                self._memory[key] = compute(subject)
+                self._memory[key] = self.traced(partial(compute, subject))
             finally:
                 self._pending.remove(key)
-        return self._memory[key]
+        value, reads = self._memory[key]
+        self._reads[-1] |= reads
+        return value
 
     def _parameter(self, name: str) -> Any:
         declaration = self._parameters.get(name.lower())
         if not isinstance(declaration, dict):
             raise ExpressionError("an expression uses a parameter that is not declared")
+        if self._is_outermost:
+            self._reads[-1].add(name)
         declared = str(self._facet(declaration, "type")).lower()
         supplier = self._supplied.get(name.lower())
         value = as_type(name, supplier(), declared) if supplier else None
@@ -209,7 +235,7 @@ class Scope:
         return value
 
     def _facet(self, declaration: Any, key: str) -> Any:
-        """A part of a parameter's type, which may be one of the template's definitions."""
+        """Return a part of a parameter's type, which may be one of the template's definitions."""
         for _ in range(10):
             target = dig(declaration, "$ref")
             if dig(declaration, key) is not None or not isinstance(target, str):
@@ -227,7 +253,7 @@ class Scope:
         return self.value(self._variables[name.lower()])
 
     def _reference(self, target: Any) -> Any:
-        """The outputs of a nested deployment. The state of any other resource is not known."""
+        """Return the outputs of a nested deployment. The state of other resources is unknown."""
         name = str(target).rpartition("/deployments/")[2].lower()
         found = self._once(("deployments", ""), self._deployments, None).get(name, [])
         if len(found) != 1:
@@ -256,7 +282,7 @@ class Scope:
 
 
 def declared_resources(holder: Json) -> list[tuple[str | None, Json]]:
-    """With their symbolic names, in the layout that has them."""
+    """Return the resources with their symbolic names, in the layout that has them."""
     resources = dig(holder, "resources")
     if isinstance(resources, list):
         return [(None, item) for item in resources if isinstance(item, dict)]

@@ -2,9 +2,9 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ...files.documents import DEEPEST_NESTING
+from ...files.text import DEEPEST_NESTING
 
 _TOKEN = re.compile(
     r"\s*(?:(?P<text>'[^']*(?:''[^']*)*')|(?P<number>-?[0-9]{1,19}(?:\.[0-9]{1,19})?)(?![0-9])"
@@ -26,7 +26,14 @@ class Member(NamedTuple):
     key: "Expression"
 
 
-Expression = str | int | float | Call | Member
+class Constant(NamedTuple):
+    """A value in which nothing is an expression, however it looks."""
+
+    value: Any
+
+
+# One that was parsed from Bicep may hold lists and objects as they are.
+Expression = str | int | float | Call | Member | Constant | list[Any] | dict[str, Any]
 
 
 def is_expression(text: str) -> bool:
@@ -35,7 +42,7 @@ def is_expression(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Expression:
-    """Takes the text with its brackets."""
+    """Return the expression in a text, which is given with its brackets."""
     parser = _Parser(text[1:-1])
     expression = parser.expression(0)
     parser.take("end")

@@ -23,7 +23,7 @@ def as_text(value: Any) -> str:
 
 
 def joined(parts: list[Any]) -> str:
-    """The texts in a row. The holes of those that are not known stay in it."""
+    """Return the texts in a row, with the holes of those that are unknown."""
     texts = [as_text(part) for part in parts]
     check_length(sum(map(len, texts)))
     kinds = set(map(type, texts))
@@ -76,7 +76,7 @@ def _decoded(text: str) -> str:
 
 
 def _resource_id(*values: Any) -> str:
-    """The arguments before the type are the subscription and the group, as far as given."""
+    """Return the ID. Any arguments before the type are the subscription and the group."""
     at = next((i for i, value in enumerate(values) if re.match(r"\w+\.[\w.]+/", value)), None)
     if at is None:
         raise ValueError

@@ -13,7 +13,7 @@ LONGEST_HOLE = 200
 
 
 def opaque(name: str, *inputs: Any) -> Unknown:
-    """A value of which nothing is known, called after what it is made from: {take(name)}."""
+    """Return an unknown value that is named after what it is made from: {take(name)}."""
     marks = [item for item in inputs if isinstance(item, Unknown)]
     source = re.sub("[{}]", "", marks[0][-LONGEST_HOLE:]) if marks else ""
     label = f"{name}({source})" if name and source else name or source

@@ -1,39 +1,56 @@
 """Finds the apps and jobs that a template deploys, through its loops and nested deployments."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 from ...definition.arm import Json, dig
-from ...definition.unknown import Unknown
+from ...definition.unknown import MORE
 from ..shapes import RESOURCE_TYPE
 from .limits import Budget, check_copies
 from .scope import DEPLOYMENT, Bindings, Scope, declared_resources
-from .syntax import ExpressionError
+from .syntax import Call, ExpressionError
 
 _COMPONENT = "daprcomponents"
-_READ_KEYS = ("type", "apiversion", "name", "kind", "location", "identity", "properties")
+_ENVIRONMENT = "microsoft.app/managedenvironments"
+_SITE = "microsoft.web/sites"
+_READ_KEYS = ("type", "apiversion", "name", "kind", "location", "identity", "tags", "properties")
 
 
 class Step(NamedTuple):
-    """A resource as it is written, and the template that it is written in."""
+    """A resource as it is written, with the template, scope and loop indexes it is read in."""
 
     resource: Json
     template: Json
     symbol: str | None
+    scope: Scope
+    bound: Bindings
 
 
 Trail = tuple[Step, ...]
 
 
+class Found(NamedTuple):
+    """One copy of a resource, evaluated."""
+
+    document: Json
+    trail: Trail
+    # Its place in the template, which is the same in Bicep and in its build output.
+    address: str
+    # None if it is deployed; else the parameters that leave it out, with their values.
+    switches: Json | None
+
+
 @dataclass
 class Deployed:
-    resources: list[tuple[Json, Trail]] = field(default_factory=list)
+    resources: list[Found] = field(default_factory=list)
     components: list[Json] = field(default_factory=list)
+    environments: list[Json] = field(default_factory=list)
+    # Function apps of type Microsoft.Web/sites that run on a Container Apps environment.
+    hosted_sites: list[Found] = field(default_factory=list)
     # Deployments whose template is not in the file.
     linked: list[Trail] = field(default_factory=list)
-    # How many apps and jobs a condition or an empty loop leaves out.
-    left_out: int = 0
 
 
 class PlacedError(Exception):
@@ -53,19 +70,21 @@ def is_template(document: Any) -> bool:
 
 def walk(template: Json, parameters: Json) -> Deployed:
     supplied = {name: partial(parameters.get, name) for name in parameters}
-    walker = _Walker()
-    walker.visit(template, _Place(Scope(template, supplied, Budget()), {}, (), {}, 1))
+    walker = _Walker(Scope(template, supplied, Budget()))
+    walker.visit(template, _Place(walker.outermost, bound={}, target={}))
     return walker.found
 
 
 class _Place(NamedTuple):
     scope: Scope
     bound: Bindings
-    trail: Trail
     # The resourceGroup and subscriptionId that the deployments around it name.
     target: Json
+    trail: Trail = ()
+    address: str = ""
+    switches: Json | None = None
     # How many times the loops around it repeat it.
-    repeats: int
+    repeats: int = 1
 
 
 def _type(resource: Json) -> str:
@@ -73,22 +92,27 @@ def _type(resource: Json) -> str:
 
 
 class _Walker:
-    def __init__(self) -> None:
+    def __init__(self, outermost: Scope) -> None:
+        self.outermost = outermost
         self.found = Deployed()
         self._verdicts: dict[int, tuple[Json, bool]] = {}
 
     def visit(self, holder: Json, place: _Place) -> None:
+        seen: Counter[str] = Counter()
         for symbol, resource in declared_resources(holder):
-            if not self._matters(resource):
+            if dig(resource, "existing"):
                 continue
-            here = place._replace(trail=(*place.trail, Step(resource, holder, symbol)))
-            try:
-                self._copies(resource, here)
-            except ExpressionError as error:
-                raise PlacedError(str(error), here.trail) from None
+            seen[kind := _type(resource)] += 1
+            if self._matters(resource):
+                step = Step(resource, holder, symbol, place.scope, place.bound)
+                address = f"{place.address}/{kind}[{seen[kind]}]"
+                try:
+                    self._copies(step, place._replace(address=address))
+                except ExpressionError as error:
+                    raise PlacedError(str(error), (*place.trail, step)) from None
 
     def _matters(self, resource: Json) -> bool:
-        """Whether it is an app or a job, or may hold one. Nothing else is evaluated."""
+        """Return whether it bears on an app or a job, or may hold one. No other is evaluated."""
         if id(resource) not in self._verdicts:
             kind, inner = _type(resource), dig(resource, "properties", "template")
             if kind == DEPLOYMENT and not isinstance(inner, dict):
@@ -99,40 +123,62 @@ class _Walker:
                     bool(RESOURCE_TYPE.fullmatch(kind))
                     or kind.startswith("[")
                     or kind.endswith(_COMPONENT)
+                    or kind in (_ENVIRONMENT, _SITE)
                     or any(self._matters(child) for _, child in children)
                 )
             self._verdicts[id(resource)] = resource, verdict and not dig(resource, "existing")
         return self._verdicts[id(resource)][1]
 
-    def _copies(self, resource: Json, place: _Place) -> None:
-        scope, loop = place.scope, dig(resource, "copy")
-        copies = list(scope.copies(loop, place.bound, True)) if loop else [place.bound]
-        check_copies(place.repeats * len(copies))
-        deployed = 0
-        for bound in copies:
-            condition = scope.value(dig(resource, "condition"), bound)
-            # One whose condition is not known may be deployed, so it is checked.
-            if isinstance(condition, Unknown) or str(condition).lower() != "false":
-                deployed += 1
-                self._one(
-                    resource, place._replace(bound=bound, repeats=place.repeats * len(copies))
-                )
-        self.found.left_out += not deployed and not _type(resource).endswith(_COMPONENT)
+    def _copies(self, step: Step, place: _Place) -> None:
+        scope, copies = place.scope, [place.bound]
+        if loop := dig(step.resource, "copy"):
+            copies, reads = scope.traced(lambda: [*scope.copies(loop, place.bound, True)])
+            if not copies:
+                place = self._switched_off(place, reads)
+                copies = [
+                    *scope.copies({"name": dig(loop, "name"), "count": MORE}, place.bound, True)
+                ]
+        check_copies(repeats := place.repeats * len(copies))
+        condition = dig(step.resource, "condition")
+        for index, bound in enumerate(copies):
+            here = place._replace(
+                bound=bound,
+                trail=(*place.trail, step._replace(bound=bound)),
+                address=f"{place.address}[{index}]",
+                repeats=repeats,
+            )
+            # One whose condition is not known may be deployed, so it is not marked as off.
+            verdict, reads = scope.traced(partial(scope.value, condition, bound))
+            is_off = str(verdict).lower() == "false"
+            self._one(step.resource, self._switched_off(here, reads) if is_off else here)
+
+    def _switched_off(self, place: _Place, names: set[str]) -> _Place:
+        values = {name: self.outermost.value(Call("parameters", (name,))) for name in sorted(names)}
+        return place._replace(switches={**(place.switches or {}), **values})
 
     def _one(self, resource: Json, place: _Place) -> None:
-        scope = place.scope
-        kind = str(scope.value(dig(resource, "type"), place.bound)).lower()
+        def evaluated(value: Any) -> Any:
+            place.scope.budget.weigh(value := place.scope.value(value, place.bound, strict=False))
+            return value
+
+        def found(document: Json) -> Found:
+            return Found(document, place.trail, place.address, place.switches)
+
+        kind = str(place.scope.value(dig(resource, "type"), place.bound)).lower()
         if kind == DEPLOYMENT:
             return self._deployment(resource, place)
-        if RESOURCE_TYPE.fullmatch(kind) or kind.endswith(_COMPONENT):
-            parts = {key: value for key, value in resource.items() if key.lower() in _READ_KEYS}
-            document = {**scope.value(parts, place.bound, strict=False), **place.target}
-            scope.budget.weigh(document)
-            if kind.endswith(_COMPONENT):
-                self.found.components.append(document)
-            else:
-                self.found.resources.append((document, place.trail))
-                check_copies(len(self.found.resources))
+        parts = {key: value for key, value in resource.items() if key.lower() in _READ_KEYS}
+        if RESOURCE_TYPE.fullmatch(kind):
+            self.found.resources.append(found({**evaluated(parts), **place.target}))
+            check_copies(len(self.found.resources))
+        elif kind.endswith(_COMPONENT) and place.switches is None:
+            self.found.components.append(evaluated(parts))
+        elif kind == _ENVIRONMENT:
+            self.found.environments.append(evaluated(_name_and(resource, "workloadProfiles")))
+        elif kind == _SITE:
+            site = evaluated(_name_and(resource, "managedEnvironmentId"))
+            if dig(site, "properties", "managedEnvironmentId"):
+                self.found.hosted_sites.append(found(site))
         return self.visit(resource, place._replace(trail=place.trail[:-1]))
 
     def _deployment(self, deployment: Json, place: _Place) -> None:
@@ -152,3 +198,11 @@ class _Walker:
         if inner := scope.nested(deployment, template, place.bound):
             place = place._replace(scope=inner, bound={})
         self.visit(template, place)
+
+
+def _name_and(resource: Json, key: str) -> Json:
+    """Return as little of a resource as must be evaluated for its name and one property."""
+    properties = dig(resource, "properties")
+    if isinstance(properties, dict):
+        properties = {key: dig(properties, key)}
+    return {"name": dig(resource, "name"), "properties": properties}

@@ -1,0 +1,1 @@
+"""Reads Bicep templates and .bicepparam files."""

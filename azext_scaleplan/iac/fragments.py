@@ -1,0 +1,79 @@
+"""Completes what people paste: a part of a file, or what `--query` leaves of one."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from ..definition.arm import SCALE_KEYS, dig
+from ..definition.errors import InputError
+from ..files.documents import parse, without_remarks
+from ..files.source import Source
+from .shapes import is_rule, is_scale
+
+_SCALE_KEYS = {key.lower() for key in SCALE_KEYS}
+_COMMENT_LINES = r"(?:\s*//.*\n)*\s*"
+# A key in quotes, or a number with a comma after it, is JSON and not YAML.
+_JSON_MEMBERS = re.compile(rf'{_COMMENT_LINES}("[^"\n]+"\s*:|\w+: *\d+,)')
+_BICEP_MEMBERS = re.compile(rf"{_COMMENT_LINES}(\{{|(?:var\s+)?\w+\s*([:=]))")
+# How far below the top `--query` may have put a definition.
+_DEEPEST_KEY = 3
+
+
+def json_members(text: str, name: str) -> Source | None:
+    """Return the object of which the text is the inside, or None if it is not that."""
+    text = without_remarks(text)
+    if _JSON_MEMBERS.match(text):
+        with suppress(InputError):
+            return parse(f"{{{text}\n}}", name)
+    return None
+
+
+def bicep_members(text: str, name: str) -> Source | None:
+    """Return the Bicep object, or the inside of one, that the text is. Names in it are unknown."""
+    text = without_remarks(text)
+    start = _BICEP_MEMBERS.match(text)
+    if not start or not re.search(r"[{\[]\s*$", text, re.MULTILINE):
+        return None
+    from .bicep.translation import fragment_value
+    from .templates.limits import LimitError
+    from .templates.syntax import ExpressionError
+
+    expression = {"=": text[start.end() :], ":": f"{{{text}\n}}"}.get(start[2], text)
+    with suppress(ExpressionError, LimitError, RecursionError):
+        return Source(name, text, [fragment_value(expression, name)], lambda _: {})
+    return None
+
+
+def completed(items: list[Any]) -> list[Any]:
+    """Return the definitions of which these items are a part, or which lie under their keys."""
+    if items and all(is_rule(item) and not dig(item, "authenticationRef") for item in items):
+        # A job's rules are flat, as KEDA's triggers are.
+        return [{"rules": items, **({"minExecutions": None} if dig(items[0], "type") else {})}]
+    if items and all(map(_is_trigger, items)):
+        items = [{"triggers": items}]
+    return [whole for item in items for whole in _within(item, _DEEPEST_KEY)]
+
+
+def _is_trigger(item: Any) -> bool:
+    return isinstance(dig(item, "type"), str) and isinstance(dig(item, "metadata"), dict)
+
+
+def _within(item: Any, depth: int) -> list[Any]:
+    if not isinstance(item, dict) or dig(item, "kind") or dig(item, "resources"):
+        return []
+    triggers = dig(item, "triggers")
+    if isinstance(triggers, list) and any(map(_is_trigger, triggers)):
+        kind = "ScaledJob" if dig(item, "jobTargetRef") else "ScaledObject"
+        return [{"kind": kind, "spec": item}]
+    found: list[Any] = []
+    for value in item.values() if depth else ():
+        # A Helm chart's `autoscaling` has the limits too, among keys of its own.
+        if is_scale(value) and set(map(str.lower, value)) <= _SCALE_KEYS:
+            found.append({"name": dig(item, "name"), "scale": value})
+        elif is_scale(dig(value, "scale")):
+            found.append({"name": dig(item, "name"), **value})
+        elif is_scale(dig(value, "properties", "template", "scale")):
+            found.append(value)
+        else:
+            found += _within(value, depth - 1)
+    return found

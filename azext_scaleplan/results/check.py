@@ -1,0 +1,41 @@
+"""The result of `check`."""
+
+from typing import TypedDict
+
+from ..definition.arm import Json
+from .common import AssumptionResult, DefinitionResult, FindingResult
+
+
+class OptionalKeys(TypedDict, total=False):
+    # Of a job: Event, Schedule or Manual.
+    trigger: str
+    live: Json
+
+
+class CheckedResult(DefinitionResult, OptionalKeys):
+    """One app or job, with the settings that one or more parameter files give it."""
+
+    label: str | None
+    resourceId: str | None
+    file: str | None
+    line: int | None
+    # The first of parameterFiles.
+    parameterFile: str | None
+    parameterFiles: list[str]
+    switchedOff: bool
+
+
+class SourceResult(TypedDict):
+    source: str
+    message: str
+
+
+class CheckResult(TypedDict):
+    summary: str
+    passed: bool
+    resources: list[CheckedResult]
+    findings: list[FindingResult]
+    ignored: list[FindingResult]
+    skipped: list[SourceResult]
+    unread: list[SourceResult]
+    assumptions: list[AssumptionResult]
