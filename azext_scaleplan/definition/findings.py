@@ -104,6 +104,10 @@ _PROBLEMS = (
     "stops-and-restarts",
     "count-swings",
     "days-miss-wait",
+    "late-in-a-rush",
+    "call-over-limit",
+    "job-overhead",
+    "target-above-concurrency",
 )
 # The errors that leave the other rules running, because only one rule's read fails.
 _FAILS_ONE_READ = (
