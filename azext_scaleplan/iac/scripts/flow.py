@@ -185,13 +185,12 @@ class Flow:
         for word in words:
             if _HIDDEN.search(" ".join(part.text for part in word.parts if isinstance(part, Text))):
                 self.hidden.append(word.line)
-        if self.shell != "powershell" and (first in _DECLARING or all(map(_assigned, words))):
-            for word in words:
-                self._assign(word)
-        elif first in ("source", ".") and "activate" not in self._text(words[-1]):
-            # The file may set any variable.
+        if _may_set_any(words):
             self._variables = {name: hole(name) for name in self._variables}
             self._has_sourced = True
+        elif self.shell != "powershell" and (first in _DECLARING or all(map(_assigned, words))):
+            for word in words:
+                self._assign(word)
         elif first == ":":  # `: "${NAME:=default}"` sets a variable that is not set.
             for part in (part for word in words for part in word.parts):
                 if isinstance(part, Variable) and part.default is not None:
@@ -297,6 +296,14 @@ class Flow:
 def _assigned(word: Word) -> re.Match[str] | None:
     first = word.parts[0] if word.parts else None
     return _ASSIGNMENT.match(first.text) if isinstance(first, Text) else None
+
+
+def _may_set_any(words: list[Word]) -> bool:
+    """Return whether a command loads variables from elsewhere, as `source .env` does."""
+    texts = [part.text for word in words[1:] for part in word.parts if isinstance(part, Text)]
+    if words[0].bare in ("source", "."):
+        return "activate" not in "".join(texts)  # That of a Python environment sets none of ours.
+    return words[0].bare in ("eval", "export") and len(words) > 1 and not "".join(texts)
 
 
 def _heading(words: list[Word]) -> str:

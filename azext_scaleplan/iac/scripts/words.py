@@ -239,8 +239,9 @@ class _Splitter:
             if self._shell == "powershell" and not is_quoted and self._take(_MEMBER):
                 name = ""
             word.add(Variable(name, found.groupdict().get("default"), is_quoted))
-        elif self._take(_OPAQUE):
-            word.add(Variable("", is_quoted=True))
+        elif opaque := self._take(_OPAQUE):
+            is_blank = opaque[0].startswith("<")
+            word.add(Text(opaque[0], is_quoted=True) if is_blank else Variable("", is_quoted=True))
         elif self._peek(2) == "$(":
             self._position += 2
             words = [item for command in self.read_until(")") for item in command.words]

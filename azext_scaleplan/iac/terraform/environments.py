@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...definition.errors import InputError, UsageError
-from ...definition.unknown import marked
+from ...definition.unknown import MORE, marked
 from ...files.documents import parse, read_text
 from ..templates.limits import Budget, LimitError
 from .constraints import converted, is_primitive
@@ -16,7 +16,7 @@ from .expressions import Evaluator
 from .modules import Files, Module
 from .parser import parse_expression, parse_file
 from .scope import type_of
-from .values import EvaluationError, Value, from_plain
+from .values import OTHERS, EvaluationError, Value, from_plain
 
 VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
 
@@ -92,6 +92,8 @@ class VariableFiles:
     def _declared_share(self, path: str, root: Module) -> float:
         """Return how much of what a file sets is a variable of the root, from 0 to 1."""
         names = self._values(path).keys()
+        if MORE in names:
+            return 1
         return len(names & root.labels("variable")) / max(len(names), 1)
 
     def _merged(self, paths: Iterable[str]) -> Variables:
@@ -102,7 +104,7 @@ class VariableFiles:
             return self._read(path)
         except InputError as error:
             self._files.skip_unreadable(path, error)
-            return {}
+            return {MORE: OTHERS}  # It may set any variable.
 
     def _read(self, path: str) -> Variables:
         text = read_text(path)

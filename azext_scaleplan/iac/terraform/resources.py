@@ -29,9 +29,13 @@ IGNORED = frozenset(
         *("liveness_probe", "readiness_probe", "startup_probe", "key_vault_secret_id"),
     }
 )
-_SCALE_WORD = re.compile(r"scal(e|ing)|replicas|executions|cooldown|polling")
-# Anything else with such a word in these blocks is a slip, which would leave a default in force.
+_SCALE_WORD = re.compile(r"scal(e|ing)|replicas|executions|cooldown|polling|^configuration$")
 _SCALE_SETTINGS = {*mapping.APP_SCALE_NAMES.values(), *mapping.RULE_BLOCKS.values()}
+_WHERE_SCALE_GOES = {
+    mapping.APP: "Write min_replicas, max_replicas and blocks such as custom_scale_rule directly "
+    "in the template block.",
+    mapping.JOB: "Write the scale block in an event_trigger_config block at the top.",
+}
 
 
 def resources_of(deployment: Deployment, parameter_file: str | None) -> list[Resource]:
@@ -144,7 +148,7 @@ def _resource(item: Declared[Evaluated], parameter_file: str | None) -> Resource
         parameter_file=parameter_file,
         switched_off=any(step.is_off for step in instance.lineage),
         workload_profile_type=_profile_type(item, instance.scope.deployment),
-        source_findings=list(_stray_settings(item.parts[0])),
+        source_findings=list(_stray_settings(instance.block)),
     )
 
 
@@ -171,20 +175,17 @@ def _profile_type(item: Declared[Evaluated], deployment: Deployment) -> str | No
     return None
 
 
-def _stray_settings(part: Evaluated) -> Iterator[Finding]:
-    block = part.instance.block
-    if block.labels[0] != mapping.APP:
+def _stray_settings(block: Block) -> Iterator[Finding]:
+    """Yield a finding for each scale setting that stands where the azurerm provider has none."""
+    resource_type = block.labels[0]
+    if resource_type not in _WHERE_SCALE_GOES:
         return
     for holder in (block, *(nested for nested in block.blocks if nested.type == "template")):
+        is_home = resource_type == mapping.APP and holder is not block
         names = [*holder.attributes, *(nested.generated_type for nested in holder.blocks)]
         for name in dict.fromkeys(filter(_SCALE_WORD.search, names)):
-            if holder is block or name not in _SCALE_SETTINGS:
+            if not (is_home and name in _SCALE_SETTINGS):
                 where = "at the top" if holder is block else "in its template"
-                yield Finding(
-                    "scale-block-misplaced",
-                    f"{mapping.APP} takes no '{name}' {where}, so Terraform refuses it.",
-                    "Write min_replicas, max_replicas and blocks such as custom_scale_rule "
-                    "directly in the template block.",
-                    fatal=True,
-                    key=name,
-                )
+                message = f"{resource_type} takes no '{name}' {where}, so Terraform refuses it."
+                fix = _WHERE_SCALE_GOES[resource_type]
+                yield Finding("scale-block-misplaced", message, fix, fatal=True, key=name)

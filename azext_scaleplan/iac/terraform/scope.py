@@ -231,7 +231,8 @@ class Scope:
 
     def _given(self, name: str) -> Value | None:
         if self.call is None:
-            return self.deployment.variables.get(name)
+            given = self.deployment.variables
+            return given.get(name, unknown(name) if MORE in given else None)
         argument = self.call.block.attributes.get(name)
         return self.call.evaluator.attribute(argument) if argument else None
 
