@@ -222,8 +222,6 @@ def test_an_azapi_update_is_applied_to_the_app_that_it_is_for(plan, document, ma
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("main.tf", "locals {}"),
-        ("piped", 'resource "azurerm_container_app" "w" {\n  name = "hunter2"\n}\n'),
         ("tfplan", b"PK\x03\x04\xfftfplan"),
         ("log.json", '{"@level":"info"}\n{"@level":"info"}\n'),
     ],

@@ -158,7 +158,8 @@ def test_each_environment_is_read(repository, files, expected):
 def test_an_error_in_one_environment_fails_the_check_of_the_one_app(plan, repository):
     files = {"main.tf": LIMITED, "dev.tfvars": "ceiling = 3", "prod.tfvars": "ceiling = 0"}
     result = plan(f"check {repository(files)}")
-    assert (result["passed"], len(result["resources"])) == (False, 1)
+    assert result["passed"] is False
+    assert "in 1 app" in result["summary"]
     assert "prod.tfvars" in json.dumps(result["findings"])
 
 

@@ -40,7 +40,8 @@ class VariableFiles:
         self._files = files
         self._paths = [path for path in paths if "backend" not in Path(path).name]
         self._roots = roots
-        self._values = cache(self._read_or_skip)
+        self._errors: dict[str, InputError] = {}
+        self._values = cache(self._read_or_unknown)
         self._owners = cache(self._find_owners)
 
     def environments(
@@ -97,13 +98,18 @@ class VariableFiles:
         return len(names & root.labels("variable")) / max(len(names), 1)
 
     def _merged(self, paths: Iterable[str]) -> Variables:
-        return {name: value for path in paths for name, value in self._values(path).items()}
+        merged: Variables = {}
+        for path in paths:
+            merged |= self._values(path)
+            if path in self._errors:
+                self._files.skip_unreadable(path, self._errors[path])
+        return merged
 
-    def _read_or_skip(self, path: str) -> Variables:
+    def _read_or_unknown(self, path: str) -> Variables:
         try:
             return self._read(path)
         except InputError as error:
-            self._files.skip_unreadable(path, error)
+            self._errors[path] = error
             return {MORE: OTHERS}  # It may set any variable.
 
     def _read(self, path: str) -> Variables:

@@ -26,7 +26,10 @@ _BLOCK_START = re.compile(
 _AZAPI_TYPE = re.compile(
     r"microsoft\.app/(containerapps|jobs|managedenvironments/daprcomponents)", re.IGNORECASE
 )
-_JSON_WITH_APP = re.compile(rf'"azurerm_container_app(_job)?"|"module"|{_AZAPI_TYPE.pattern}', re.I)
+_PLAIN_APP = re.compile(
+    r"azurerm_container_app(_job)?\b|microsoft\.app/(containerapps|jobs)|m(in|ax)_replicas",
+    re.IGNORECASE,
+)
 
 
 class Files:
@@ -53,15 +56,14 @@ class Files:
     def has_listed_below(self, folder: Path) -> bool:
         return any(Path(listed).is_relative_to(folder) for listed in self._listed)
 
-    def skip(self, source: str, reason: str, fix: str, line: int | None = None) -> None:
-        self.skipped[Skipped(source, reason, fix, line)] = None
+    def skip(
+        self, source: str, reason: str, fix: str, line: int | None = None, fails_run: bool = True
+    ) -> None:
+        self.skipped[Skipped(source, reason, fix, line, fails_run)] = None
 
-    def skip_unreadable(self, path: str, error: InputError) -> None:
-        fix = f"Correct the file, or {GIVE_A_PLAN}."
-        if isinstance(error, ParseError):
-            self.skip(path, f"It cannot be parsed: {error.problem}.", fix, error.line)
-        else:
-            self.skip(path, str(error), fix)
+    def skip_unreadable(self, path: str, error: InputError, fails_run: bool = True) -> None:
+        line = error.line if isinstance(error, ParseError) else None
+        self.skip(path, str(error), f"Correct the file, or {GIVE_A_PLAN}.", line, fails_run)
 
     def _texts(self, paths: list[str]) -> Iterator[tuple[str, str]]:
         for path in paths:
@@ -74,9 +76,10 @@ class Files:
                 continue
             if not path.endswith(".json"):
                 yield path, text
-            elif _JSON_WITH_APP.search(text):
-                reason = "Terraform's JSON syntax is not read."
-                self.skip(path, reason, f"To check its apps, {GIVE_A_PLAN}.")
+            elif _PLAIN_APP.search(text) or '"module"' in text:
+                reason = f"{path} is in Terraform's JSON syntax, which is not read."
+                fix = f"To check its apps, {GIVE_A_PLAN}."
+                self.skip(path, reason, fix, fails_run=bool(_PLAIN_APP.search(text)))
 
 
 class Module:
@@ -143,7 +146,8 @@ class Module:
             try:
                 self._parsed[path] = parse_file(self.texts[path], path).blocks
             except ParseError as error:
-                self.files.skip_unreadable(path, error)
+                has_app = any(map(_PLAIN_APP.search, self.texts.values()))
+                self.files.skip_unreadable(path, error, fails_run=has_app)
         return self._parsed[path]
 
     def local_module(self, call: Block) -> "Module | None":

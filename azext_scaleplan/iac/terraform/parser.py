@@ -43,7 +43,6 @@ class ParseError(InputError):
     def __init__(self, file: str, line: int, problem: str) -> None:
         super().__init__(f"{file}, line {line}: {problem}.")
         self.line = line
-        self.problem = problem
 
 
 def parse_file(text: str, name: str) -> Block:

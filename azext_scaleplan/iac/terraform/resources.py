@@ -58,7 +58,7 @@ def resources_of(deployment: Deployment, parameter_file: str | None) -> list[Res
             resources.append(_resource(item, parameter_file))
         except InputError as error:
             file, line = TerraformOrigin(item.parts).start
-            deployment.root.files.skip(file, str(error), f"Correct {item.address}.", line)
+            deployment.root.files.skip(file, f"{file}: {error}", f"Correct {item.address}.", line)
     return with_actor_stores(resources, components)
 
 
@@ -103,7 +103,7 @@ def _may_be_ours(scope: Scope, block: Block) -> bool:
         if mapping.is_app_or_job(arm_type) or mapping.is_dapr_component(arm_type):
             return True
         if isinstance(arm_type, Unknown) and "/" not in arm_type and _has_app_body(instance):
-            reason = f"The type of {'.'.join(block.labels)} is not known."
+            reason = f"The type of {'.'.join(block.labels)} in {block.span.file} is not known."
             fix = f"Give its inputs with --parameters, or {GIVE_A_PLAN}."
             scope.module.files.skip(block.span.file, reason, fix, block.span.line)
     return False

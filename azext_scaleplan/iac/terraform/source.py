@@ -77,7 +77,7 @@ def _contents(
         except (LimitError, RecursionError) as error:
             problem = error if isinstance(error, LimitError) else _TOO_DEEP
             fix = f"To check its apps, {GIVE_A_PLAN}."
-            files.skip(min(root.texts), f"The configuration {problem}.", fix)
+            files.skip(min(root.texts), f"The Terraform source in {root.folder} {problem}.", fix)
     return Contents(
         resources=resources, skipped=list(files.skipped), parameters=_names(roots), instead=_NO_APP
     )
