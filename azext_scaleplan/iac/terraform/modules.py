@@ -61,6 +61,11 @@ class Files:
     ) -> None:
         self.skipped[Skipped(source, reason, fix, line, fails_run)] = None
 
+    def take_skipped(self) -> list[Skipped]:
+        """Return what has been skipped since the last call."""
+        taken, self.skipped = self.skipped, {}
+        return list(taken)
+
     def skip_unreadable(self, path: str, error: InputError, fails_run: bool = True) -> None:
         line = error.line if isinstance(error, ParseError) else None
         self.skip(path, str(error), f"Correct the file, or {GIVE_A_PLAN}.", line, fails_run)

@@ -21,9 +21,9 @@ from .mapping import (
     is_dapr_component,
     is_update,
 )
+from .planned import INSTANCE_KEY
 from .updates import Declared, with_updates
 
-_INDEX = re.compile(r"\[[^\]]*\]")
 _MODULES_AND_REST = re.compile(r"((?:module\.[\w-]+(?:\[[^\]]*\])?\.)*)(.*)")
 
 
@@ -88,17 +88,19 @@ def _referred_to(
     """Return the targets that the expression of an update's `resource_id` refers to."""
     modules, own = _MODULES_AND_REST.findall(update.address)[0]
     module = dig(configuration, "root_module")
-    for name in _INDEX.sub("", modules).split(".")[1::2]:
+    for name in INSTANCE_KEY.sub("", modules).split(".")[1::2]:
         module = dig(module, "module_calls", name, "module")
     blocks = {str(block.get("address")): block for block in _objects(dig(module, "resources"))}
-    references = dig(blocks.get(_INDEX.sub("", own)), "expressions", "resource_id", "references")
+    references = dig(
+        blocks.get(INSTANCE_KEY.sub("", own)), "expressions", "resource_id", "references"
+    )
     # They run from the most exact to the least: app.x["a"].id, app.x["a"], app.x.
     for reference in references if isinstance(references, list) else ():
         starts = (f"{modules}{reference}.", f"{modules}{reference}[")
         if found := [item for item in targets if f"{item.address}.".startswith(starts)]:
             # Two blocks with the same for_each are paired by its key.
-            keys = _INDEX.findall(update.address)
-            return [item for item in found if _INDEX.findall(item.address) == keys] or found
+            keys = INSTANCE_KEY.findall(update.address)
+            return [item for item in found if INSTANCE_KEY.findall(item.address) == keys] or found
     return targets
 
 

@@ -1,12 +1,13 @@
 """Finds the apps and jobs that one deployment declares, through all the modules that it calls."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from ...definition.arm import dig
 from ...definition.errors import InputError
 from ...definition.findings import Finding
-from ...definition.resource import Resource, read_resource
+from ...definition.resource import Declaration, Resource, read_resource
 from ...definition.unknown import Unknown
 from ..contents import with_actor_stores
 from ..templates.limits import LimitError
@@ -87,6 +88,8 @@ def _instances(scope: Scope) -> Iterator[Instance]:
         if called is None:
             if may_deploy_app(call):
                 module.files.skipped[skipped_call(call)] = None
+                address = Instance(scope, call, None, scope.evaluator).address
+                scope.deployment.absent_calls.add(address)
         elif may_lead_to_app(called) or (called.calls and scope.deployment.root.has_downloads):
             for instance in scope.instances(call):
                 if len(instance.lineage) > DEEPEST_CALLS:
@@ -144,6 +147,9 @@ def _resource(item: Declared[Evaluated], parameter_file: str | None) -> Resource
         form="template",
         alias=item.address,
         short_names=_short_names(instance),
+        declaration=Declaration(
+            os.path.realpath(instance.scope.deployment.root.folder), item.address
+        ),
         origin=origin,
         parameter_file=parameter_file,
         switched_off=any(step.is_off for step in instance.lineage),

@@ -57,6 +57,8 @@ class Deployment:
     budget: Budget = field(default_factory=Budget)
     # The resources whose IDs have been asked for, by those IDs.
     identified: dict[str, "Instance"] = field(default_factory=dict)
+    # The addresses of the calls that may deploy an app through a module that is not on disk.
+    absent_calls: set[str] = field(default_factory=set)
 
 
 class Instance(NamedTuple):

@@ -16,6 +16,7 @@ from .environments import VARIABLE_SUFFIXES, VariableFiles
 from .modules import GIVE_A_PLAN, Files, Module
 from .origin import Evaluated, TerraformOrigin
 from .parser import parse_file
+from .planned import Reading, without_planned
 from .resources import IGNORED, may_lead_to_app, resources_of
 from .scope import Deployment, Instance, Scope
 from .syntax import Block
@@ -25,8 +26,10 @@ _NO_APP = "is Terraform source that declares no container app or job."
 _TOO_DEEP = f"is nested deeper than the limit of about {DEEPEST_NESTING} levels"
 
 
-def read_terraform(paths: Sequence[str], options: Options) -> Contents:
-    """Return the apps and jobs of the root modules among these .tf and .tfvars files."""
+def read_terraform(
+    paths: Sequence[str], options: Options, planned: Sequence[Resource] = ()
+) -> Contents:
+    """Return the apps and jobs of these .tf and .tfvars files, but for those that plans have."""
     listed: dict[str, list[str]] = {}
     for path in paths:
         if not path.endswith(VARIABLE_SUFFIXES):
@@ -34,7 +37,7 @@ def read_terraform(paths: Sequence[str], options: Options) -> Contents:
     files = Files(listed)
     modules = list(dict.fromkeys(filter(None, map(files.module, listed))))
     variable_paths = [path for path in paths if path.endswith(VARIABLE_SUFFIXES)]
-    return _contents(files, modules, variable_paths, options)
+    return _contents(files, modules, variable_paths, options, planned)
 
 
 def read_terraform_text(text: str, name: str, options: Options) -> Contents:
@@ -55,32 +58,49 @@ def read_terraform_text(text: str, name: str, options: Options) -> Contents:
 
 
 def _contents(
-    files: Files, modules: list[Module], variable_paths: list[str], options: Options
+    files: Files,
+    modules: list[Module],
+    variable_paths: list[str],
+    options: Options,
+    planned: Sequence[Resource] = (),
 ) -> Contents:
     roots = _roots(modules)
     wanted = [root for root in roots if may_lead_to_app(root) or root.has_downloads]
     variable_files = VariableFiles(files, variable_paths, roots)
-    given = options.parameters
-    resources = []
-    for root in wanted:
-        try:
-            for file, variables in variable_files.environments(
-                root, given.tfvars, given.assignments
-            ):
-                deployment = Deployment(
-                    root=root,
-                    variables=variables,
-                    boundary=_boundary(root, modules),
-                    lacks_caller=not variables and _is_for_calling(root),
-                )
-                resources += resources_of(deployment, file)
-        except (LimitError, RecursionError) as error:
-            problem = error if isinstance(error, LimitError) else _TOO_DEEP
-            fix = f"To check its apps, {GIVE_A_PLAN}."
-            files.skip(min(root.texts), f"The Terraform source in {root.folder} {problem}.", fix)
+    unparsed = files.take_skipped()
+    readings = {root: _reading(root, modules, variable_files, options) for root in wanted}
+    without_planned(readings, planned)
+    plan_folders = {Path(str(item.file)).parent.resolve() for item in planned}
+    skipped = [item for item in unparsed if Path(item.source).parent.resolve() not in plan_folders]
+    skipped += (item for reading in readings.values() for item in reading.skipped)
     return Contents(
-        resources=resources, skipped=list(files.skipped), parameters=_names(roots), instead=_NO_APP
+        resources=[item for reading in readings.values() for item in reading.resources],
+        skipped=list(dict.fromkeys(skipped)),
+        parameters=_names(roots),
+        instead=_NO_APP,
     )
+
+
+def _reading(
+    root: Module, modules: list[Module], variable_files: VariableFiles, options: Options
+) -> Reading:
+    reading, given = Reading(), options.parameters
+    try:
+        for file, variables in variable_files.environments(root, given.tfvars, given.assignments):
+            deployment = Deployment(
+                root=root,
+                variables=variables,
+                boundary=_boundary(root, modules),
+                lacks_caller=not variables and _is_for_calling(root),
+                absent_calls=reading.absent_calls,
+            )
+            reading.resources += resources_of(deployment, file)
+    except (LimitError, RecursionError) as error:
+        problem = error if isinstance(error, LimitError) else _TOO_DEEP
+        reason = f"The Terraform source in {root.folder} {problem}."
+        root.files.skip(min(root.texts), reason, f"To check its apps, {GIVE_A_PLAN}.")
+    reading.skipped = root.files.take_skipped()
+    return reading
 
 
 def _names(roots: list[Module]) -> set[str]:
