@@ -40,6 +40,17 @@ def about_deployment(quotas: Quotas) -> Iterator[Assumption]:
         )
 
 
+def about_request_window(quotas: Quotas) -> Iterator[Assumption]:
+    if quotas.requests_per_minute and quotas.request_window_seconds is None:
+        limits = quotas.rate_limits
+        message = (
+            f"As on Azure OpenAI, the limit on requests holds for short windows too: "
+            f"{prose.number(limits.requests_per_window)} in "
+            f"{prose.duration(limits.request_window_seconds)}."
+        )
+        yield Assumption("request-window", message, "--request-window", important=True)
+
+
 def about_autoscaler(definition: Definition, start: Start) -> Iterator[Assumption]:
     if definition.is_job:
         message = "The job follows KEDA's default strategy; Microsoft does not document it."
@@ -81,7 +92,7 @@ def about_reading(rule: Rule) -> Iterator[Assumption]:
         yield Assumption(
             "traffic-reading",
             f"The {protocol} reading is an estimate: Microsoft documents {documented}, and users "
-            f"report that {reported} count too. The larger is used.",
+            f"report that {reported} count too. The larger is used, and Azure may read more.",
         )
     elif rule.scaler.kind != "backlog":
         message = f"The reading of {rule.label} is the number of messages."

@@ -10,7 +10,7 @@ from ..definition.errors import UsageError
 from ..definition.model import Definition, Rule
 from ..definition.units import parse_time_of_day
 from ..simulation.demand import Burst
-from ..simulation.inputs import DAY_SECONDS, DailyBurst, Load
+from ..simulation.inputs import DAY_SECONDS, Load
 from .routing import usable_flags
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ A_MONDAY = datetime(2024, 1, 15)  # In a week with no clock change.
 
 
 class Moment(NamedTuple):
-    """A time that the user gave or left open, and what was assumed to settle it."""
+    """A time that the user gave or left open, and what was assumed about it."""
 
     time: datetime
     assumptions: Sequence[Assumption] = ()
@@ -132,20 +132,19 @@ def about_bursts(definition: Definition, load: Load) -> Iterator[Assumption]:
         yield Assumption("burst-zone", message, "--time-zone")
 
 
-def bursts_of(
-    bursts: Sequence[DailyBurst], since: datetime | None, zone: tzinfo, span_seconds: float
-) -> list[Burst]:
+def bursts_of(load: Load, since: datetime | None, zone: tzinfo, span_seconds: float) -> list[Burst]:
     """Return each burst on each day, by the wall clock."""
     since = since or A_MONDAY.replace(tzinfo=zone)
     midnight = datetime.combine(since.astimezone(zone).date(), time(), zone)
     bursts_in_run = []
-    for burst in bursts:
+    for burst in load.bursts:
         moments = (
             midnight + timedelta(days=day, seconds=burst.second_of_day)
             for day in range(int(span_seconds // DAY_SECONDS) + 2)
         )
         offsets = (moment.timestamp() - since.timestamp() for moment in moments)
-        found = [Burst(second, burst.messages) for second in offsets if 0 <= second < span_seconds]
+        size = max(1, round(burst.messages * load.factor))
+        found = [Burst(second, size) for second in offsets if 0 <= second < span_seconds]
         if not found:
             clock = time(*divmod(burst.second_of_day // 60, 60))
             raise UsageError(

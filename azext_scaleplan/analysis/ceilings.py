@@ -16,8 +16,13 @@ from ..definition.reader import read_definition
 from ..definition.resource import Resource
 from ..definition.units import round_down, round_up
 from ..simulation.cost import Tariff
-from ..simulation.inputs import Quotas, Worker
-from .assumptions import about_deployment, about_partitions
+from ..simulation.inputs import DEFAULT_SPREAD, Quotas, Worker
+from .assumptions import about_deployment, about_partitions, about_request_window
+
+LEAST_HEADROOM_PERCENT = 10
+# The calls in a window vary. With room for this many standard deviations, a day of backlog seldom
+# has a window over the limit. A start comes only once, so it needs less.
+_DEVIATIONS, _DEVIATIONS_AT_A_START = 4, 1.25
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,10 @@ class Ceiling:
     slots: float | None = None
     # Messages a minute at which a provider's limit is reached, with no headroom.
     hard_rate: float | None = None
+    headroom_percent: float = 0
 
     def needed_for(self, count: int) -> float:
-        """The value of the flag that would allow this maximum."""
+        """Return the value of the flag that would allow this maximum."""
         return round(self.taken + count * self.each, 6)
 
 
@@ -59,7 +65,7 @@ class Ceilings:
         return min(self.each, key=lambda ceiling: ceiling.replicas)
 
     def fastest_safe_seconds(self, count: int, only: Ceiling | None = None) -> float | None:
-        """With a shorter processing time, this many replicas break a provider's limit."""
+        """Return the processing time under which this many replicas break a provider's limit."""
         rates = [item.hard_rate for item in ([only] if only else self.each) if item.hard_rate]
         if not rates or not self.concurrency or count < 1:
             return None
@@ -67,7 +73,7 @@ class Ceilings:
         return round_up(slots * 60 / min(rates) * 1000) / 1000
 
     def concurrency_that_fits(self) -> int | None:
-        """The most that lets one replica run; None if concurrency is not what stands in the way."""
+        """Return the most that lets one replica run, or None if something else is in the way."""
         if any(item.slots is None and item.replicas < 1 for item in self.each):
             return None
         slots = min(item.slots for item in self.each if item.slots is not None)
@@ -80,10 +86,16 @@ def ceilings_of(
     quotas: Quotas,
     environment: Environment,
     tariff: Tariff | None = None,
+    simulated: bool = False,
 ) -> Ceilings:
+    """Return the ceilings. If the load is `simulated`, that tells whether one replica fits."""
     others = sum(map(_most_replicas, definition.resource.siblings or ()))
-    assumptions = [*_about_revisions(definition.resource, environment), *_about_quotas(quotas)]
-    each = [_shared(definition, others, limit) for limit in _worker_limits(worker, quotas)]
+    limits = [*_provider_limits(worker, quotas, simulated), *_in_flight_limit(worker, quotas)]
+    each = [_shared(definition, others, limit) for limit in limits]
+    assumptions = [
+        *_about_revisions(definition.resource, environment),
+        *_about_quotas(quotas, limits),
+    ]
     allowance = environment.allowance
     if quotas.cores is not None:
         each.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
@@ -106,13 +118,13 @@ def ceilings_of(
         partitions = prose.counted(quotas.partitions, "partitions")
         reason = f"Each of the {partitions} feeds one replica"
         limit = Ceiling(
-            "partitions",
-            "the partition count",
-            quotas.partitions,
-            reason,
-            "--partitions",
-            quotas.partitions,
-            1,
+            name="partitions",
+            label="the partition count",
+            replicas=quotas.partitions,
+            reason=reason,
+            flag="--partitions",
+            given=quotas.partitions,
+            each=1,
         )
         each.append(_shared(definition, others, limit))
     each += _node_limit(definition, tariff) if tariff else ()
@@ -136,7 +148,7 @@ def above_quota(definition: Definition, ceilings: Ceilings) -> list[Finding]:
 
 
 def room_for(definition: Definition, quotas: Quotas, tariff: Tariff | None = None) -> int | None:
-    """The count at which the platform stops scaling out, whatever the maximum is."""
+    """Return the count at which the platform stops scaling out, whatever the maximum is."""
     limits = list(_node_limit(definition, tariff)) if tariff else []
     if quotas.cores is not None:
         limits.append(_cores(definition, quotas.cores, "cores", "--core-quota gives"))
@@ -157,13 +169,13 @@ def _node_limit(definition: Definition, tariff: Tariff) -> Iterator[Ceiling]:
         )
         others = sum(map(_most_replicas, definition.resource.siblings or ()))
         limit = Ceiling(
-            "nodes",
-            "the node limit",
-            profile.most_nodes * each,
-            reason,
-            "--max-nodes",
-            profile.most_nodes,
-            1 / max(1, each),
+            name="nodes",
+            label="the node limit",
+            replicas=profile.most_nodes * each,
+            reason=reason,
+            flag="--max-nodes",
+            given=profile.most_nodes,
+            each=1 / max(1, each),
             is_stated=False,
         )
         yield _shared(definition, others, limit)
@@ -187,13 +199,15 @@ def _about_revisions(resource: Resource, environment: Environment) -> Iterator[A
         yield Assumption("one-revision", message, "--quota-share", important=True)
 
 
-def _about_quotas(quotas: Quotas) -> Iterator[Assumption]:
+def _about_quotas(quotas: Quotas, limits: Sequence[Ceiling]) -> Iterator[Assumption]:
     yield from about_deployment(quotas)
-    if quotas.tokens_per_minute is not None or quotas.requests_per_minute is not None:
+    yield from about_request_window(quotas)
+    if providers := [limit for limit in limits if limit.hard_rate]:
+        headroom = min(providers, key=lambda limit: limit.replicas).headroom_percent
         yield Assumption(
             "quota-share",
             f"The app has {prose.number(quotas.share_percent)}% of the provider's quota, and keeps "
-            f"{prose.number(quotas.headroom_percent)}% of that free.",
+            f"{prose.number(headroom)}% of that free.",
             "--quota-share, --headroom",
             important=True,
         )
@@ -205,8 +219,29 @@ def _about_quotas(quotas: Quotas) -> Iterator[Assumption]:
         yield Assumption("one-call-in-flight", message, "--max-in-flight")
 
 
-def _worker_limits(worker: Worker, quotas: Quotas) -> Iterator[Ceiling]:
-    """In replicas, before other revisions and parallelism."""
+def _default_headroom(worker: Worker, window_seconds: float, messages_per_minute: float) -> int:
+    """Return the percentage to keep free, so that busy replicas stay within every window.
+
+    Each slot starts messages as a renewal process. Slots that begin together, as on a backlog,
+    start more in their first window than in later ones.
+    """
+    spread = DEFAULT_SPREAD if worker.spread is None else worker.spread
+    each = window_seconds / worker.require_processing_seconds("A quota")
+    at_a_start = max(1, each + (1 + spread**2) / 2) if spread else round_up(each)
+    variance = min(each * spread**2 + 1 / 6, each * max(1, spread**2))
+    allowed = messages_per_minute * window_seconds / 60
+
+    def slots(mean: float, deviations: float) -> float:
+        # This solves slots * mean + deviations * sqrt(slots * variance) = allowed.
+        noise = deviations * math.sqrt(variance)
+        return ((math.sqrt(noise**2 + 4 * mean * allowed) - noise) / (2 * mean)) ** 2
+
+    usable = min(slots(each, _DEVIATIONS), slots(at_a_start, _DEVIATIONS_AT_A_START)) * each
+    return min(99, max(LEAST_HEADROOM_PERCENT, round_up(100 * (1 - usable / allowed))))
+
+
+def _provider_limits(worker: Worker, quotas: Quotas, simulated: bool) -> Iterator[Ceiling]:
+    """Yield the ceilings in replicas, before other revisions and a job's parallelism."""
     lacking = (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None)
     if lacking and not quotas.deployment:
         raise UsageError(
@@ -224,7 +259,13 @@ def _worker_limits(worker: Worker, quotas: Quotas) -> Iterator[Ceiling]:
         concurrency = worker.require_concurrency(flag)
         seconds = worker.require_processing_seconds(flag)
         hard_rate = limit / each * quotas.share_percent / 100
-        rate = hard_rate * (1 - quotas.headroom_percent / 100)
+        window = 60 if unit == "tokens" else quotas.rate_limits.request_window_seconds
+        if (headroom := quotas.headroom_percent) is None:
+            headroom = _default_headroom(worker, window, hard_rate)
+            if simulated:
+                one_replica = round_down(100 * (1 - concurrency * 60 / seconds / hard_rate))
+                headroom = max(LEAST_HEADROOM_PERCENT, min(headroom, one_replica))
+        rate = hard_rate * (1 - headroom / 100)
         reason = (
             f"{prose.counted(limit, unit)} a minute at {prose.number(each)} a message leave "
             f"{prose.number(round(rate, 2))} messages a minute to use, and one replica takes "
@@ -233,37 +274,40 @@ def _worker_limits(worker: Worker, quotas: Quotas) -> Iterator[Ceiling]:
         slots = rate * seconds / 60
         replicas = round_down(slots / concurrency)
         yield Ceiling(
-            name,
-            f"the {unit[:-1]} quota",
-            replicas,
-            reason,
-            flag,
-            limit,
-            limit * concurrency / slots,
+            name=name,
+            label=f"the {unit[:-1]} quota",
+            replicas=replicas,
+            reason=reason,
+            flag=flag,
+            given=limit,
+            each=limit * concurrency / slots,
             slots=slots,
             hard_rate=hard_rate,
+            headroom_percent=headroom,
         )
+
+
+def _in_flight_limit(worker: Worker, quotas: Quotas) -> Iterator[Ceiling]:
     if (slots_allowed := quotas.max_in_flight) is not None:
         concurrency = worker.require_concurrency("--max-in-flight")
         reason = (
             f"{prose.counted(slots_allowed, 'calls')} may be in flight, at {concurrency:,} a "
             "replica"
         )
-        label = "the limit on calls in flight"
         yield Ceiling(
-            "maxInFlight",
-            label,
-            slots_allowed // concurrency,
-            reason,
-            "--max-in-flight",
-            slots_allowed,
-            concurrency,
+            name="maxInFlight",
+            label="the limit on calls in flight",
+            replicas=slots_allowed // concurrency,
+            reason=reason,
+            flag="--max-in-flight",
+            given=slots_allowed,
+            each=concurrency,
             slots=slots_allowed,
         )
 
 
 def _shared(definition: Definition, others: int, limit: Ceiling) -> Ceiling:
-    """What is left of a limit on replicas after other revisions and a job's parallelism."""
+    """Return what is left of a limit on replicas after other revisions and a job's parallelism."""
     reason = limit.reason
     if others:
         reason += f"; other active revisions may run {others:,}"
@@ -296,8 +340,14 @@ def _cores(definition: Definition, available: float, unit: str, origin: str) -> 
         reason += f"; other active revisions may take {prose.number(taken)}"
     label = "the core quota" if unit == "cores" else "the GPU quota"
     replicas = round_down((available - taken) / size)
-    return _shared(
-        definition,
-        0,
-        Ceiling(unit.lower(), label, replicas, reason, "--core-quota", available, size, taken),
+    limit = Ceiling(
+        name=unit.lower(),
+        label=label,
+        replicas=replicas,
+        reason=reason,
+        flag="--core-quota",
+        given=available,
+        each=size,
+        taken=taken,
     )
+    return _shared(definition, others=0, limit=limit)

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from ..autoscaler.policy import policy_of
+from ..autoscaler.policy import CONNECTIONS_PER_REPLICA, policy_of
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
+from ..definition.findings import Finding
 from ..definition.model import Definition, Rule
 from ..definition.units import round_up
 from ..simulation.config import Schedule, SimulationConfig
@@ -17,6 +18,7 @@ from ..simulation.demand import Demand
 from ..simulation.inputs import DEFAULT_REQUEST_TIMEOUT_SECONDS
 from ..simulation.messages import MOST_EXACT, Messages, draw_messages, weight_for
 from ..simulation.run import Run, simulate
+from .blockers import failed_reads, stopping_errors
 from .calendar import about_bursts, bursts_of, cron_readings, cron_rules, run_start, zone_of
 from .ceilings import room_for
 from .lifetimes import grace_seconds
@@ -30,6 +32,8 @@ from .workload import about_demand, demand_of
 MOST_MESSAGES = 10**12
 MOST_JOB_MESSAGES = 5_000_000
 _WARM_UP_SECONDS = 1200
+# From this target up, held connections ask for at most half the replicas that there are.
+_IGNORES_CONNECTIONS = 2 * CONNECTIONS_PER_REPLICA
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class PreparedScenario:
     tariff: Tariff
     assumptions: Sequence[Assumption] = ()
     most_exact: float = MOST_EXACT
+    # Those that keep rules from reading their source.
+    errors: Sequence[Finding] = ()
     # What is slow to work out and the same for any settings.
     _schedules: dict[object, Schedule] = field(default_factory=dict, compare=False)
 
@@ -53,10 +59,16 @@ class PreparedScenario:
         held = given_readings(definition, others, None, scenario.rule_name)
         if rule and rule.key in held:
             raise second_reading(rule)
+        scenario.require_worker()
+        if (
+            scenario.goals.max_throttled_percent is not None
+            and not scenario.quotas.rate_limits.are_set
+        ):
+            raise UsageError("--max-throttled needs --tokens-per-minute or --requests-per-minute.")
         demand = demand_of(load, scenario.worker, scenario.quotas)
         start = run_start(definition, load, demand.span_seconds)
         since = start.time if start else None
-        bursts = bursts_of(load.bursts, since, zone_of(definition, load), demand.span_seconds)
+        bursts = bursts_of(load, since, zone_of(definition, load), demand.span_seconds)
         demand = replace(demand, bursts=bursts)
         most = MOST_JOB_MESSAGES if definition.is_job else MOST_MESSAGES
         if demand.expected_messages > most:
@@ -64,7 +76,7 @@ class PreparedScenario:
                 f"The load is over the limit of {most:,} messages"
                 f"{' for a job' if definition.is_job else ''}. Simulate a shorter part of it."
             )
-        if scenario.goals.drain_within is not None and not demand.piles:
+        if scenario.goals.drain_within is not None and not demand.all_bursts:
             raise UsageError("--drain-within needs a backlog: give --queue-depth or --burst.")
         assumptions = [
             *about_readings(held),
@@ -74,13 +86,42 @@ class PreparedScenario:
             *about_prices(definition, scenario.pricing),
         ]
         tariff = tariff_of(definition, scenario.pricing)
-        return cls(definition, scenario, rule, held, demand, since, tariff, assumptions)
+        return cls(
+            definition=definition,
+            scenario=scenario,
+            rule=rule,
+            held=held,
+            demand=demand,
+            since=since,
+            tariff=tariff.without_idle_rate if scenario.worker.gets_idle_rate is False else tariff,
+            assumptions=assumptions,
+            errors=stopping_errors(definition, scenario),
+        )
+
+    @property
+    def failing(self) -> dict[str, Reading]:
+        return failed_reads(self.definition, self.errors)
+
+    @property
+    def takes_traffic(self) -> bool:
+        return self.rule is not None and self.rule.scaler.takes_traffic
+
+    @property
+    def may_hold_connections(self) -> bool:
+        """Tell whether the high case of an HTTP or TCP rule can differ from the low one."""
+        target = self.rule.target if self.rule else None
+        return self.takes_traffic and (target or 0) < _IGNORES_CONNECTIONS
+
+    def holding_connections(self, holds: bool) -> "PreparedScenario":
+        """Return the high case of an HTTP or TCP rule, or the low one."""
+        worker = replace(self.scenario.worker, holds_connections=holds)
+        return replace(self, scenario=replace(self.scenario, worker=worker))
 
     @property
     def scheduled(self) -> list[Rule]:
-        """The cron rules that are read from the calendar."""
+        """Return the cron rules that are read from the calendar."""
         rules = cron_rules(self.definition) if self.since else []
-        return [rule for rule in rules if rule.key not in self.held]
+        return [rule for rule in rules if rule.key not in {**self.held, **self.failing}]
 
     @property
     def read(self) -> list[Rule]:
@@ -97,15 +138,18 @@ class PreparedScenario:
 
     @property
     def burst_noun(self) -> str:
-        piles = self.demand.piles
-        return "slowest burst" if len(piles) > 1 else "backlog" if self.demand.backlog else "burst"
+        bursts = self.demand.all_bursts
+        return "slowest burst" if len(bursts) > 1 else "backlog" if self.demand.backlog else "burst"
 
     @property
     def description(self) -> str:
         demand, parts = self.demand, []
         if demand.backlog:
             parts.append(f"a backlog of {prose.counted(demand.backlog, self.noun)}")
-        if demand.rate:
+        if demand.clients:
+            clients = prose.counted(demand.clients, "clients")
+            parts.append(f"{clients} for {prose.duration(demand.span_seconds)}")
+        elif demand.rate:
             parts.append(
                 f"{prose.rate(demand.rate, self.noun)} for {prose.duration(demand.span_seconds)}"
             )
@@ -131,24 +175,21 @@ class PreparedScenario:
         worker, quotas, rules = scenario.worker, scenario.quotas, list(definition.rules)
         room = room_for(definition, quotas, self.tariff)
         policy = policy_of(definition, self.read, quotas.partitions, room)
-        traffic = rule is not None and rule.scaler.takes_traffic
-        for flag in scenario.quota_flags:
-            worker.require_concurrency(flag)
+        traffic = self.takes_traffic
         concurrency = worker.concurrency or (round_up(rule.target or 1) if rule and traffic else 1)
         counts = worker.counts_in_flight
         if counts is None:
             counts = rule is None or rule.scaler.counts_in_flight is not False
         timeout = worker.request_timeout or DEFAULT_REQUEST_TIMEOUT_SECONDS
-        share = quotas.share_percent / 100
         return SimulationConfig(
-            policy,
-            scenario.start,
-            rules.index(rule) if rule else None,
-            readings_of(policy, scenario.start, self.held),
-            concurrency,
-            worker.startup,
-            grace_seconds(definition, worker),
-            {
+            policy=policy,
+            start=scenario.start,
+            fed=rules.index(rule) if rule else None,
+            held=readings_of(policy, scenario.start, {**self.held, **self.failing}),
+            concurrency=concurrency,
+            startup_seconds=worker.startup,
+            grace_seconds=grace_seconds(definition, worker),
+            schedules={
                 rules.index(cron): self._schedule(cron, self.since)
                 for cron in self.scheduled
                 if self.since
@@ -157,10 +198,12 @@ class PreparedScenario:
             partitions=quotas.partitions if rule and rule.scaler.partitioned else None,
             counts_in_flight=counts,
             request_timeout=timeout if traffic else math.inf,
-            tokens_per_minute=(quotas.tokens_per_minute or math.inf) * share,
-            messages_per_minute=(quotas.requests_per_minute or math.inf)
-            * share
-            / quotas.calls_per_message,
+            # Nothing sends a request again, nor a message that the worker has deleted.
+            redelivers=not traffic and worker.counts_in_flight is not False,
+            holds_connections=bool(worker.holds_connections) and self.may_hold_connections,
+            limits=quotas.rate_limits,
+            calls_per_message=quotas.calls_per_message,
+            limiter_offset_seconds=scenario.offset_seconds,
             seed=self.seed,
         )
 
@@ -171,9 +214,11 @@ class PreparedScenario:
         return self._schedules[key]
 
     def on(self, definition: Definition) -> "PreparedScenario":
-        """With other settings of the same rules."""
+        """Return the same scenario with other settings of the same rules."""
         rule = self.rule and definition.rules[list(self.definition.rules).index(self.rule)]
-        return replace(self, definition=definition, rule=rule)
+        # Settings can mend an error, such as an app that nothing wakes.
+        errors = self.errors and stopping_errors(definition, self.scenario)
+        return replace(self, definition=definition, rule=rule, errors=errors)
 
     @property
     def weight(self) -> int:
@@ -189,7 +234,7 @@ class PreparedScenario:
         return Usage(run.billed, run.idle, 0, run.end_seconds, self._billed_requests(run))
 
     def monthly_usage(self, run: Run) -> Usage:
-        """Of a run of the typical load."""
+        """Return a month's usage, from a run of the typical load."""
         demand, span = self.demand, run.messages.span_seconds
         since, until = 0.0, span
         if demand.recorded:
@@ -207,4 +252,4 @@ class PreparedScenario:
         return self.noun == "requests" and not self.definition.resource.internal
 
     def _billed_requests(self, run: Run) -> float:
-        return run.messages.total * self.bills_requests
+        return run.messages.total if self.bills_requests else 0

@@ -1,27 +1,43 @@
 """Puts what goes wrong in a run into words, worst first."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
+from typing import TYPE_CHECKING
 
 from ..autoscaler.policy import is_capped_by_room
 from ..autoscaler.steps import WAKES, Cause
 from ..definition import prose
 from ..definition.findings import Finding
 from ..definition.units import LONGEST_SECONDS, round_up
+from ..simulation.capacity import Shortfall
 from ..simulation.exact_queue import MOST_DELIVERIES
+from ..simulation.inputs import DAY_SECONDS
 from ..simulation.outcome import WINDOW_SECONDS, Outcome
 from ..simulation.run import Run, simulate
-from .evaluation import Evaluation
+from .blockers import call_over_limit
+
+if TYPE_CHECKING:
+    from .evaluation import Evaluation
 
 # Trying floors on more messages than this would take seconds, and double the memory.
 _MOST_TRIED_AGAIN = 500_000
+_LONGEST_GRACE_SECONDS = 600  # Container Apps allows no more.
+# A wait is far over its target from this many times the target.
+_FAR_OVER = 2
+# An execution goes on for this long after its work, as one user measured
+# (microsoft/azure-container-apps#1800).
+_JOB_CLEAN_UP_SECONDS = 15
+# Work is short if the start of its execution takes this many times as long.
+_SHORT_WORK = 5
 
 
-def problems_of(evaluation: Evaluation) -> list[Finding]:
+def problems_of(evaluation: "Evaluation") -> list[Finding]:
     finders = (
+        _oversized,
         _outrun,
         _timed_out,
         _interrupted,
@@ -31,6 +47,9 @@ def problems_of(evaluation: Evaluation) -> list[Finding]:
         _restarts,
         _sawtooth,
         _bad_days,
+        _rush,
+        _high_http_target,
+        _job_overhead,
     )
     return [problem for finder in finders for problem in finder(evaluation)]
 
@@ -39,13 +58,26 @@ def _some(count: int, noun: str) -> str:
     return f"{prose.counted(count, noun)} {'is' if count == 1 else 'are'}"
 
 
-def _outrun(evaluation: Evaluation) -> Iterator[Finding]:
-    if not (short := evaluation.shortfall):
-        return
+def _oversized(evaluation: "Evaluation") -> Iterator[Finding]:
+    run = evaluation.outcome.run
+    if run.oversized:
+        largest = max(run.messages.tokens or [run.messages.mean_tokens])
+        yield call_over_limit(largest, evaluation.prepared.scenario.quotas)
+
+
+def _outrun(evaluation: "Evaluation") -> Iterator[Finding]:
+    if short := evaluation.shortfall:
+        yield Finding("arrivals-outrun-capacity", growth_cause(evaluation, short))
+
+
+def growth_cause(evaluation: "Evaluation", short: Shortfall) -> str:
+    """Return a sentence that says why the queue grows without end."""
     prepared, config = evaluation.prepared, evaluation.outcome.run.config
     definition, noun = prepared.definition, prepared.noun
-    arrivals = prose.rate(short.rate, noun)
-    ending = "s" * arrivals.startswith("1 ")
+    arrivals = prose.rate(
+        float(f"{short.rate:.4g}") if prepared.demand.recorded else short.rate, noun
+    )
+    ending = "s" if arrivals.startswith("1 ") else ""
     if short.limit == "provider":
         allowed = prose.rate(short.capacity, noun)
         cause = f"{arrivals} come{ending}, and the quota lets {allowed} through"
@@ -53,18 +85,18 @@ def _outrun(evaluation: Evaluation) -> Iterator[Finding]:
         most = f"the maximum is {config.policy.maximum:,}"
         if short.limit == "partitions":
             most = f"only {config.partitions:,} can have a partition"
+        elif short.limit == "rules":
+            most = f"the rules ask for {prose.number(round(short.available, 1))} on average"
         elif is_capped_by_room(config.policy, definition):
             most = f"the environment has room for {config.policy.maximum:,}"
         cause = (
             f"{arrivals} keep{ending} {prose.counted(round(short.busy, 1), definition.unit)} busy, "
             f"so it takes {short.enough:,} to cope, and {most}"
         )
-    yield Finding(
-        "arrivals-outrun-capacity", f"The queue never drains while arrivals last: {cause}."
-    )
+    return f"The queue never drains while arrivals last: {cause}."
 
 
-def _timed_out(evaluation: Evaluation) -> Iterator[Finding]:
+def _timed_out(evaluation: "Evaluation") -> Iterator[Finding]:
     run = evaluation.outcome.run
     if run.timed_out:
         timeout = prose.duration(run.config.request_timeout)
@@ -72,49 +104,55 @@ def _timed_out(evaluation: Evaluation) -> Iterator[Finding]:
         yield Finding("requests-time-out", f"{count} would time out after {timeout}.")
 
 
-def _interrupted(evaluation: Evaluation) -> Iterator[Finding]:
+def _interrupted(evaluation: "Evaluation") -> Iterator[Finding]:
     run, noun = evaluation.outcome.run, evaluation.prepared.noun
     config, trigger = run.config, run.config.trigger
     if not run.interrupted:
         return
     grace = prose.duration(config.grace_seconds)
     if config.policy.is_job:
-        cause, fix = f"by the replica timeout of {grace}", "Raise replicaTimeout"
-    elif run.killed_at_stops and trigger:
+        cause, fix = f"by the replica timeout of {grace}", "Raise replicaTimeout."
+    elif trigger and run.killed_at_stops * 2 > run.interrupted:
         unseen = (
             "the reading is at or under the activation threshold of "
             f"{prose.number(trigger.activation)}"
             if config.counts_in_flight
             else "the rule does not count work in progress"
         )
-        cause = f"because {unseen}, so the app stops while busy"
-        fix = "Raise --cooldown-period above the longest message, or keep --min-replicas 1"
+        cause = f"when the app stops while busy, because {unseen}"
+        fix = "Raise --cooldown-period above the longest message."
     else:
-        cause = f"at scale-in, which ignores who is busy, after the grace period of {grace}"
-        fix = "Raise --grace-period (at most 10 min), or run long work as a job"
-    text = f"{_some(run.interrupted, noun)} interrupted: killed {cause}"
-    if run.dead_lettered and not config.takes_traffic:
-        lost = _some(run.dead_lettered, noun)
-        text += f", and {lost} dead-lettered after {MOST_DELIVERIES} deliveries"
-    yield Finding("work-interrupted", f"{text}.", f"{fix}.")
+        cause = f"at scale-in, after the grace period of {grace}"
+        fix = "Raise --grace-period, up to 10 min."
+        if config.grace_seconds >= _LONGEST_GRACE_SECONDS:
+            fix = "That is the longest grace period, so run such work as a job, or split it."
+    text = f"{_some(run.interrupted, noun)} interrupted {cause}"
+    if not config.redelivers:
+        text += ", and lost"
+    elif lost := run.dead_lettered - run.oversized:
+        text += f", and {_some(lost, noun)} dead-lettered after {MOST_DELIVERIES} deliveries"
+    yield Finding("work-interrupted", f"{text}.", fix)
 
 
-def _stranded(evaluation: Evaluation) -> Iterator[Finding]:
+def _stranded(evaluation: "Evaluation") -> Iterator[Finding]:
+    if evaluation.outcome.run.stranded:
+        yield Finding("messages-stranded", stranded_sentence(evaluation))
+
+
+def stranded_sentence(evaluation: "Evaluation") -> str:
     run = evaluation.outcome.run
-    if not run.stranded:
-        return
     trigger, cause = run.config.trigger, "nothing wakes the app for them"
     if run.end_seconds >= run.messages.span_seconds + LONGEST_SECONDS:
         cause = "a year is not enough to work them off"
-    elif trigger and trigger.activation:
+    elif trigger and run.stranded <= trigger.activation:
         cause = (
             f"it takes more than the activation threshold of {prose.number(trigger.activation)} to "
             "wake the app"
         )
-    yield Finding("messages-stranded", f"{_some(run.stranded, 'messages')} left stranded: {cause}.")
+    return f"{_some(run.stranded, 'messages')} left stranded: {cause}."
 
 
-def _blocked(evaluation: Evaluation) -> Iterator[Finding]:
+def _blocked(evaluation: "Evaluation") -> Iterator[Finding]:
     if blocked := evaluation.outcome.run.blocked:
         yield Finding(
             "running-executions-block",
@@ -125,10 +163,10 @@ def _blocked(evaluation: Evaluation) -> Iterator[Finding]:
         )
 
 
-def _cold_start(evaluation: Evaluation) -> Iterator[Finding]:
+def _cold_start(evaluation: "Evaluation") -> Iterator[Finding]:
     outcome, noun = evaluation.outcome, evaluation.prepared.noun
     run, limit = outcome.run, outcome.goals.max_wait
-    if run.config.policy.is_job:
+    if run.config.policy.is_job or evaluation.prepared.errors:
         return
     if limit is None:
         if run.config.takes_traffic and (wakes := run.cold_starts) and run.config.startup_seconds:
@@ -153,7 +191,7 @@ def _cold_start(evaluation: Evaluation) -> Iterator[Finding]:
 
 
 def _cold_spans(run: Run) -> Iterator[tuple[float, float]]:
-    """From the start, and from each stop, until the app has been up for five minutes."""
+    """Yield the times from the start, and from each stop, until five minutes after a wake."""
     since = 0.0
     until: float | None = WINDOW_SECONDS if run.steps[0].replicas else None
     for step in run.steps[1:]:
@@ -187,18 +225,20 @@ def _floor_that_avoids(outcome: Outcome, since: float, until: float) -> int | No
     return floors[bisect_left(floors, True, hi=len(floors) - 1, key=avoids)]
 
 
-def _restarts(evaluation: Evaluation) -> Iterator[Finding]:
+def _restarts(evaluation: "Evaluation") -> Iterator[Finding]:
     run = evaluation.outcome.run
     policy, trigger = run.config.policy, run.config.trigger
     if not trigger or run.config.takes_traffic:
         return
     cooldown = policy.cooldown_ms / 1000
-    # Stops although messages came during the cooldown.
+    # Work keeps coming if some came during the cooldown, and more soon after the stop. The batch
+    # that woke the app does not count: it came before the poll that last found the rule active.
     stops = [
         stop.ms / 1000
         for stop, following in pairwise(run.steps)
         if stop.cause is Cause.STOPPED and following.cause in WAKES
         if run.arrived_between(stop.ms / 1000 - cooldown, stop.ms / 1000)
+        if run.arrived_between(stop.ms / 1000, stop.ms / 1000 + WINDOW_SECONDS)
     ]
     if len(stops) < 2:
         return
@@ -217,9 +257,9 @@ def _restarts(evaluation: Evaluation) -> Iterator[Finding]:
     )
 
 
-def _sawtooth(evaluation: Evaluation) -> Iterator[Finding]:
+def _sawtooth(evaluation: "Evaluation") -> Iterator[Finding]:
     run, demand = evaluation.outcome.run, evaluation.prepared.demand
-    if not demand.rate or demand.recorded or run.config.policy.is_job:
+    if not demand.rate or demand.clients or demand.recorded or run.config.policy.is_job:
         return
     busy = demand.rate * demand.processing_seconds / run.config.concurrency
     dips = [
@@ -238,7 +278,7 @@ def _sawtooth(evaluation: Evaluation) -> Iterator[Finding]:
         )
 
 
-def _bad_days(evaluation: Evaluation) -> Iterator[Finding]:
+def _bad_days(evaluation: "Evaluation") -> Iterator[Finding]:
     outcome, goals = evaluation.outcome, evaluation.outcome.goals
     if goals.max_wait is None or len(outcome.days) < 2:
         return
@@ -252,4 +292,59 @@ def _bad_days(evaluation: Evaluation) -> Iterator[Finding]:
             "days-miss-wait",
             f"Taken alone, {len(bad):,} of {len(outcome.days):,} days miss the wait target "
             f"(day {prose.candidates([*map(str, bad)], 8)}).",
+        )
+
+
+def _rush(evaluation: "Evaluation") -> Iterator[Finding]:
+    outcome, goals = evaluation.outcome, evaluation.outcome.goals
+    if goals.max_wait is None or evaluation.shortfall or not outcome.late(outcome.judged):
+        return
+    if (since := outcome.worst_window) is None:
+        return
+    waits = outcome.judged_window(since)
+    wait = waits.at(goals.percentile)
+    if wait > _FAR_OVER * goals.max_wait and waits.count < outcome.judged.count:
+        late = _some(outcome.late(waits) or 0, evaluation.prepared.noun)
+        how = f"with waits of {prose.duration(wait)}" if wait < math.inf else "and some never done"
+        yield Finding(
+            "late-in-a-rush", f"In the worst five minutes, {_moment(since)}, {late} late, {how}."
+        )
+
+
+def _moment(second: float) -> str:
+    day, rest = divmod(second, DAY_SECONDS)
+    if not second:
+        return "at the start"
+    return f"{prose.duration(rest)} into {f'day {day + 1:.0f}' if day else 'the run'}"
+
+
+def _high_http_target(evaluation: "Evaluation") -> Iterator[Finding]:
+    run, rule = evaluation.outcome.run, evaluation.prepared.rule
+    config, trigger = run.config, run.config.trigger
+    if not (rule and trigger and config.takes_traffic) or evaluation.prepared.errors:
+        return
+    # The rule reads the rate too, so quick requests need no target as low as the concurrency.
+    served = config.concurrency * max(1, 1 / run.messages.mean_seconds)
+    has_room = run.peak_replicas < config.policy.maximum
+    if trigger.target > served and has_room and evaluation.outcome.everything.at(50):
+        yield Finding(
+            "target-above-concurrency",
+            f"{evaluation.prepared.noun.capitalize()} queue because {rule.label} has a target of "
+            f"{prose.number(trigger.target)}, and a replica works on only {config.concurrency:,} "
+            "at once.",
+            "Lower --target.",
+        )
+
+
+def _job_overhead(evaluation: "Evaluation") -> Iterator[Finding]:
+    run = evaluation.outcome.run
+    work, startup = run.messages.mean_seconds, run.config.startup_seconds
+    if run.config.policy.is_job and work * _SHORT_WORK < startup:
+        whole = prose.duration(round(startup + work + _JOB_CLEAN_UP_SECONDS))
+        yield Finding(
+            "job-overhead",
+            f"An execution takes about {whole} for {prose.duration(work)} of work: "
+            f"{prose.duration(startup)} to start, and by one report {_JOB_CLEAN_UP_SECONDS} s to "
+            "clean up, which these figures leave out.",
+            "An app suits work this short better than a job.",
         )

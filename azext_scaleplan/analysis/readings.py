@@ -37,7 +37,7 @@ def given_readings(
     definition: Definition, load: Load, seconds: float | None, named: str | None
 ) -> dict[str, Reading]:
     """Return the readings by rule key. `seconds` is how long a request takes."""
-    readings = {key: Reading(value) for key, value in load.observed.items()}
+    readings = {key: Reading(scaled(value, load)) for key, value in load.observed.items()}
     for flag in load_flags(load):
         rule = rule_for(definition, flag, named)
         readings[rule.key] = rule_reading(rule, load, seconds)
@@ -54,10 +54,17 @@ def given_readings(
         if rule.key in readings:
             raise second_reading(rule)
         try:
-            readings[rule.key] = Reading(None if text.lower() == "error" else rule.parse(text))
+            value = None if text.lower() == "error" else rule.parse(text)
         except UsageError as error:
             raise UsageError(f"--metric {name}: {error}") from None
+        is_cron = rule.scaler.kind == "schedule"
+        readings[rule.key] = Reading(value if is_cron else scaled(value, load))
     return readings
+
+
+def scaled(value: float | None, load: Load) -> float | None:
+    """Return a reading times --load-factor."""
+    return value if value is None or load.factor == 1 else tidy(value * load.factor)
 
 
 def second_reading(rule: Rule) -> UsageError:
@@ -68,10 +75,10 @@ def rule_reading(rule: Rule, load: Load, seconds: float | None) -> Reading:
     """Return what the load flags make the rule that they fit read."""
     assumptions = list(about_reading(rule))
     if rule.scaler.kind == "tcp":
-        return Reading(load.connections, assumptions=assumptions)
+        return Reading(scaled(load.connections, load), assumptions=assumptions)
     if rule.scaler.kind != "http":
-        return Reading(combined_depth(rule, load), assumptions=assumptions)
-    rate, in_flight = load.request_rate, load.concurrent_requests
+        return Reading(scaled(combined_depth(rule, load), load), assumptions=assumptions)
+    rate, in_flight = scaled(load.request_rate, load), scaled(load.concurrent_requests, load)
     if rate is None:
         if in_flight is None or seconds is None:
             return Reading(in_flight, qualifier=" in progress", assumptions=assumptions)

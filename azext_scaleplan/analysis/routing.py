@@ -74,6 +74,11 @@ def load_flags(load: Load) -> list[str]:
     return [flag for flag, route in _ROUTES.items() if getattr(load, route.field) not in (None, ())]
 
 
+def as_typed(load: Load, flag: str) -> str:
+    """Return the flag as the user gave it, since --history stands in for --load."""
+    return load.recorded_flag if flag == "--load" else flag
+
+
 def reads_no_work(definition: Definition) -> bool:
     """Tell whether it has cron rules alone, or no rules."""
     return all(rule.scaler.kind == "schedule" for rule in definition.rules)
@@ -91,11 +96,11 @@ def split_load(
         raise UsageError(
             "Give a load: --queue-depth, --arrival-rate, --request-rate, --burst or --load."
         )
-    rest = Load(metrics=load.metrics, observed=load.observed)
+    rest = Load(metrics=load.metrics, observed=load.observed, factor=load.factor)
     if reads_no_work(definition) and all("backlog" in _ROUTES[flag].kinds for flag in flags):
         if definition.rules or definition.resource.ingress == "none":
             return None, load, rest
-    rules = {flag: rule_for(definition, flag, named) for flag in flags}
+    rules = {flag: rule_for(definition, flag, named, as_typed(load, flag)) for flag in flags}
     rule = rules[flags[0]]
     if named and flags[0] not in STREAM_FLAGS and find_rule(definition, named) in rules.values():
         rule = find_rule(definition, named)
@@ -103,8 +108,8 @@ def split_load(
     for flag, other in rules.items():
         if other is not rule and flag in STREAM_FLAGS:
             raise UsageError(
-                f"The work of one rule is simulated at a time: {flags[0]} is for {rule.label}, and "
-                f"{flag} for {other.label}."
+                f"The work of one rule is simulated at a time: {as_typed(load, flags[0])} is for "
+                f"{rule.label}, and {flag} for {other.label}."
             )
         if other is not rule:
             field = _ROUTES[flag].field

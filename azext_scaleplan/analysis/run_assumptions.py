@@ -7,7 +7,7 @@ from ..definition.assumptions import Assumption
 from ..simulation.cost import HOURS_IN_A_MONTH
 from ..simulation.exact_queue import MOST_DELIVERIES
 from ..simulation.messages import MOST_EXACT
-from .assumptions import about_reading, about_unread
+from .assumptions import about_reading, about_request_window, about_unread
 from .evaluation import Evaluation
 
 
@@ -24,7 +24,9 @@ def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
             "within 5% and waits within 15% or 5 s.",
             important=True,
         )
-    if demand.rate or (demand.recorded and demand.recorded.counts is not None):
+    if (demand.rate and not demand.clients) or (
+        demand.recorded and demand.recorded.counts is not None
+    ):
         within = "" if demand.rate else " within each recorded interval"
         message = f"Arrivals are random{within}, from seed {prepared.seed}."
         yield Assumption("random-arrivals", message, "--seed")
@@ -36,21 +38,22 @@ def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
     yield from _about_rules(evaluation)
     if prepared.definition.is_job:
         yield from _about_job(evaluation)
-    elif run.interrupted and not config.takes_traffic:
+    elif run.interrupted and config.redelivers:
         yield Assumption(
             "killed-work",
             f"Work killed after the grace period of {prose.duration(config.grace_seconds)} is "
             f"back in the queue at once, for up to {MOST_DELIVERIES} deliveries.",
             "--grace-period",
         )
-    if config.is_metered:
+    if config.limits.are_set:
         share = prose.number(prepared.scenario.quotas.share_percent)
         yield Assumption(
             "rate-limiter",
-            f"The app has {share}% of the provider's quota, counted by the minute. A call over it "
-            "holds its slot until the next minute.",
+            f"The app has {share}% of the provider's quota. A call over it holds its slot until "
+            "the quota is renewed.",
             "--quota-share",
         )
+        yield from about_request_window(prepared.scenario.quotas)
     yield from _about_cost(evaluation)
 
 
@@ -109,11 +112,15 @@ def _about_cost(evaluation: Evaluation) -> Iterator[Assumption]:
     if evaluation.monthly_usage:
         backlog = ", without the backlog" if prepared.demand.backlog else ""
         yield Assumption("month", f"A month is {HOURS_IN_A_MONTH} hours of this load{backlog}.")
-    if not prepared.tariff.profile.node and run.idle.area(0, run.end_seconds):
+    is_assumed = (
+        prepared.scenario.worker.gets_idle_rate is None and not prepared.tariff.profile.node
+    )
+    if is_assumed and run.idle.area(0, run.end_seconds):
         yield Assumption(
             "idle-rate",
             "At the minimum, a replica with no work is quiet enough for the idle rate: under "
             "0.01 vCPU and 1,000 bytes a second.",
+            important=evaluation.monthly_cost_without_idle_rate is not None,
         )
     if prepared.bills_requests:
         message = "Every request comes from outside the environment, and is billed."

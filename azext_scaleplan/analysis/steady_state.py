@@ -5,9 +5,16 @@ from dataclasses import dataclass
 
 from ..autoscaler.app import TOLERANCE_PERCENT
 from ..autoscaler.job import leading_trigger
-from ..autoscaler.policy import Policy, Readings, Trigger, is_capped_by_room
-from ..autoscaler.replay import Start, held, replay
-from ..autoscaler.steps import Step
+from ..autoscaler.policy import (
+    CONNECTION_HELD_SECONDS,
+    Policy,
+    Readings,
+    Trigger,
+    held_connections,
+    is_capped_by_room,
+)
+from ..autoscaler.replay import Signal, Start, held, replay
+from ..autoscaler.steps import NEVER, Step
 from ..definition import prose
 from ..definition.model import Definition
 from ..definition.units import tidy
@@ -15,7 +22,7 @@ from .readings import Reading
 
 
 def total(trigger: Trigger, value: float | None, replicas: int) -> float | None:
-    """An average is taken at the starting count, and the total use stays as replicas change."""
+    """Return the reading of all replicas together. An average is that of the starting count."""
     if value is None or not trigger.rule.scaler.per_replica:
         return value
     return tidy(value * max(1, replicas))
@@ -26,6 +33,51 @@ def readings_of(policy: Policy, start: Start, given: Mapping[str, Reading]) -> R
         total(trigger, given.get(trigger.rule.key, Reading(0)).value, start.count(policy))
         for trigger in policy.triggers
     )
+
+
+def held_memory_peak(
+    policy: Policy, start: Start, signal: Signal, end_ms: int = NEVER
+) -> int | None:
+    """Return the peak if each replica holds its memory, or None if no memory rule reads any."""
+    rules = [index for index, it in enumerate(policy.triggers) if it.rule.type == "memory"]
+    first = max(1, start.count(policy))
+    if policy.is_job or not any(signal(0, first)[0][index] for index in rules):
+        return None
+
+    def per_replica(now: int, replicas: int) -> tuple[Readings, int]:
+        readings, until = signal(now, replicas)
+        totals = (
+            value * max(1, replicas) / first if value and index in rules else value
+            for index, value in enumerate(readings)
+        )
+        return tuple(totals), until
+
+    return max(step.replicas for step in replay(policy, start, per_replica, end_ms))
+
+
+def memory_range(held_peak: int | None, peak: int) -> list[str]:
+    """Return a sentence if memory that each replica holds takes the count higher."""
+    if held_peak is None or held_peak <= peak:
+        return []
+    return [
+        f"If each replica holds that much memory whatever its load, it climbs to {held_peak:,}."
+    ]
+
+
+def held_connections_peak(steady: "SteadyState", start: Start, request_rate: float) -> int:
+    """Return the peak if HTTP rules count the connections that this rate holds open."""
+    policy, recent = steady.policy, request_rate * CONNECTION_HELD_SECONDS
+
+    def with_connections(_now: int, replicas: int) -> tuple[Readings, int]:
+        readings = (
+            max(value, held_connections(recent, replicas))
+            if value and trigger.rule.scaler.kind == "http"
+            else value
+            for trigger, value in zip(policy.triggers, steady.readings, strict=True)
+        )
+        return tuple(readings), NEVER
+
+    return max(step.replicas for step in replay(policy, start, with_connections))
 
 
 @dataclass(frozen=True)
@@ -49,7 +101,7 @@ class SteadyState:
 
     @property
     def leader(self) -> tuple[Trigger, float] | None:
-        """The rule that decides, and its reading."""
+        """Return the rule that decides, and its reading."""
         pairs = [
             (trigger, reading)
             for trigger, reading in zip(self.policy.triggers, self.readings, strict=True)
@@ -94,9 +146,9 @@ class SteadyState:
         return 0 if peak is steps[0] else tidy(peak.ms / 1000 + startup_seconds)
 
     def sentence(self) -> str:
-        """The count and why, such as "With 600 messages, worker runs 30 replicas: ..."."""
+        """Return the count and why, such as "With 600 messages, worker runs 30 replicas: ..."."""
         definition = self.definition
-        at_least = "at least " * (len(self.given) < len(definition.rules))
+        at_least = "at least " if len(self.given) < len(definition.rules) else ""
         name = definition.resource.mention
         runs = f"{name} runs {at_least}{prose.counted(self.replicas, definition.unit)}"
         if definition.is_job and definition.parallelism > 1:
@@ -149,5 +201,5 @@ class SteadyState:
             return asks
         if rule.scaler.per_replica:
             return f"that brings the average to {rule.amount(trigger.target)} or under"
-        estimate = " (an estimate)" * rule.scaler.takes_traffic
+        estimate = " (an estimate)" if rule.scaler.takes_traffic else ""
         return f"one for every {prose.number(trigger.target)}, rounded up{estimate}"

@@ -14,7 +14,7 @@ _ENOUGH = ((2000, 30 * DAY_SECONDS), (150_000, DAY_SECONDS / 2), (float("inf"), 
 
 
 def typical_of(prepared: PreparedScenario) -> PreparedScenario | None:
-    """The experiment itself where that will do, and None if nothing recurs."""
+    """Return the scenario itself where that will do, and None if nothing recurs."""
     demand, scenario = replace(prepared.demand, backlog=0), prepared.scenario
     if not demand.recurs or (demand.recorded and demand.span_seconds < _SHORTEST_RECORDING_SECONDS):
         return None
@@ -42,10 +42,10 @@ def _lengthened(prepared: PreparedScenario) -> PreparedScenario:
     bursts = []
     if load.bursts:
         # From just before the burst after the longest pause, so that each is over within the run.
-        times = sorted({pile.second % DAY_SECONDS for pile in demand.bursts})
+        times = sorted({burst.second % DAY_SECONDS for burst in demand.bursts})
         pauses = zip(times, [times[-1] - DAY_SECONDS, *times], strict=False)
         first = max(pauses, key=lambda pause: pause[0] - pause[1])[0]
         zone = zone_of(prepared.definition, load)
         begin = (since or A_MONDAY.replace(tzinfo=zone)) + timedelta(seconds=first - 60)
-        bursts, since = bursts_of(load.bursts, begin, zone, span), since and begin
+        bursts, since = bursts_of(load, begin, zone, span), since and begin
     return replace(prepared, demand=replace(demand, span_seconds=span, bursts=bursts), since=since)

@@ -20,7 +20,7 @@ _SHORTEST_SECONDS = 0.001
 def span_of(load: Load) -> float:
     if load.recorded:
         if load.duration is not None:
-            raise UsageError("The file of --load says how long it lasts. Leave out --duration.")
+            raise UsageError(f"{load.recorded_flag} says how long it lasts. Leave out --duration.")
         return load.recorded.span_seconds
     if load.duration is not None:
         return load.duration
@@ -37,6 +37,12 @@ def knows_processing_time(load: Load, worker: Worker) -> bool:
     return bool(worker.processing_seconds or speeds or recorded)
 
 
+def message_tokens(load: Load, quotas: Quotas) -> Sequence[float]:
+    """Return the tokens of a message for each recorded row, or one figure for all, or nothing."""
+    stated = [] if quotas.tokens_per_message is None else [quotas.tokens_per_message]
+    return _row_tokens(load.recorded, quotas) or stated
+
+
 def demand_of(load: Load, worker: Worker, quotas: Quotas) -> Demand:
     """Return the demand without its bursts, which need the calendar."""
     recorded = load.recorded
@@ -50,21 +56,19 @@ def demand_of(load: Load, worker: Worker, quotas: Quotas) -> Demand:
         seconds = worker.require_processing_seconds("Simulating the work")
     row_tokens = _row_tokens(recorded, quotas)
     tokens = _mean(recorded, row_tokens) if recorded and row_tokens else quotas.tokens_per_message
-    if quotas.tokens_per_minute is not None and tokens is None:
-        raise UsageError(
-            "--tokens-per-minute needs --tokens-per-message, or token columns in --load. A message "
-            "is charged its prompt plus max_tokens."
-        )
+    alone = not (load.bursts or load.queue_depths or recorded)
     return Demand(
         span_seconds=span_of(load),
         processing_seconds=seconds,
         spread=spread if worker.spread is None else worker.spread,
-        rate=_rate(load, seconds),
-        backlog=sum(load.queue_depths),
+        rate=_rate(load, seconds) * load.factor,
+        backlog=round(sum(load.queue_depths) * load.factor),
         recorded=recorded,
         row_seconds=row_seconds,
         row_tokens=row_tokens,
         tokens=tokens or 0,
+        clients=(load.concurrent_requests or 0) * load.factor if alone else 0,
+        recorded_factor=load.factor,
     )
 
 
@@ -96,7 +100,10 @@ def about_demand(
             "The load lasts a day." if load.bursts else "The stream lasts an hour, and then stops."
         )
         yield Assumption("duration", message, "--duration")
-    if open_at_once := load.concurrent_requests or load.connections:
+    if demand.clients:
+        message = "Each client sends its next request as soon as the last is answered."
+        yield Assumption("looping-clients", message, "--request-rate")
+    elif open_at_once := load.concurrent_requests or load.connections:
         yield Assumption(
             "open-stream",
             f"{prose.number(open_at_once)} at once, at {prose.duration(demand.processing_seconds)} "
@@ -134,7 +141,7 @@ def _rate(load: Load, seconds: float) -> float:
     open_at_once = load.concurrent_requests or load.connections
     if open_at_once and rate is not None:
         flag = "--concurrent-requests" if load.concurrent_requests else "--connections"
-        raise UsageError(f"The rate and --processing-time settle {flag}. Leave it out.")
+        raise UsageError(f"{flag} follows from the rate and --processing-time. Leave it out.")
     return open_at_once / seconds if open_at_once else rate or 0
 
 

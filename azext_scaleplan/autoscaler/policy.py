@@ -11,19 +11,33 @@ from ..definition.model import Definition, Rule
 # One for each rule, in order. None is a failed read.
 Readings = tuple[float | None, ...]
 
+# These two are fitted to replica counts that users saw on Azure (docs/model.md). The ingress has
+# this many connections to each replica, and a request holds one open for this long.
+CONNECTIONS_PER_REPLICA = 12
+CONNECTION_HELD_SECONDS = 300
+
 
 def milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
 
 
 def thousandths(value: float) -> int:
-    """KEDA hands numbers to Kubernetes as int64(value * 1000) (pkg/scalers/scaler.go)."""
+    """Return the value as KEDA hands it to Kubernetes (pkg/scalers/scaler.go)."""
     return int(value * 1000)
 
 
 def traffic_reading(rate: float, in_progress: float) -> float:
-    """Of HTTP or TCP. Microsoft documents the rate; users report that both count."""
+    """Return the least that an HTTP or TCP rule reads.
+
+    Microsoft documents the rate, and users report that requests in progress count too.
+    """
     return in_progress if in_progress > rate else rate
+
+
+def held_connections(recent_requests: float, replicas: int) -> float:
+    """Return the connections that the ingress holds open, if each request picks one at random."""
+    most = CONNECTIONS_PER_REPLICA * max(1, replicas)
+    return -most * math.expm1(-recent_requests / most)
 
 
 @dataclass(frozen=True)
@@ -41,11 +55,11 @@ class Trigger:
         return wakes == "always" or (wakes != "never" and reading > self.activation)
 
     def plain_count(self, reading: float) -> int:
-        """ceil(reading / target), before any cap or tolerance."""
+        """Return ceil(reading / target), before any cap or tolerance."""
         return -(-thousandths(reading) // thousandths(self.target))
 
     def reported(self, reading: float) -> float:
-        """What the scaler passes on, after its own caps."""
+        """Return what the scaler passes on, after its own caps."""
         if self.reading_limit is not None:
             reading = min(reading, self.reading_limit)
         if self.partitions is None:
@@ -72,12 +86,12 @@ class Policy:
 
     @property
     def floor(self) -> int:
-        """The least that a running app has."""
+        """Return the least that a running app has."""
         return max(1, self.minimum)
 
     @property
     def idle_count(self) -> int:
-        """The count with nothing to do."""
+        """Return the count with nothing to do."""
         return self.floor if self.never_idle else min(self.minimum, self.maximum)
 
 
@@ -95,7 +109,7 @@ def policy_of(
     partitions: int | None = None,
     room: int | None = None,
 ) -> Policy:
-    """Refuses unless everything that the outcome depends on is known.
+    """Return the policy, or refuse if something that the outcome depends on is not known.
 
     Only the rules in `read` may read more than zero. `room` is how many replicas the cores allow.
     """
@@ -121,13 +135,13 @@ def policy_of(
     polling = definition.require("pollingInterval") if polled else APP_DEFAULTS["pollingInterval"]
     cooldown = 0 if minimum or definition.is_job else definition.require("cooldownPeriod")
     return Policy(
-        minimum,
-        maximum,
-        milliseconds(polling),
-        milliseconds(cooldown),
-        triggers,
-        definition.is_job,
-        definition.never_idle,
+        minimum=minimum,
+        maximum=maximum,
+        polling_ms=milliseconds(polling),
+        cooldown_ms=milliseconds(cooldown),
+        triggers=triggers,
+        is_job=definition.is_job,
+        never_idle=definition.never_idle,
     )
 
 

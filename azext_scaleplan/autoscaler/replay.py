@@ -1,7 +1,7 @@
 """Plays readings to the autoscaler on its two clocks."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .app import SYNC_SECONDS, AppScaler, Ramp
@@ -30,7 +30,7 @@ class Start:
         return policy.idle_count if self.replicas is None else self.replicas
 
     def offsets(self, policy: Policy, readings: Readings) -> tuple[int, int]:
-        """Milliseconds until the first poll and the first autoscaler pass."""
+        """Return the milliseconds until the first poll and the first autoscaler pass."""
         poll = policy.polling_ms if self.poll_offset_ms is None else self.poll_offset_ms
         if self.sync_offset_ms is not None:
             return poll, self.sync_offset_ms
@@ -47,7 +47,7 @@ def held(readings: Readings) -> Signal:
 
 
 def stepped(times_ms: Sequence[int], rows: Sequence[Readings]) -> Signal:
-    """Each row holds from its time until the next."""
+    """Return a signal in which each row holds from its time until the next."""
 
     def signal(now: int, _replicas: int) -> tuple[Readings, int]:
         following = bisect_right(times_ms, now)
@@ -59,17 +59,34 @@ def stepped(times_ms: Sequence[int], rows: Sequence[Readings]) -> Signal:
 def replay(
     policy: Policy, start: Start, signal: Signal, end_ms: int = NEVER, lifetime_ms: int = NEVER
 ) -> list[Step]:
-    """The start and every change, until the end or until nothing more can change.
+    """Return the start and every change, until the end or until nothing more can change.
 
     `lifetime_ms` is how long an execution of a job lasts.
     """
+    steps: list[Step] = []
+    for _ in replaying(policy, start, signal, steps, end_ms=end_ms, lifetime_ms=lifetime_ms):
+        pass
+    return steps
+
+
+def replaying(
+    policy: Policy,
+    start: Start,
+    signal: Signal,
+    steps: list[Step],
+    *,
+    end_ms: int,
+    lifetime_ms: int = NEVER,
+    paced: bool = False,
+) -> Iterator[int]:
+    """Add each change to `steps`. If `paced`, yield each time before the signal is read at it."""
     count = start.count(policy)
     scaler = (
         JobScaler(policy, count, lifetime_ms)
         if policy.is_job
         else AppScaler(policy, count, start.ramp, start.last_active_ms)
     )
-    steps = [Step(0, count, Cause.START)]
+    steps.append(Step(0, count, Cause.START))
     readings, holds_until = signal(0, count)
     next_poll, next_sync = start.offsets(policy, readings)
     now = changed_ms = 0
@@ -96,7 +113,7 @@ def replay(
             # Only their last turns before then matter: they refresh the timers.
             horizon = min(holds_until, scaler.next_deadline())
             if horizon > end_ms or horizon == NEVER:
-                return steps
+                return
             if horizon > next_poll:
                 next_poll += (horizon - 1 - next_poll) // polling_ms * polling_ms
             if horizon > next_sync:
@@ -109,7 +126,9 @@ def replay(
                 following = scaler.next_deadline()
         now, previous = following, readings
         if now > end_ms:
-            return steps
+            return
+        if paced:
+            yield now
         readings, holds_until = signal(now, scaler.replicas)
         if readings != previous:
             changed_ms = now - 1  # A poll or pass at this instant sees the new readings.

@@ -73,6 +73,8 @@ def load_of(options: Options) -> Load:
         bursts=options.burst,
         duration=options.duration,
         zone=options.time_zone,
+        factor=options.load_factor,
+        recorded_flag="--load" if options.load else "--history",
     )
 
 
@@ -98,6 +100,8 @@ def goals_of(options: Options) -> Goals:
         percentile=options.percentile,
         drain_within=options.drain_within,
         max_monthly_cost=options.max_monthly_cost,
+        max_lost_percent=options.max_lost,
+        max_throttled_percent=options.max_throttled,
     )
 
 
@@ -107,6 +111,7 @@ def quotas_of(options: Options) -> Quotas:
         tokens_per_message=options.tokens_per_message,
         max_tokens=options.max_tokens,
         requests_per_minute=options.requests_per_minute,
+        request_window_seconds=options.request_window,
         calls_per_message=options.calls_per_message,
         deployment=options.openai_deployment,
         share_percent=options.quota_share,

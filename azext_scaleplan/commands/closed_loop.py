@@ -4,15 +4,17 @@ import math
 
 from ..analysis.assumptions import about_scaling
 from ..analysis.ceilings import above_quota, ceilings_of
-from ..analysis.evaluation import Evaluation, share_waiting
+from ..analysis.evaluation import NOTABLY_MORE, Evaluation
 from ..analysis.prepared import PreparedScenario
 from ..analysis.problems import problems_of
 from ..analysis.readings import Reading, rule_reading
 from ..analysis.routing import load_flags
 from ..analysis.run_assumptions import about_run
 from ..analysis.scenario import Scenario
-from ..analysis.steady_state import SteadyState
+from ..analysis.steady_state import SteadyState, held_memory_peak, memory_range
+from ..analysis.targets import TargetName, share_waiting
 from ..analysis.workload import with_means
+from ..autoscaler.replay import held
 from ..definition import prose
 from ..definition.environment import Environment
 from ..definition.findings import Finding
@@ -33,16 +35,22 @@ def closed_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
     steady = SteadyState.of(
         definition, run.config.policy, scenario.start, _first_readings(evaluation)
     )
+    high = evaluation.with_held_connections()
+    memory_peak = held_memory_peak(steady.policy, scenario.start, held(run.config.held))
     return LoadAnswer(
-        sentences=_sentences(evaluation, problems),
+        sentences=[
+            *_verdict(evaluation, problems),
+            *_connection_range(evaluation, high),
+            *memory_range(memory_peak, run.peak_replicas),
+        ],
         assumptions=[
             *about_run(evaluation),
             *about_scaling(steady, prepared.read, scenario),
             *about_timeline(run.steps),
         ],
-        replicas=replica_figures(steady, run.steps, scenario.worker.startup),
+        replicas=replica_figures(steady, run.steps, scenario.worker.startup, memory_peak),
         findings=_quota_findings(prepared),
-        work=work_figures(evaluation, facts),
+        work=work_figures(evaluation, facts, high),
         facts=facts,
     )
 
@@ -52,69 +60,103 @@ def _quota_findings(prepared: PreparedScenario) -> list[Finding]:
     if not scenario.quota_flags:
         return []
     worker, quotas = with_means(prepared.demand, scenario.worker, scenario.quotas)
-    return above_quota(definition, ceilings_of(definition, worker, quotas, Environment()))
+    ceilings = ceilings_of(definition, worker, quotas, Environment(), simulated=True)
+    return above_quota(definition, ceilings)
 
 
-def _sentences(evaluation: Evaluation, problems: list[Finding]) -> list[str]:
-    # The worst problem explains any null figure. Neither lost work nor a cold start may hide.
-    grave = {"requests-time-out", "messages-stranded", "cold-start"}
+def _verdict(evaluation: Evaluation, problems: list[Finding]) -> list[str]:
+    """Return the miss or the main figures, and the gravest problem."""
+    grave = {
+        "call-over-limit",
+        "arrivals-outrun-capacity",
+        "requests-time-out",
+        "messages-stranded",
+    }
     if evaluation.outcome.run.dead_lettered:
         grave.add("work-interrupted")
-    told = problems[:1] + [problem for problem in problems[1:] if problem.code in grave]
-    sentences = [miss.message for miss in evaluation.misses[:1]]
-    if evaluation.passed is not None:
-        sentences.insert(0, "Passed." if evaluation.passed else "Missed.")
-    return [*sentences, _overview(evaluation), *(problem.text for problem in told)]
+    if evaluation.passed is not False:
+        grave |= {"late-in-a-rush", "target-above-concurrency"}
+    told = [problem.message for problem in problems if problem.code in grave]
+    if evaluation.passed is None:
+        return [_overview(evaluation), *told[:1]]
+    if evaluation.passed:
+        rush = [problem.message for problem in problems if problem.code == "late-in-a-rush"]
+        return ["Passed.", _overview(evaluation), *told[:1], *rush]
+    miss = evaluation.misses[0]
+    if miss.name == "rulesRun":
+        return [miss.message, "So it misses its targets."]
+    if not evaluation.outcome.run.messages.total:
+        return ["Missed.", evaluation.misses[-1].message]
+    return ["Missed.", miss.message, *(told[:1] or [_overview(evaluation, miss.name)])]
 
 
-def _overview(evaluation: Evaluation) -> str:
-    """Return a sentence such as "worker peaks at 30 replicas; ..."."""
+def _overview(evaluation: Evaluation, said: TargetName | None = None) -> str:
+    """Return a sentence of the main figures, but for that of the target `said` already."""
     prepared, outcome = evaluation.prepared, evaluation.outcome
     definition, run = prepared.definition, outcome.run
     reaches = "reaches at least" if len(prepared.read) < len(definition.rules) else "peaks at"
-    peak = prose.counted(max(step.replicas for step in run.steps), definition.unit)
-    text = f"{definition.resource.label} {reaches} {peak}"
-    # A summary opens with the first miss, which has its figure in it.
-    said = next((miss.name for miss in evaluation.misses), None)
-    if run.messages.piles and said != "drainWithin":
-        drain, pile = evaluation.drain_seconds, prepared.burst_noun
-        clears = f"clears the {pile} in {prose.duration(drain)}" if drain < math.inf else ""
-        text += f" and {clears or f'never clears the {pile}'}"
+    text = (
+        f"{definition.resource.label} {reaches} {prose.counted(run.peak_replicas, definition.unit)}"
+    )
+    if run.messages.bursts and said != "drainWithin":
+        drain, burst = evaluation.drain_seconds, prepared.burst_noun
+        if drain < math.inf:
+            text += f" and clears the {burst} in {prose.duration(drain)}"
+        else:
+            text += f" and never clears the {burst}"
     goals, clauses = outcome.goals, []
     waits = outcome.everything if goals.max_wait is None else outcome.judged
     wait = waits.at(goals.percentile)
-    if (
-        waits.count
-        and wait < math.inf
-        and all(miss.name != "maxWait" for miss in evaluation.misses)
-    ):
-        noun = (
-            f"the other {prepared.noun}"
-            if waits.count < outcome.everything.count
-            else prepared.noun
-        )
+    if waits.count and wait < math.inf and said != "maxWait":
+        are_all = waits.count == outcome.everything.count
+        noun = prepared.noun if are_all else f"the other {prepared.noun}"
         clauses.append(share_waiting(goals.percentile, noun, wait))
-    currency = prepared.tariff.prices.currency
-    if (monthly := evaluation.monthly_cost) is not None:
-        if said != "maxMonthlyCost":
-            clauses.append(f"it costs about {prose.money(monthly, currency)} a month")
-    elif (cost := prepared.tariff.total(prepared.usage(run))) is not None:
-        clauses.append(f"the run costs {prose.money(cost, currency)}")
+    if (cost := _cost(evaluation)) and said != "maxMonthlyCost":
+        clauses.append(
+            f"it costs about {cost}" if evaluation.monthly_usage else f"the run costs {cost}"
+        )
     return f"{text}; {', and '.join(clauses)}." if clauses else f"{text}."
 
 
+def _cost(evaluation: Evaluation) -> str | None:
+    """Return the cost of a month, or else of the run, in words."""
+    prepared, month = evaluation.prepared, evaluation.monthly_usage
+    cost = prepared.tariff.total(month or prepared.usage(evaluation.outcome.run))
+    if cost is None:
+        return None
+    money = prose.money(cost, prepared.tariff.prices.currency)
+    return f"{money} a month" if month else money
+
+
+def _connection_range(low: Evaluation, high: Evaluation | None) -> list[str]:
+    """Return a sentence if the high case differs, and the app's history does not rule it out."""
+    if high is None or low.prepared.scenario.worker.holds_connections is not None:
+        return []
+    low_run, high_run = low.outcome.run, high.outcome.run
+    low_seconds, high_seconds = (it.billed.area(0, it.end_seconds) for it in (low_run, high_run))
+    if (
+        high_run.peak_replicas <= low_run.peak_replicas
+        and high_seconds <= low_seconds * NOTABLY_MORE
+    ):
+        return []
+    text = (
+        f"If Azure counts idle connections, as users report, it peaks at {high_run.peak_replicas:,}"
+    )
+    return [f"{text} and costs {cost}." if (cost := _cost(high)) else f"{text}."]
+
+
 def _first_readings(evaluation: Evaluation) -> dict[str, Reading]:
-    """A load that has no reading of its own at the start stands in with its largest."""
+    """Return the readings at the start. A load that has none stands in with its largest."""
     prepared, run = evaluation.prepared, evaluation.outcome.run
     rules, rule, load = prepared.definition.rules, prepared.rule, prepared.scenario.load
     given = dict(prepared.held)
     for index, schedule in run.config.schedules.items():
         given[rules[index].key] = Reading(schedule.at(0)[0])
-    if rule is None:
-        return given
+    if rule is None or rule.key in prepared.failing:
+        return {**given, **prepared.failing}
     stated = {"http": {"--request-rate", "--concurrent-requests"}, "tcp": {"--connections"}}
     if stated.get(rule.scaler.kind, {"--queue-depth"}) & set(load_flags(load)):
         given[rule.key] = rule_reading(rule, load, prepared.demand.processing_seconds)
     else:
         given[rule.key] = Reading(tidy(round(run.largest_reading, 3)))
-    return given
+    return {**given, **prepared.failing}

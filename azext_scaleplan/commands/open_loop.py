@@ -1,16 +1,24 @@
 """`what-if` for readings that are given, so that the replicas do not change them."""
 
 import math
+from dataclasses import replace
 
 from ..analysis.assumptions import about_scaling, about_unread
+from ..analysis.blockers import failed_reads, stopping_errors
 from ..analysis.ceilings import room_for
 from ..analysis.lifetimes import replica_timeout
-from ..analysis.readings import Reading, about_readings, given_readings, with_cron
+from ..analysis.readings import Reading, about_readings, given_readings, scaled, with_cron
 from ..analysis.routing import load_flags, usable_flags
 from ..analysis.scenario import Scenario
-from ..analysis.steady_state import SteadyState, total
+from ..analysis.steady_state import (
+    SteadyState,
+    held_connections_peak,
+    held_memory_peak,
+    memory_range,
+    total,
+)
 from ..autoscaler.policy import Policy, milliseconds, policy_of
-from ..autoscaler.replay import Start, replay, stepped
+from ..autoscaler.replay import Signal, Start, held, replay, stepped
 from ..autoscaler.steps import NEVER, Step
 from ..definition import prose
 from ..definition.assumptions import Assumption
@@ -23,6 +31,7 @@ from .load_answer import LoadAnswer
 
 def open_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
     worker, start, quotas = scenario.worker, scenario.start, scenario.quotas
+    failing = failed_reads(definition, stopping_errors(definition, scenario))
     if scenario.readings is None:
         series, given = None, _one_reading(definition, scenario)
         flags = "--readings" if worker.processing_seconds else "--processing-time, --readings"
@@ -30,7 +39,11 @@ def open_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
         assumptions = [*about_readings(given), constant]
     else:
         _refuse_other_loads(scenario)
-        series = with_cron(definition, scenario.readings, scenario.load.at)
+        series = with_cron(
+            definition, _scaled(definition, scenario, scenario.readings), scenario.load.at
+        )
+        failed = {key: [None] * len(series.seconds) for key in failing}
+        series = replace(series, values={**series.values, **failed})
         given = {key: Reading(values[0]) for key, values in series.values.items()}
         assumptions = list(series.assumptions)
         if series.ignored_columns:
@@ -38,18 +51,25 @@ def open_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
             assumptions.insert(0, Assumption("unused-columns", message, "--readings", True))
     read = [rule for rule in definition.rules if rule.key in given]
     policy = policy_of(definition, read, quotas.partitions, room_for(definition, quotas))
-    steady = SteadyState.of(definition, policy, start, given)
+    steady = SteadyState.of(definition, policy, start, {**given, **failing})
     if series is None:
-        steps = steady.steps
+        steps, signal, end_ms = steady.steps, held(steady.readings), NEVER
         ready = steady.seconds_to_capacity(steps, worker.startup)
         sentences = [steady.sentence(), _pace(steps, ready, start)]
     else:
-        steps = _recorded_run(definition, policy, scenario, series)
+        signal, end_ms = _signal(policy, start, series), milliseconds(series.seconds[-1])
+        steps = replay(policy, start, signal, end_ms, _lifetime_ms(definition, scenario))
         sentences = [_run_summary(definition, steps, series)]
+    memory_peak = held_memory_peak(policy, start, signal, end_ms)
+    sentences += memory_range(memory_peak, _peak(steps).replicas)
+    if series is None and not failing:
+        sentences += _connection_range(steady, scenario)
     assumptions += about_unread(definition, read)
     assumptions += about_scaling(steady, read, scenario)
     assumptions += about_timeline(steps)
-    return LoadAnswer(sentences, assumptions, replica_figures(steady, steps, worker.startup))
+    return LoadAnswer(
+        sentences, assumptions, replica_figures(steady, steps, worker.startup, memory_peak)
+    )
 
 
 def _one_reading(definition: Definition, scenario: Scenario) -> dict[str, Reading]:
@@ -73,10 +93,20 @@ def _refuse_other_loads(scenario: Scenario) -> None:
         )
 
 
-def _recorded_run(
-    definition: Definition, policy: Policy, scenario: Scenario, series: RecordedReadings
-) -> list[Step]:
-    start, worker = scenario.start, scenario.worker
+def _scaled(
+    definition: Definition, scenario: Scenario, series: RecordedReadings
+) -> RecordedReadings:
+    if scenario.load.factor == 1:
+        return series
+    cron = [rule.key for rule in definition.rules if rule.scaler.kind == "schedule"]
+    values = {
+        key: column if key in cron else [scaled(value, scenario.load) for value in column]
+        for key, column in series.values.items()
+    }
+    return replace(series, values=values)
+
+
+def _signal(policy: Policy, start: Start, series: RecordedReadings) -> Signal:
     count = start.count(policy)
     columns = [
         [total(trigger, value, count) for value in series.values[trigger.rule.key]]
@@ -84,14 +114,28 @@ def _recorded_run(
         else [0.0] * len(series.seconds)
         for trigger in policy.triggers
     ]
-    lifetime_ms = NEVER
-    if policy.is_job:
-        seconds = worker.require_processing_seconds("--readings for a job")
-        timeout = replica_timeout(definition, worker) or math.inf
-        lifetime_ms = max(1, milliseconds(min(worker.startup + seconds, timeout)))
     times = [milliseconds(second) for second in series.seconds]
-    signal = stepped(times, list(zip(*columns, strict=True)))
-    return replay(policy, start, signal, times[-1], lifetime_ms)
+    return stepped(times, list(zip(*columns, strict=True)))
+
+
+def _lifetime_ms(definition: Definition, scenario: Scenario) -> int:
+    """Return how long an execution of a job lasts."""
+    if not definition.is_job:
+        return NEVER
+    seconds = scenario.worker.require_processing_seconds("--readings for a job")
+    timeout = replica_timeout(definition, scenario.worker) or math.inf
+    return max(1, milliseconds(min(scenario.worker.startup + seconds, timeout)))
+
+
+def _connection_range(steady: SteadyState, scenario: Scenario) -> list[str]:
+    """Return a sentence if a request rate holds enough connections open to add replicas."""
+    rate = scaled(scenario.load.request_rate, scenario.load)
+    if not rate or scenario.worker.holds_connections is False:
+        return []
+    peak = held_connections_peak(steady, scenario.start, rate)
+    if peak <= _peak(steady.steps).replicas:
+        return []
+    return [f"If Azure counts idle connections, as users report, it runs up to {peak:,}."]
 
 
 def _peak(steps: list[Step]) -> Step:

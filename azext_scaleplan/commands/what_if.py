@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..analysis.routing import check_partitions, load_flags
-from ..analysis.scenario import Scenario
-from ..analysis.workload import knows_processing_time
+from ..analysis.routing import check_partitions
+from ..analysis.scenario import Scenario, gated_together
 from ..checks import findings_of
 from ..definition.assumptions import Assumption
 from ..definition.findings import Finding
@@ -71,12 +70,15 @@ def try_loads(
     results: list[LoadResult] = []
     findings: list[Finding] = []
     assumptions: list[Assumption] = []
-    for scenario in scenarios:
+    # An error that stops the rules explains all else, so it leads the summary.
+    seen = [finding for scenario in scenarios for finding in scenario.provenance.findings]
+    errors = [finding for finding in [*own_findings, *seen] if finding.stops] or own_findings
+    for scenario in gated_together(scenarios):
         answer = _answer(definition, scenario)
         record = track_record(measured or definition, scenario, changed=measured is not None)
         provenance = record.provenance + scenario.provenance
         figures: LoadResult = {
-            "summary": summary_of(own_findings, [*answer.sentences, *provenance.caveats]),
+            "summary": summary_of(errors, [*answer.sentences, *provenance.caveats]),
             "passed": answer.passed,
             "accuracy": record.accuracy,
             **answer.replicas,
@@ -85,7 +87,7 @@ def try_loads(
         results.append(with_work(figures, answer.work))
         findings += [*answer.findings, *own_findings, *provenance.findings]
         assumptions += [*provenance.assumptions, *answer.assumptions]
-    return Trial(answers, _loads_result(scenarios, answers, results), findings, assumptions)
+    return Trial(answers, _loads_result(scenarios, answers, results, errors), findings, assumptions)
 
 
 def _passed(answers: Sequence[LoadAnswer]) -> bool | None:
@@ -94,7 +96,10 @@ def _passed(answers: Sequence[LoadAnswer]) -> bool | None:
 
 
 def _loads_result(
-    scenarios: Sequence[Scenario], answers: Sequence[LoadAnswer], results: Sequence[LoadResult]
+    scenarios: Sequence[Scenario],
+    answers: Sequence[LoadAnswer],
+    results: Sequence[LoadResult],
+    errors: Sequence[Finding],
 ) -> LoadsResult:
     if scenarios[0].name is None:
         return {**results[0], "loads": None}
@@ -107,6 +112,8 @@ def _loads_result(
         summary = f"{len(missed)} of {len(names)} loads {verb}. {summary}"
     elif _passed(answers):
         summary = f"Every load passes. {summary}"
+    if any(error.stops for error in errors):
+        summary = results[lead]["summary"]
     return {
         **results[lead],
         "summary": summary,
@@ -117,20 +124,8 @@ def _loads_result(
 
 def _answer(definition: Definition, scenario: Scenario) -> LoadAnswer:
     check_partitions(definition, scenario.quotas.partitions)
-    if not _simulates(scenario):
+    if not scenario.simulates_work:
         return open_loop(definition, scenario)
     from .closed_loop import closed_loop
 
     return closed_loop(definition, scenario)
-
-
-def _simulates(scenario: Scenario) -> bool:
-    """Tell whether the work is simulated, or else the reading held constant."""
-    load, flags = scenario.load, load_flags(scenario.load)
-    if scenario.readings is not None:
-        return False
-    if scenario.needs_simulation:
-        return True
-    # One processing time cannot be that of two kinds of work, unless --concurrency says which.
-    single = len(flags) == 1 or (bool(flags) and scenario.worker.concurrency is not None)
-    return single and knows_processing_time(load, scenario.worker)

@@ -22,6 +22,8 @@ class Bill(TypedDict):
 
 class MonthlyBill(Bill):
     freeGrant: float | None
+    # The total with every replica at the active rate, where that is over 10% more.
+    withoutIdleRate: float | None
 
 
 def bill_of(tariff: Tariff, usage: Usage) -> Bill:
@@ -41,7 +43,13 @@ def bill_of(tariff: Tariff, usage: Usage) -> Bill:
     }
 
 
-def monthly_bill_of(tariff: Tariff, usage: Usage) -> MonthlyBill:
+def monthly_bill_of(
+    tariff: Tariff, usage: Usage, without_idle_rate: float | None = None
+) -> MonthlyBill:
     items = tariff.items(usage)
     grant = None if total_of(items) is None else tidy(free_grant(items))
-    return {**bill_of(tariff, usage), "freeGrant": grant}
+    return {
+        **bill_of(tariff, usage),
+        "freeGrant": grant,
+        "withoutIdleRate": optional(without_idle_rate),
+    }

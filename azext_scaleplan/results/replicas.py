@@ -34,6 +34,10 @@ class TimelineStep(TypedDict):
     reason: str
 
 
+class HeldMemory(TypedDict):
+    peakReplicas: int
+
+
 class ReplicaFigures(TypedDict):
     desiredReplicas: int
     limitedBy: str
@@ -41,10 +45,12 @@ class ReplicaFigures(TypedDict):
     timeline: list[TimelineStep]
     peakReplicas: int
     timeToCapacitySeconds: float | None
+    # With a memory reading: the count if each replica holds that much, whatever its load.
+    heldMemory: HeldMemory | None
 
 
 def replica_figures(
-    steady: SteadyState, steps: Sequence[Step], startup_seconds: float
+    steady: SteadyState, steps: Sequence[Step], startup_seconds: float, held_memory_peak: int | None
 ) -> ReplicaFigures:
     by_cores = is_capped_by_room(steady.policy, steady.definition)
     ceiling = "all that the cores allow" if by_cores else "the maximum"
@@ -63,6 +69,7 @@ def replica_figures(
         ],
         "peakReplicas": max(step.replicas for step in steps),
         "timeToCapacitySeconds": steady.seconds_to_capacity(steps, startup_seconds),
+        "heldMemory": None if held_memory_peak is None else {"peakReplicas": held_memory_peak},
     }
 
 

@@ -8,8 +8,9 @@ from ..simulation.inputs import DAY_SECONDS
 from .bills import Bill, MonthlyBill, bill_of, monthly_bill_of
 
 if TYPE_CHECKING:
-    from ..analysis.evaluation import Evaluation, RunFacts, Target
+    from ..analysis.evaluation import Evaluation, RunFacts
     from ..analysis.prepared import PreparedScenario
+    from ..analysis.targets import Target
     from ..simulation.outcome import Outcome
     from ..simulation.run import Run
     from ..simulation.waits import Waits
@@ -64,6 +65,14 @@ class RunCost(TypedDict):
     monthly: MonthlyBill | None
 
 
+class HeldConnections(TypedDict):
+    """The high case of an HTTP or TCP rule, which counts the connections that are held open."""
+
+    peakReplicas: int
+    replicaSeconds: float
+    cost: RunCost
+
+
 class TargetResult(TypedDict):
     name: str
     limit: float | None
@@ -97,14 +106,16 @@ class WorkFigures(TypedDict):
     replicaSeconds: float
     endSeconds: float
     cost: RunCost
+    heldConnections: HeldConnections | None
     targets: list[TargetResult]
     problems: list[ProblemResult]
 
 
-def work_figures(evaluation: "Evaluation", facts: "RunFacts") -> WorkFigures:
+def work_figures(
+    evaluation: "Evaluation", facts: "RunFacts", high: "Evaluation | None"
+) -> WorkFigures:
     prepared, outcome = evaluation.prepared, evaluation.outcome
-    run, tariff, monthly = outcome.run, prepared.tariff, evaluation.monthly_usage
-    worst, waits = outcome.worst_window(), outcome.everything
+    run, worst, waits = outcome.run, outcome.worst_window, outcome.everything
     return {
         "load": _load(prepared),
         "messages": run.messages.total,
@@ -128,15 +139,35 @@ def work_figures(evaluation: "Evaluation", facts: "RunFacts") -> WorkFigures:
         "timedOutRequests": run.timed_out,
         "throttledCalls": evaluation.throttled_calls,
         "coldStarts": run.cold_starts,
-        "replicaSeconds": tidy(round(run.billed.area(0, run.end_seconds), 3)),
+        "replicaSeconds": _replica_seconds(run),
         "endSeconds": tidy(round(run.end_seconds, 3)),
-        "cost": {
-            "currency": tariff.prices.currency,
-            "run": bill_of(tariff, prepared.usage(run)),
-            "monthly": monthly_bill_of(tariff, monthly) if monthly else None,
-        },
+        "cost": _cost(evaluation),
+        "heldConnections": _held_connections(high) if high else None,
         "targets": [_target(target) for target in facts.targets],
         "problems": [{"code": problem.code, "message": problem.text} for problem in facts.problems],
+    }
+
+
+def _replica_seconds(run: "Run") -> float:
+    return tidy(round(run.billed.area(0, run.end_seconds), 3))
+
+
+def _cost(evaluation: "Evaluation") -> RunCost:
+    prepared, month = evaluation.prepared, evaluation.monthly_usage
+    tariff, active = prepared.tariff, evaluation.monthly_cost_without_idle_rate
+    return {
+        "currency": tariff.prices.currency,
+        "run": bill_of(tariff, prepared.usage(evaluation.outcome.run)),
+        "monthly": monthly_bill_of(tariff, month, active) if month else None,
+    }
+
+
+def _held_connections(high: "Evaluation") -> HeldConnections:
+    run = high.outcome.run
+    return {
+        "peakReplicas": run.peak_replicas,
+        "replicaSeconds": _replica_seconds(run),
+        "cost": _cost(high),
     }
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..autoscaler.policy import Policy, Readings, Trigger
 from ..autoscaler.replay import Start
+from .inputs import RateLimits
 
 
 class Schedule:
@@ -18,7 +19,7 @@ class Schedule:
         self._readings: list[float] = []
 
     def at(self, second: float) -> tuple[float, float]:
-        """The reading, and until when it holds."""
+        """Return the reading, and until when it holds."""
         while not self._seconds or self._seconds[-1] <= second:
             moment, reading = next(self._changes, (math.inf, 0))
             self._seconds.append(moment)
@@ -31,7 +32,8 @@ class Schedule:
 class SimulationConfig:
     policy: Policy
     start: Start
-    # The rule that sees the messages, if one does, and what the others read.
+    # The rule that sees the messages, if one does, and what the others read. If its own reads
+    # fail, its place in `held` is None.
     fed: int | None
     held: Readings
     concurrency: int
@@ -45,9 +47,14 @@ class SimulationConfig:
     partitions: int | None = None
     counts_in_flight: bool = True
     request_timeout: float = math.inf
-    tokens_per_minute: float = math.inf
-    # The provider's limit on requests, in messages.
-    messages_per_minute: float = math.inf
+    # Whether a message whose work is killed comes back to the queue.
+    redelivers: bool = True
+    # Whether an HTTP or TCP rule counts the connections that the ingress holds open.
+    holds_connections: bool = False
+    limits: RateLimits = field(default_factory=RateLimits)
+    calls_per_message: float = 1
+    # When the run starts, on the clock of a rate limiter that it shares.
+    limiter_offset_seconds: float = 0
     seed: int = 0
 
     @property
@@ -58,10 +65,6 @@ class SimulationConfig:
     def takes_traffic(self) -> bool:
         return self.trigger is not None and self.trigger.rule.scaler.takes_traffic
 
-    @property
-    def is_metered(self) -> bool:
-        return min(self.tokens_per_minute, self.messages_per_minute) < math.inf
-
     def slots(self, ready: int) -> int:
-        """A replica with no partition has nothing to work on."""
+        """Return how many messages the ready replicas can take. Each needs a partition."""
         return min(ready, self.partitions or ready) * self.concurrency

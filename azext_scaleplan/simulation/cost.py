@@ -1,7 +1,7 @@
 """What replicas cost (billing.md). Billing is on allocation, not use."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..definition.profiles import Profile, replicas_on
@@ -48,6 +48,12 @@ class Tariff:
     profile: Profile | None
     cores: float | None
     gibibytes: float | None
+    # A worker that polls its queue, or keeps a connection busy, may never be quiet enough for it.
+    has_idle_rate: bool = True
+
+    @property
+    def without_idle_rate(self) -> "Tariff":
+        return replace(self, has_idle_rate=False)
 
     @property
     def replicas_on_a_node(self) -> int | None:
@@ -78,9 +84,10 @@ class Tariff:
         self, profile: Profile, usage: Usage
     ) -> Iterator[tuple[str, float | None, str, str]]:
         gpu = profile.serverless_gpu
-        idle = 0 if gpu else usage.idle.area(usage.since, usage.until)
+        idle = usage.idle.area(usage.since, usage.until) if self.has_idle_rate and not gpu else 0
         active = usage.billed.area(usage.since, usage.until) - idle
-        for state, seconds in [("Active", active)] + [("Idle", idle)] * bool(idle):
+        states = {"Active": active, "Idle": idle} if idle else {"Active": active}
+        for state, seconds in states.items():
             for name, size, unit, key in (
                 ("vCPU", self.cores, "vCPU-seconds", "vcpu"),
                 ("Memory", self.gibibytes, "GiB-seconds", "gib"),
@@ -128,7 +135,7 @@ def total_of(items: list[Item]) -> float | None:
 
 
 def free_grant(items: list[Item]) -> float:
-    """What the grant would take off a month's items, if no other app used any of it."""
+    """Return what the grant would take off a month's items, if no other app used any of it."""
     worth = 0.0
     for unit, free in FREE_GRANT.items():
         used = sum(item.quantity or 0 for item in items if item.unit == unit)

@@ -33,16 +33,24 @@ class Demand:
     row_tokens: Sequence[float] | None = None
     # The mean charge for a message.
     tokens: float = 0
-    # What the load is multiplied by.
+    # Clients that each send a request when the last is answered. `rate` is then the most they send.
+    clients: float = 0
+    # How many messages each recorded one stands for.
+    recorded_factor: float = 1
+    # What the whole load is multiplied by, to try it with a margin.
     growth: float = 1
 
     @property
-    def piles(self) -> list[Burst]:
-        piles = [Burst(0, self.backlog)] * bool(self.backlog) + sorted(self.bursts)
-        return [Burst(second, round(count * self.growth)) for second, count in piles]
+    def all_bursts(self) -> list[Burst]:
+        """Return the backlog, as a burst at the start, and the daily bursts."""
+        backlog = [Burst(0, self.backlog)] if self.backlog else []
+        bursts = backlog + sorted(self.bursts)
+        return [Burst(second, round(count * self.growth)) for second, count in bursts]
+
+    piles = all_bursts
 
     def between(self, since: float, until: float) -> "Demand":
-        """One part of the run, as a run of its own."""
+        """Return one part of the run, as a run of its own."""
         part = replace(
             self,
             span_seconds=until - since,
@@ -67,15 +75,15 @@ class Demand:
         )
 
     def rates(self, window_seconds: float) -> list[float]:
-        """Messages a second in each whole window, without the backlog and the bursts."""
+        """Return the messages a second in each whole window, without the backlog and the bursts."""
         if not (recorded := self.recorded):
             return [self.rate]
         window = max(window_seconds, recorded.interval_seconds or 0)
         starts = range(max(1, int(self.span_seconds / window)) + 1)
         edges = [bisect_left(recorded.seconds, index * window) for index in starts]
-        counts = recorded.counts
+        counts, scale = recorded.counts, self.recorded_factor / window
         return [
-            self.rate + (end - first if counts is None else sum(counts[first:end])) / window
+            self.rate + (end - first if counts is None else sum(counts[first:end])) * scale
             for first, end in pairwise(edges)
         ]
 
@@ -88,9 +96,10 @@ class Demand:
         if self.recorded is None:
             return 0
         counts = self.recorded.counts
-        return len(self.recorded.seconds) if counts is None else sum(counts)
+        total = len(self.recorded.seconds) if counts is None else sum(counts)
+        return total * self.recorded_factor
 
     @property
     def expected_messages(self) -> float:
         flowing = self.rate * self.span_seconds + self.recorded_messages
-        return flowing * self.growth + sum(pile.messages for pile in self.piles)
+        return flowing * self.growth + sum(burst.messages for burst in self.all_bursts)

@@ -17,11 +17,11 @@ class Draws:
     def __init__(self, seed: str, mean: float, spread: float) -> None:
         self._random = Random(seed)
         # Repeated, so that any two bytes are an index.
-        self._table = [mean * value for value in _quantiles(spread)] * (2**16 // _QUANTILES)
+        self._table = [mean * value for value in quantiles(spread)] * (2**16 // _QUANTILES)
         self._unused: list[float] = []
 
     def take(self, count: int) -> list[float]:
-        """The next values, which are the same however the series is cut up."""
+        """Return the next values, which are the same however the series is cut up."""
         values, table = self._unused, self._table
         while len(values) < count:
             values += [table[i] for i in memoryview(self._random.randbytes(2 * _BLOCK)).cast("H")]
@@ -35,8 +35,8 @@ class Draws:
 
 
 @lru_cache
-def _quantiles(spread: float) -> list[float]:
-    """Of a gamma distribution with a mean of exactly 1."""
+def quantiles(spread: float) -> list[float]:
+    """Return equally likely values of a gamma distribution, with a mean of exactly 1."""
     if spread < 1e-4:
         return [1.0] * _QUANTILES
     shape = 1 / spread**2

@@ -10,19 +10,17 @@ from itertools import chain, islice
 from .config import SimulationConfig
 from .messages import Messages
 from .queue_model import QueueModel
-from .rate_limiter import Calls, RateLimiter
+from .rate_limiter import Caller
 
 MOST_DELIVERIES = 10  # The default maxDeliveryCount of Service Bus.
 _FINISHES = -1
 
 
 class ExactQueue(QueueModel):
-    def __init__(self, config: SimulationConfig, messages: Messages) -> None:
+    def __init__(self, config: SimulationConfig, messages: Messages, caller: Caller) -> None:
         super().__init__(config, messages)
-        self._provider = RateLimiter(config, messages)
-        self._admit = self._provider.admit if config.is_metered else None
-        # Nothing sends a request again.
-        self._most_deliveries = 1 if config.takes_traffic else MOST_DELIVERIES
+        self._admit = caller.admission(messages)
+        self._most_deliveries = MOST_DELIVERIES if config.redelivers else 1
         self._interruptions: Counter[int] = Counter()
         # Idle slots are only counted, so that a high concurrency costs nothing.
         self._finishes = [math.inf]
@@ -33,10 +31,6 @@ class ExactQueue(QueueModel):
         self._returned: list[int] = []
         # Work whose slot has gone: when it ends, and the message if that interrupts it.
         self._leaving: list[tuple[float, int]] = []
-
-    @property
-    def calls(self) -> Calls:
-        return self._provider.calls
 
     def advance(self, until: float) -> None:
         if self._leaving and self._leaving[0][0] <= until:
@@ -139,7 +133,7 @@ class ExactQueue(QueueModel):
         return total
 
     def hand_over(self, count: int, kill_at: float) -> list[float]:
-        """Give waiting messages to slots that take one each and go. When each of them ends."""
+        """Give waiting messages to slots that take one each and go, and return when each ends."""
         taken = list(islice(chain(self._returned, range(self._next, self._arrived)), count))
         del self._returned[:count]
         self._next = max(self._next, taken[-1] + 1) if taken else self._next

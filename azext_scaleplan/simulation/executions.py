@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -26,11 +27,15 @@ class Blocked(NamedTuple):
 
 
 class Executions:
+    # A job is never stopped for being idle.
+    killed_at_stops = 0
+
     def __init__(self, config: SimulationConfig, queue: ExactQueue, messages: Messages) -> None:
         self._config, self._queue, self._span = config, queue, messages.span_seconds
         self._running = config.start.replicas or 0
         self.steps = [Step(0, self._running, Cause.START)]
         self.billed = Meter(self._running * config.parallelism)
+        self.idle = Meter(0)
         self.gauges = Gauges(config, queue, self._span)
         self.blocked: Blocked | None = None
         # (when they take their messages, executions), oldest first.
@@ -42,11 +47,15 @@ class Executions:
             end = min(messages.mean_seconds, config.grace_seconds)
             heappush(self._endings, (end, int(self.billed.level), self._running))
 
-    def run(self, end_seconds: float) -> None:
+    def run(self, end_ms: int, paced: bool) -> Iterator[int]:
+        """Poll until the end. If `paced`, yield the time of each poll before it."""
+        end_seconds = end_ms / 1000
         config, queue, policy = self._config, self._queue, self._config.policy
         gauges = self.gauges
         now_ms = config.start.offsets(policy, config.held)[0]
         while (now := now_ms / 1000) < end_seconds:
+            if paced:
+                yield now_ms
             self._advance(now)
             readings = gauges.read()
             if now >= self._span and not queue.waiting and queue.next_change() == math.inf:

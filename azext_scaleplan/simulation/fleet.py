@@ -2,9 +2,11 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 
 from ..autoscaler.policy import Readings
-from ..autoscaler.steps import NEVER
+from ..autoscaler.replay import replaying
+from ..autoscaler.steps import NEVER, Step
 from .config import SimulationConfig
 from .gauges import Gauges
 from .meter import Meter
@@ -12,6 +14,9 @@ from .queue_model import QueueModel
 
 
 class Fleet:
+    # Only the executions of a job can keep others from starting.
+    blocked = None
+
     def __init__(self, config: SimulationConfig, queue: QueueModel, span_seconds: float) -> None:
         self._config, self._queue = config, queue
         self.gauges = Gauges(config, queue, span_seconds)
@@ -20,6 +25,7 @@ class Fleet:
         # Replicas at the idle rate, which needs the app to be at a minimum above zero.
         self.idle = Meter(0)
         self.killed_at_stops = 0
+        self.steps: list[Step] = []
         self._idle_at = config.policy.minimum or -1
         # [when ready, replicas], oldest first.
         self._starting: deque[list[float]] = deque()
@@ -30,9 +36,14 @@ class Fleet:
             self._plenty = 2 * config.policy.maximum * trigger.target + trigger.activation + 1
         self._maximum = config.policy.maximum
         self._plenty_until = 0.0
+        self.gauges.ready_replicas = self._ready
         queue.add_slots(config.slots(self._ready))
 
-    def signal(self, now_ms: int, replicas: int) -> tuple[Readings, int]:
+    def run(self, end_ms: int, paced: bool) -> Iterator[int]:
+        policy, start = self._config.policy, self._config.start
+        return replaying(policy, start, self._signal, self.steps, end_ms=end_ms, paced=paced)
+
+    def _signal(self, now_ms: int, replicas: int) -> tuple[Readings, int]:
         queue, starting, now = self._queue, self._starting, now_ms / 1000
         if replicas != self._count:
             self._resize(replicas)
@@ -87,6 +98,7 @@ class Fleet:
         config, queue = self._config, self._queue
         gain = config.slots(ready) - config.slots(self._ready)
         self._ready, self._plenty_until = ready, 0
+        self.gauges.ready_replicas = ready
         if gain > 0:
             queue.add_slots(gain)
         elif gain:

@@ -12,14 +12,15 @@ from statistics import NormalDist, fmean
 from .config import SimulationConfig
 from .messages import Messages
 from .queue_model import QueueModel
-from .rate_limiter import Calls
+from .rate_limiter import Caller
 
 _STEP_SECONDS = 15
+_INSTANT = 1e-6
 _NORMAL = NormalDist()
 
 
 class FluidQueue(QueueModel):
-    def __init__(self, config: SimulationConfig, messages: Messages) -> None:
+    def __init__(self, config: SimulationConfig, messages: Messages, caller: Caller) -> None:
         super().__init__(config, messages)
         self._weight, self._variance = messages.weight, messages.spread**2
         self._sample = sorted(self._services[:: max(1, len(self._services) // 2000)])
@@ -27,35 +28,35 @@ class FluidQueue(QueueModel):
         self._service = messages.mean_seconds
         # Processing times that were recorded can change over the run.
         self._drifts = isinstance(self._services, array)
-        self._piles = [math.inf, *reversed([pile.second for pile in messages.piles])]
+        self._bursts = [math.inf, *reversed([burst.second for burst in messages.bursts])]
         self._slots = 0
         self._arrived = 0.0
         # The first sampled message that has not been started.
         self._next = 0
-        self._per_minute = min(
-            config.messages_per_minute, config.tokens_per_minute / (messages.mean_tokens or 1)
-        )
-        self._charge = messages.mean_tokens
-        # The provider's present minute: what it will still take, and what it has refused.
-        self._minute, self._allowed, self._refused = -1.0, math.inf, 0.0
-        self._throttled = self._peak = 0.0
-
-    @property
-    def calls(self) -> Calls:
-        return Calls(round(self._throttled + self._refused), self._peak * self._charge, self._peak)
+        self._redelivers = config.redelivers
+        self._caller, self._is_limited = caller, config.limits.are_set
+        # Messages that the provider never takes use up none of its quota.
+        is_oversized = messages.mean_tokens > config.limits.largest_message_tokens
+        self._charge = 0 if is_oversized else messages.mean_tokens
+        # When the provider's present window ends, and how many it has refused in it.
+        self._window_ends, self._refused = 0.0, 0.0
 
     def advance(self, until: float) -> None:
         while True:
-            if self._piles[-1] < until or self._piles[-1] == 0:
-                if self._piles[-1] <= self.now:
-                    come = self._arrived_by(self._piles.pop() + 1e-9)
+            if self._bursts[-1] < until or self._bursts[-1] == 0:
+                if self._bursts[-1] <= self.now:
+                    come = self._arrived_by(self._bursts.pop() + 1e-9)
                     self.waiting, self._arrived = self.waiting + come - self._arrived, come
                     continue
             if self.now >= until:
                 return
-            end = min(until, self._piles[-1])
-            if self._per_minute < math.inf and (self.waiting or self.next_change() < end):
-                end = min(end, (self.now // 60 + 1) * 60)
+            end = min(until, self._bursts[-1])
+            if self._is_limited and (self.waiting or self.next_change() < end):
+                if self.now >= self._window_ends:
+                    offset = self._caller.offset_seconds
+                    following = self._caller.limiter.next_window(self.now + offset + _INSTANT)
+                    self._window_ends, self._refused = following - offset, 0
+                end = min(end, self._window_ends)
             elif end > self.now + _STEP_SECONDS:
                 calm = max(self.next_change(), self.deeper_than_until(self._slots))
                 end = min(end, max(self.now + _STEP_SECONDS, calm))
@@ -66,12 +67,10 @@ class FluidQueue(QueueModel):
         seconds = end - now
         if self._drifts and self._next < len(self._services):
             self._service = fmean(self._services[self._next : self._next + 30])
-        if self._per_minute < math.inf and now // 60 != self._minute:
-            self._throttled += self._refused
-            self._minute, self._allowed, self._refused = now // 60, self._per_minute, 0
+        allowed = self._room() if self._is_limited else math.inf
         service, arrived = self._service, max(self._arrived, self._arrived_by(end))
         come, begun = arrived - self._arrived, self._arrived - self.waiting
-        at_once = min(self.waiting, slots - self.in_flight, self._allowed)
+        at_once = min(self.waiting, slots - self.in_flight, allowed)
         present = self.waiting + self.in_flight
         # What would be left if there were a slot for everything,
         stays = math.exp(-seconds / service)
@@ -97,13 +96,11 @@ class FluidQueue(QueueModel):
         pace = slots / service
         if left > busy:
             pace = (started - at_once) / seconds
-        if started > self._allowed:
-            self._refused = min(slots, max(self._refused, started - self._allowed))
-            started = self._allowed
+        if self._is_limited:
+            self._call(min(started, allowed), refused=min(slots, started - allowed))
+        if started > allowed:
+            started = allowed
             busy = min(busy, round(self.in_flight * stays + started * new_stays))
-        if self._per_minute < math.inf:
-            self._allowed -= started
-            self._peak = max(self._peak, self._per_minute - self._allowed + self._refused)
         waiting = self.waiting + come - started
         if waiting and self._patience < math.inf:
             expired = max(0, waiting - (arrived - self._arrived_by(end - self._patience)))
@@ -114,8 +111,23 @@ class FluidQueue(QueueModel):
         self.now, self._arrived, self.waiting, self.in_flight = end, arrived, waiting, busy
         self.peak_in_flight = max(self.peak_in_flight, busy)
 
+    def _room(self) -> float:
+        caller = self._caller
+        moment = self.now + caller.offset_seconds + _INSTANT
+        return caller.limiter.room(moment, self._charge, caller.calls_per_message)
+
+    def _call(self, taken: float, refused: float) -> None:
+        """Count the calls of a step. A slot that is refused waits for the next window."""
+        caller, calls = self._caller, self._caller.calls_per_message
+        moment = self.now + caller.offset_seconds + _INSTANT
+        caller.limiter.take(moment, taken * self._charge, taken * calls)
+        if (more := refused - self._refused) > 0:
+            caller.limiter.refuse(moment, more * self._charge, more * calls)
+            caller.throttled_messages += more
+            self._refused = refused
+
     def _start_samples(self, at_once: float, begun: float, pace: float) -> None:
-        """Those up to `at_once` start now, and up to `begun` at this pace or as they come."""
+        """Start those up to `at_once` now, and up to `begun` at this pace or as they come."""
         first, end = self._next, min(len(self.waits), math.ceil(begun / self._weight - 1e-9))
         if end <= first:
             return
@@ -133,7 +145,7 @@ class FluidQueue(QueueModel):
         )
 
     def _arrived_by(self, moment: float) -> float:
-        """Each sampled message is the first of those that it stands for."""
+        """Count the arrivals. Each sampled message is the first of those that it stands for."""
         arrivals = self._arrivals
         index = bisect_left(arrivals, moment)
         if 0 < index < len(arrivals):
@@ -156,7 +168,10 @@ class FluidQueue(QueueModel):
         self._slots -= count
         self.in_flight = min(self._slots, round(self.in_flight - removed))
         self.interrupted += killed
-        self.waiting += killed
+        if self._redelivers:
+            self.waiting += killed
+        else:
+            self.dead_lettered += killed
         return killed
 
     def arrived_since(self, moment: float) -> float:

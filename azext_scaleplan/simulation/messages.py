@@ -38,13 +38,15 @@ class Messages:
     # None where all are charged the same.
     tokens: Sequence[float] | None
     mean_tokens: float
-    piles: Sequence[Stretch]
+    bursts: Sequence[Stretch]
     # How many real messages each stands for, and how many there are in all.
     weight: int
     total: int
+    # Clients that send requests as the run goes on. There are then no arrivals beforehand.
+    clients: int = 0
 
     def between(self, since: float, until: float) -> "Messages":
-        """Those of one part of the run, as a run of their own."""
+        """Return those of one part of the run, as a run of their own."""
         first, end = (bisect_left(self.arrivals, moment) for moment in (since, until))
         if until >= self.span_seconds:
             end = len(self.arrivals)
@@ -54,10 +56,10 @@ class Messages:
             arrivals=array("d", [moment - since for moment in self.arrivals[first:end]]),
             services=self.services[first:end],
             tokens=self.tokens and self.tokens[first:end],
-            piles=[
-                Stretch(pile.second - since, pile.first - first, pile.end - first)
-                for pile in self.piles
-                if first <= pile.first < end
+            bursts=[
+                Stretch(burst.second - since, burst.first - first, burst.end - first)
+                for burst in self.bursts
+                if first <= burst.first < end
             ],
             total=(end - first) * self.weight,
         )
@@ -69,18 +71,19 @@ def weight_for(demand: Demand, most_exact: float) -> int:
 
 
 def draw_messages(demand: Demand, seed: int, weight: int = 1) -> Messages:
-    """With a weight of k, every k-th message."""
+    """Return the messages, or with a weight of k every k-th."""
     share = demand.growth / weight
-    arrivals, rows = _flowing(demand, seed, weight)
+    clients = max(1, round(demand.clients * demand.growth)) if demand.clients else 0
+    arrivals, rows = (array("d"), None) if clients else _flowing(demand, seed, weight)
     total = (len(arrivals) - _recorded_count(demand, share)) * weight
     total += _recorded_count(demand, demand.growth)
-    piles = []
-    for second, messages in demand.piles:
+    bursts = []
+    for second, messages in demand.all_bursts:
         first, size = bisect_right(arrivals, second), max(1, round(messages / weight))
         arrivals[first:first] = array("d", [second]) * size
         if rows is not None:
             rows[first:first] = array("i", [-1]) * size
-        piles.append(Stretch(second, first, first + size))
+        bursts.append(Stretch(second, first, first + size))
         total += messages
     services: Sequence[float]
     mean = demand.processing_seconds
@@ -93,16 +96,17 @@ def draw_messages(demand: Demand, seed: int, weight: int = 1) -> Messages:
     if rows is not None and demand.row_tokens is not None:
         tokens = array("d", _looked_up(rows, demand.row_tokens, demand.tokens))
     return Messages(
-        demand.span_seconds,
-        arrivals,
-        services,
-        mean,
-        demand.spread,
-        tokens,
-        demand.tokens,
-        piles,
-        weight,
-        total,
+        span_seconds=demand.span_seconds,
+        arrivals=arrivals,
+        services=services,
+        mean_seconds=mean,
+        spread=demand.spread,
+        tokens=tokens,
+        mean_tokens=demand.tokens,
+        bursts=bursts,
+        weight=weight,
+        total=total,
+        clients=clients,
     )
 
 
@@ -115,7 +119,7 @@ def _looked_up(rows: Sequence[int], values: Sequence[float], mean: float) -> Ite
 
 
 def _flowing(demand: Demand, seed: int, weight: int) -> "tuple[array[float], array[int] | None]":
-    """The stream and the recording. If rows differ, also each message's row, or -1."""
+    """Return the stream's and the recording's times, and if rows differ each one's row or -1."""
     share, spread = demand.growth / weight, weight**-0.5
     stream = array("d")
     if demand.rate:
@@ -123,7 +127,7 @@ def _flowing(demand: Demand, seed: int, weight: int) -> "tuple[array[float], arr
         stream = _stream(gaps, demand.span_seconds)
     if demand.recorded is None:
         return stream, None
-    sizes = _row_sizes(demand.recorded, share)
+    sizes = _row_sizes(demand.recorded, share * demand.recorded_factor)
     if demand.recorded.counts is None:
         arrivals = _at_their_times(demand.recorded, sizes)
     else:
@@ -153,7 +157,7 @@ def _stream(gaps: Draws, span: float) -> "array[float]":
 
 
 def _row_sizes(recorded: Recorded, share: float) -> Sequence[int]:
-    """Whole messages for each row. Fractions carry over, so the total is kept."""
+    """Return whole messages for each row. Fractions carry over, so the total is kept."""
     if recorded.counts is None and share == 1:
         return [1] * len(recorded.seconds)
     counts = repeat(1.0, len(recorded.seconds)) if recorded.counts is None else recorded.counts

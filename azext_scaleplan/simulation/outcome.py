@@ -38,9 +38,9 @@ class Outcome:
         # Days count from the start, and a short last one joins the one before.
         days = range(1, round(messages.span_seconds / DAY_SECONDS))
         dawns = [bisect_left(messages.arrivals, day * DAY_SECONDS) for day in days]
-        piles = messages.piles if self.goals.drain_within is not None else ()
-        cuts = {0, len(messages.arrivals), *dawns, *(end for pile in piles for end in pile[1:])}
-        firsts = {pile.first for pile in piles}
+        bursts = messages.bursts if self.goals.drain_within is not None else ()
+        cuts = {0, len(messages.arrivals), *dawns, *(end for burst in bursts for end in burst[1:])}
+        firsts = {burst.first for burst in bursts}
         return [
             _Part(bisect_left(dawns, first + 1), first not in firsts, range(first, end))
             for first, end in pairwise(sorted(cuts))
@@ -56,17 +56,26 @@ class Outcome:
 
     @cached_property
     def judged(self) -> Waits:
-        """With --drain-within, the wait target leaves out a backlog's or burst's own messages."""
+        """Return the waits under the wait target. --drain-within takes a burst's out of it."""
         return Waits.joined(waits for part, waits in self._waits if part.judged)
 
     @cached_property
     def days(self) -> dict[int, Waits]:
-        """The judged waits of each day that has any."""
+        """Return the judged waits of each day that has any."""
         days = defaultdict(list)
         for part, waits in self._waits:
             if part.judged:
                 days[part.day].append(waits)
         return {day: Waits.joined(parts) for day, parts in days.items()}
+
+    @cached_property
+    def worst_day(self) -> tuple[int, float]:
+        """Return the day with the longest wait at the percentile, and that wait."""
+        worst, longest = next(iter(self.days), 0), 0.0
+        for day, waits in self.days.items():
+            if waits.longer_than(longest) > waits.may_be_late(self.goals.percentile):
+                worst, longest = day, waits.at(self.goals.percentile)
+        return worst, longest
 
     def judged_between(self, since: float, until: float) -> Waits:
         window = self.run.arrived_between(since, until)
@@ -82,7 +91,7 @@ class Outcome:
         return self.judged_between(since, since + WINDOW_SECONDS)
 
     def real(self, count: int) -> int:
-        """The messages that this many simulated ones stand for."""
+        """Return the messages that this many simulated ones stand for."""
         messages = self.run.messages
         return count and round(count * messages.total / len(messages.arrivals))
 
@@ -90,8 +99,12 @@ class Outcome:
         limit = self.goals.max_wait
         return None if limit is None else self.real(waits.longer_than(limit))
 
+    @cached_property
     def worst_window(self) -> float | None:
-        """The start of the five minutes with the most late messages, or else the most waiting."""
+        """Return the start of the five minutes with the most late messages, or the most waiting.
+
+        A window that is only crowded does not count: its wait must reach the run's median.
+        """
         arrivals, limit = self.run.messages.arrivals, self.goals.max_wait
         any_late = bool(self.late(self.judged))
         scores: dict[float, float] = defaultdict(float)
@@ -106,34 +119,37 @@ class Outcome:
                     scores[since] += sum(map(float(limit).__lt__, waits))
                 elif not any_late:
                     scores[since] += total
-        return max(scores, key=scores.__getitem__, default=None)
+        percentile = self.goals.percentile
+        median = self.everything.at(min(50, percentile))
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        return next((it for it in ranked if self.judged_window(it).at(percentile) >= median), None)
 
     @cached_property
     def drain_seconds(self) -> float:
-        """Of the slowest backlog or burst; without one, from the end of the load."""
+        """Return the time to clear the slowest burst, or else the work left when the load ends."""
         run = self.run
-        if run.messages.piles:
+        if run.messages.bursts:
             return max(self.drains())
         if run.stranded:
             return math.inf
         return max(0, run.last_finish - run.messages.span_seconds)
 
     def drains(self) -> Iterator[float]:
-        """Until each pile's own messages are done, and the queue that built up behind is gone."""
+        """Yield the time until each burst is done, and the queue behind it is gone."""
         messages, waits = self.run.messages, self.run.waits
-        ends = [*(pile.first for pile in messages.piles[1:]), len(waits)]
-        for pile, end in zip(messages.piles, ends, strict=False):
+        ends = [*(burst.first for burst in messages.bursts[1:]), len(waits)]
+        for burst, end in zip(messages.bursts, ends, strict=False):
             own = max(
-                map(add, waits[pile.first : pile.end], messages.services[pile.first : pile.end])
+                map(add, waits[burst.first : burst.end], messages.services[burst.first : burst.end])
             )
-            yield own if own == math.inf else max(own, self._caught_up(pile, end) - pile.second)
+            yield own if own == math.inf else max(own, self._caught_up(burst, end) - burst.second)
 
-    def _caught_up(self, pile: Stretch, end: int) -> float:
-        """When nothing waits. A high target keeps a queue for good, and then that level counts."""
+    def _caught_up(self, burst: Stretch, end: int) -> float:
+        """Return when nothing waits, or no more than the queue that a high target keeps."""
         arrivals, waits = self.run.messages.arrivals, self.run.waits
         usual_wait, usual_since = self._standing_wait, math.inf
-        start = arrivals[pile.end - 1] + waits[pile.end - 1]
-        for message in range(pile.end, end):
+        start = arrivals[burst.end - 1] + waits[burst.end - 1]
+        for message in range(burst.end, end):
             if arrivals[message] >= start:
                 break
             if (wait := waits[message]) < math.inf:
@@ -146,12 +162,14 @@ class Outcome:
 
     @cached_property
     def _standing_wait(self) -> float:
-        """The wait in the queue at which the rule asks for the replicas that the stream needs."""
+        """Return the wait at which the rule asks for the replicas that the stream needs."""
         config, messages = self.run.config, self.run.messages
-        flowing = len(messages.arrivals) - sum(pile.end - pile.first for pile in messages.piles)
+        flowing = len(messages.arrivals) - sum(burst.end - burst.first for burst in messages.bursts)
         if not flowing or not config.trigger or not messages.span_seconds:
             return 0
         rate = flowing * messages.weight / messages.span_seconds
-        busy_seconds = messages.mean_seconds + config.startup_seconds * config.policy.is_job
+        busy_seconds = messages.mean_seconds
+        if config.policy.is_job:
+            busy_seconds += config.startup_seconds
         needed = round_up(rate * busy_seconds / config.concurrency)
         return needed * config.trigger.target / rate if needed > config.policy.floor else 0

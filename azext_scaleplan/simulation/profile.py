@@ -44,19 +44,19 @@ def profile_of(run: Run) -> RunProfile:
     weight = run.messages.total / (len(run.waits) or 1)
     counts = [(change.ms / 1000, change.replicas) for change in run.steps]
     return RunProfile(
-        since,
-        step,
-        [round(len(part) * weight) for part in parts],
-        [round(never * weight) for _, never in longest],
-        means(counts, since, step, count),
-        [int(replicas or 0) for replicas in peaks(counts, since, step, count)],
-        [round(waiting * weight) for waiting in backlog],
-        waits,
+        from_seconds=since,
+        step_seconds=step,
+        arrivals=[round(len(part) * weight) for part in parts],
+        never_done=[round(never * weight) for _, never in longest],
+        mean_replicas=means(counts, since, step, count),
+        replicas=[int(replicas or 0) for replicas in peaks(counts, since, step, count)],
+        backlog=[round(waiting * weight) for waiting in backlog],
+        wait_seconds=waits,
     )
 
 
 def _edges(run: Run) -> range:
-    """From a step before anything happens, to a step after the last thing does."""
+    """Return the edges from a step before anything happens, to a step after the last thing does."""
     arrivals, changes = run.messages.arrivals, list(run.steps[1:])
     moments = [
         *arrivals[:1],
@@ -72,7 +72,7 @@ def _edges(run: Run) -> range:
 
 
 def _longest(run: Run, part: range) -> tuple[int | None, int]:
-    """The message with the longest wait that ends, and how many are never done."""
+    """Return the message with the longest wait that ends, and how many are never done."""
     waits = memoryview(run.waits)[part.start : part.stop]
     longest, never = max(waits, default=0), 0
     if longest == math.inf:
@@ -81,10 +81,10 @@ def _longest(run: Run, part: range) -> tuple[int | None, int]:
 
 
 def _probes(run: Run, longest: list[int]) -> list[int]:
-    """The messages to read the backlog by: an even sample, and those where it is likely to peak."""
+    """Return the messages to read the backlog by: an even sample, and those near its peaks."""
     waits, every = run.waits, range(len(run.waits))
     probes = set(every[:: len(waits) // _MOST_PROBES + 1])
-    probes.update(pile.first for pile in run.messages.piles)
+    probes.update(burst.first for burst in run.messages.bursts)
     for rank, message in enumerate(sorted(longest, key=waits.__getitem__, reverse=True), 1):
         reach = max(_NEIGHBOURS, _AROUND_THE_PEAK // rank)
         probes.update(every[max(0, message - reach) : message + reach])
@@ -95,13 +95,13 @@ def _probes(run: Run, longest: list[int]) -> list[int]:
 
 
 def _stranded(run: Run) -> range:
-    """They are the last to come, or stand in for interrupted ones that were left over."""
+    """Return the last messages to come, which are the stranded ones or stand in for them."""
     count = len(run.waits)
     return range(max(0, count - math.ceil(run.stranded / run.messages.weight)), count)
 
 
 def _sightings(run: Run, probes: list[int], edges: range) -> Iterator[tuple[int, float, float]]:
-    """A step, how many messages wait at some instant of it, and how long the first has waited.
+    """Yield a step, how many wait at some instant of it, and how long the first has waited.
 
     The queue is first in, first out: when a message is at its front, all that came since wait too.
     """
@@ -135,7 +135,7 @@ def _step_before(moment: float, edges: range) -> int:
 
 
 def _arrived(run: Run, moment: float) -> float:
-    """Where a message stands for many, those come evenly in the time until the next one."""
+    """Count the arrivals. Those that one message stands for come evenly until the next."""
     arrivals = run.messages.arrivals
     count = bisect_left(arrivals, moment)
     if run.messages.weight > 1 and 0 < count < len(arrivals):

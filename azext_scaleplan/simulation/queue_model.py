@@ -7,7 +7,6 @@ from random import Random
 
 from .config import SimulationConfig
 from .messages import Messages
-from .rate_limiter import Calls
 
 
 class QueueModel(ABC):
@@ -24,13 +23,14 @@ class QueueModel(ABC):
         self.interrupted = 0
         self.dead_lettered = 0
         self.timed_out = 0
+        self._messages = messages
         self._arrivals, self._services = messages.arrivals, messages.services
         self._patience = config.request_timeout
         self._random = Random(config.seed)
 
     @property
-    @abstractmethod
-    def calls(self) -> Calls: ...
+    def messages(self) -> Messages:
+        return self._messages
 
     @abstractmethod
     def advance(self, until: float) -> None:
@@ -41,15 +41,15 @@ class QueueModel(ABC):
 
     @abstractmethod
     def remove_slots(self, count: int, kill_at: float) -> int:
-        """Whether busy or not. Returns how many messages are still at work at `kill_at`."""
+        """Remove slots, busy or not, and return how many are still at work at `kill_at`."""
 
     @abstractmethod
     def arrived_since(self, moment: float) -> float: ...
 
     @abstractmethod
     def next_change(self) -> float:
-        """With the slots that there are, the counts stay as they are until then."""
+        """Return until when the counts stay as they are, with the slots that there are."""
 
     @abstractmethod
     def deeper_than_until(self, depth: float) -> float:
-        """With the slots that there are, more than `depth` wait until then at least."""
+        """Return a time until which more than `depth` wait, with the slots that there are."""

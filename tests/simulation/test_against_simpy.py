@@ -13,6 +13,7 @@ from azext_scaleplan.autoscaler.steps import Cause
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.definition.resource import read_resource
 from azext_scaleplan.simulation.config import SimulationConfig
+from azext_scaleplan.simulation.inputs import RateLimits
 from azext_scaleplan.simulation.messages import Messages
 from azext_scaleplan.simulation.run import simulate
 from dev.samples import app, custom, job
@@ -68,7 +69,7 @@ def simulated(case, is_job=False):
         parallelism=case.parallelism,
         partitions=case.partitions,
         counts_in_flight=case.counts_in_flight,
-        messages_per_minute=case.per_minute,
+        limits=RateLimits(requests_per_minute=case.per_minute),
         seed=case.seed,
     )
     arrivals = array("d", case.arrivals)
@@ -100,7 +101,7 @@ def test_calls_over_a_limit(seed):
     run, model = simulated(case), App(case)
     model.env.run(run.end_seconds + 1000)
     assert_same_work(run, model)
-    assert run.calls.throttled == len(model.throttled)
+    assert run.throttled_messages == len(model.throttled)
 
 
 @pytest.mark.parametrize("seed", range(300, 380))
@@ -110,7 +111,7 @@ def test_job(seed):
     case = replace(case, grace=timeout, parallelism=1 + (seed % 3 == 0), partitions=None)
     run, model = simulated(case, is_job=True), Job(case)
     model.env.run(run.end_seconds + 0.01 + 1000 * (not case.minimum))
-    starts = [(s.ms / 1000, s.wanted) for s in run.steps if s.cause is Cause.EXECUTIONS_STARTED]
+    starts = [(s.ms / 1000, s.desired) for s in run.steps if s.cause is Cause.EXECUTIONS_STARTED]
     # The model goes on refilling a standing pool after the work is done.
     assert starts == model.changes[: len(starts) if case.minimum else None]
     assert_same_work(run, model)

@@ -40,7 +40,11 @@ class LoadFlags(FlagGroup):
         values.counts,
     )
     request_rate = one("HTTP requests, such as 50/s or 3000/min.", parse_rate)
-    concurrent_requests = one("HTTP requests in progress at once.", parse_number, rare=True)
+    concurrent_requests = one(
+        "HTTP requests in progress at once. With --processing-time, that many clients in a loop.",
+        parse_number,
+        rare=True,
+    )
     connections = one("Open TCP connections.", parse_count, rare=True)
     arrival_rate = one("A steady stream of messages, such as 50/s or 10/h.", parse_rate)
     burst = many("Daily bursts of messages, such as 12k@07:00.", values.bursts)
@@ -51,6 +55,11 @@ class LoadFlags(FlagGroup):
     load = path(
         "Recorded arrivals: CSV or xlsx with a time and a count, or a row for each message; or "
         "the output of `az monitor metrics list`."
+    )
+    load_factor = defaulted(
+        "Multiply the load by this, such as 2 or 0.5. Default: 1.",
+        within(parse_number, 0.001, 1000),
+        1,
     )
     time_zone = one(
         "The zone of bursts, and of times that name none, such as Europe/London. Default: "
@@ -173,7 +182,7 @@ class TargetFlags(FlagGroup):
         within(parse_duration, 0.001, 7 * DAY),
     )
     percentile = defaulted(
-        "The share of messages that --max-wait must hold for. Default: 95.",
+        "The share of messages that --max-wait must hold for on each day. Default: 95.",
         within(parse_percent, 1, 99.999),
         95,
         rare=True,
@@ -183,6 +192,16 @@ class TargetFlags(FlagGroup):
     )
     max_monthly_cost = one(
         "The most that a month of this load may cost, before the free grant.", values.amount
+    )
+    max_lost = one(
+        "The percentage of messages that may be dead-lettered or time out. Default: 0.",
+        within(parse_percent, 0, 100),
+        rare=True,
+    )
+    max_throttled = one(
+        "The percentage of calls that the provider may throttle. Default: 0.",
+        within(parse_percent, 0, 100),
+        rare=True,
     )
 
 
@@ -200,6 +219,12 @@ class QuotaFlags(FlagGroup):
         rare=True,
     )
     requests_per_minute = one("The provider's request limit.", positive(parse_count))
+    request_window = one(
+        "The time over which the provider applies that limit: 1s, 10s or 1m. Default: the "
+        "deployment's, or 10s as Azure OpenAI does.",
+        within(parse_duration, 1, 60),
+        rare=True,
+    )
     calls_per_message = defaulted(
         "Provider calls for one message. Default: 1.", positive(parse_number), 1, rare=True
     )
@@ -213,10 +238,9 @@ class QuotaFlags(FlagGroup):
         100,
         rare=True,
     )
-    headroom = defaulted(
-        "The percentage of that share to keep free. Default: 10.",
+    headroom = one(
+        "The percentage of that share to keep free. Default: 10, and more for a small quota.",
         within(parse_percent, 0, 99),
-        10,
         rare=True,
     )
     max_in_flight = one(
