@@ -45,6 +45,12 @@ class Ceiling:
     # Messages a minute at which a provider's limit is reached, with no headroom.
     hard_rate: float | None = None
     headroom_percent: float = 0
+    # The part of the limit that is left after the app's share and its headroom.
+    usable_share: float = 1
+
+    def peak_at(self, count: int) -> float:
+        """Return how much of the limit this maximum uses when every slot is busy."""
+        return round((self.taken + count * self.each) * self.usable_share, 6)
 
     def needed_for(self, count: int) -> float:
         """Return the value of the flag that would allow this maximum."""
@@ -284,6 +290,7 @@ def _provider_limits(worker: Worker, quotas: Quotas, simulated: bool) -> Iterato
             slots=slots,
             hard_rate=hard_rate,
             headroom_percent=headroom,
+            usable_share=rate * each / limit,
         )
 
 

@@ -28,6 +28,8 @@ class RunFacts:
     messages: int
     lost: int
     interrupted: int
+    # At the goals' percentile, over the whole run. It is infinite if too many are never done.
+    wait_seconds: float
     # Of a month if the load recurs, and else of the run. None if the price is not known.
     cost: float | None
     is_monthly: bool
@@ -107,6 +109,7 @@ class Evaluation:
             messages=run.messages.total,
             lost=run.lost,
             interrupted=run.interrupted,
+            wait_seconds=self.outcome.judged.at(self.outcome.goals.percentile),
             cost=tariff.total(self.monthly_usage or self.prepared.usage(run)),
             is_monthly=self.monthly_usage is not None,
             currency=tariff.prices.currency,

@@ -9,19 +9,18 @@ from ..simulation.inputs import Worker
 DEFAULT_REPLICA_TIMEOUT_SECONDS = 1800  # What `az containerapp job create` sets.
 
 
-def replica_timeout(definition: Definition, worker: Worker) -> float | None:
-    """None if neither the job nor a flag states it."""
-    stated = definition.resource.timeout_seconds
-    return worker.replica_timeout or _seconds(stated, "replicaTimeout", "--replica-timeout")
+def replica_timeout(definition: Definition) -> int | None:
+    """Return None if neither the job nor a flag states it."""
+    return _seconds(definition.resource.timeout_seconds, "replicaTimeout", "--replica-timeout")
 
 
 def grace_seconds(definition: Definition, worker: Worker) -> float:
-    """For an app from when a replica is told to stop, and for a job from when it is started."""
+    """Return how long work may go on: in an app once told to stop, in a job once started."""
     if not definition.is_job:
         stated = definition.resource.grace_seconds
         grace = _seconds(stated, "terminationGracePeriodSeconds", "--grace-period")
         return DEFAULT_GRACE_SECONDS if grace is None else grace
-    timeout = replica_timeout(definition, worker) or DEFAULT_REPLICA_TIMEOUT_SECONDS
+    timeout = replica_timeout(definition) or DEFAULT_REPLICA_TIMEOUT_SECONDS
     if timeout <= worker.startup:
         raise UsageError(
             f"The replica timeout of {prose.duration(timeout)} ends each execution before its "

@@ -1,4 +1,4 @@
-"""Settles what a replica costs."""
+"""Works out what a replica costs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,7 +28,9 @@ class Pricing:
 def tariff_of(definition: Definition, pricing: Pricing) -> Tariff:
     resource = definition.resource
     prices = pricing.prices or list_prices(resource.location)
-    profile = pricing.profile or Profile.of_type(resource.workload_profile or "Consumption")
+    profile = pricing.profile or Profile.of_type(
+        resource.workload_profile_type or resource.workload_profile or "Consumption"
+    )
     cores, gibibytes = resource.cores, resource.memory_bytes and resource.memory_bytes / 2**30
     if profile and profile.type == "Consumption":
         cores = cores or (gibibytes and gibibytes / _GIB_FOR_A_CORE)
@@ -43,7 +45,8 @@ def about_prices(definition: Definition, pricing: Pricing) -> Iterator[Assumptio
         yield _cost_unknown(f"the type of workload profile '{name}' is not{cause}", _PROFILE_FLAG)
         return
     yield Assumption("prices", f"Prices are {tariff.prices.origin}.", "--prices")
-    if not pricing.profile and profile.type != "Consumption":
+    is_stated = pricing.profile or definition.resource.workload_profile_type
+    if not is_stated and profile.type != "Consumption":
         message = f"Workload profile '{name}' is of the type that it is named after."
         yield Assumption("profile-type", message, _PROFILE_FLAG, important=True)
     if not tariff.cores or not tariff.gibibytes:

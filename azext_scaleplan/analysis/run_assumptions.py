@@ -93,8 +93,7 @@ def _about_job(evaluation: Evaluation) -> Iterator[Assumption]:
         "--concurrency",
         important=True,
     )
-    stated = prepared.scenario.worker.replica_timeout
-    if stated is None and prepared.definition.resource.timeout_seconds is None:
+    if prepared.definition.resource.timeout_seconds is None:
         message = f"The replica timeout is {prose.duration(config.grace_seconds)}."
         yield Assumption("replica-timeout", message, "--replica-timeout")
     if config.start.replicas:

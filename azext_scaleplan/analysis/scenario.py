@@ -50,6 +50,8 @@ class Scenario:
     provenance: Provenance = field(default_factory=Provenance)
     # When its run starts, on the clock of the apps that it shares a quota with.
     offset_seconds: float = 0
+    # The result lists no more changes of the count than this.
+    most_timeline_steps: int = 50_000
 
     @property
     def quota_flags(self) -> list[str]:

@@ -1,16 +1,18 @@
 """Simulates several apps that call one model deployment.
 
-Each scenario carries the whole quota. `asked_by` can run in a process for each app. If the sum
-fits, no call is throttled and each app behaves exactly as it does alone. Only otherwise do the
-apps need `evaluate_together`.
+Each scenario carries the whole quota. The apps can run apart, in a process each: while the sum of
+their `use_by_minute` is within the quota no call is throttled, and each behaves as it does alone.
+Only otherwise do they need `evaluate_together`.
 """
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 
 from ..definition.model import Definition
 from ..simulation.inputs import DAY_SECONDS
+from ..simulation.intervals import peaks
 from ..simulation.outcome import Outcome
 from ..simulation.rate_limiter import Asked, RateLimiter
 from ..simulation.run import simulate_together
@@ -21,6 +23,16 @@ from .scenario import Scenario
 from .workload import span_of
 
 _WEEK_SECONDS = 7 * DAY_SECONDS
+
+
+@dataclass(frozen=True)
+class UseByMinute:
+    """Each array starts at the first minute of the clock that the apps share."""
+
+    tokens: "array[float]"
+    # The pace of the minute's busiest window, in requests a minute.
+    requests: "array[float]"
+    replicas: "array[int]"
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,7 @@ def on_one_clock(apps: Sequence[tuple[Definition, Scenario]]) -> list[Scenario]:
     for definition, scenario in apps:
         load, offset = scenario.load, 0.0
         if load.recorded and load.recorded.epoch is not None:
-            offset = shifts[load.recorded.epoch] - earliest
+            offset = (shifts[load.recorded.epoch] - earliest) // 60 * 60
         elif not load.recorded and span_of(load):
             follows_clock = load.bursts or cron_rules(definition)
             at = load.at or (origin if follows_clock else None)
@@ -63,14 +75,19 @@ def on_one_clock(apps: Sequence[tuple[Definition, Scenario]]) -> list[Scenario]:
     return scenarios
 
 
-def asked_by(evaluation: Evaluation) -> Asked:
-    """Return the tokens and requests that the run asked for in each window."""
-    return evaluation.outcome.run.asked
-
-
-def asked_together(parts: Sequence[Asked]) -> Asked:
-    """Return the sum for apps that were simulated apart."""
-    return Asked.summed(parts[0].limits, parts)
+def use_by_minute(evaluation: Evaluation) -> UseByMinute:
+    """Return what the run takes of the shared quotas. Only those that are set are counted."""
+    run = evaluation.outcome.run
+    asked, minutes = run.asked, int(run.end_seconds // 60) + 1
+    first = int(evaluation.prepared.scenario.offset_seconds // 60)
+    tokens = array("d", (asked.tokens.get(minute, 0) for minute in range(first + minutes)))
+    requests, seconds = array("d", [0]) * len(tokens), asked.limits.request_window_seconds
+    for window, count in asked.requests.items():
+        minute = min(int(window * seconds // 60), len(requests) - 1)
+        requests[minute] = max(requests[minute], count * 60 / seconds)
+    counts = ((step.ms / 1000, step.replicas * run.config.parallelism) for step in run.steps)
+    most = peaks(counts, since=-60 * first, step=60, count=len(tokens))
+    return UseByMinute(tokens, requests, array("i", (int(count or 0) for count in most)))
 
 
 def evaluate_together(apps: Sequence[PreparedScenario]) -> SharedRun:

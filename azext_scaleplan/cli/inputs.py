@@ -58,6 +58,7 @@ def changes_of(options: Options) -> Changes:
         cpu=options.cpu,
         memory=options.memory,
         grace_seconds=options.grace_period,
+        timeout_seconds=options.replica_timeout,
     )
 
 
@@ -90,7 +91,6 @@ def worker_of(options: Options) -> Worker:
         prompt_tokens_per_second=options.prompt_tokens_per_second,
         counts_in_flight=None if counts is None else counts == "true",
         request_timeout=options.request_timeout,
-        replica_timeout=options.replica_timeout,
     )
 
 

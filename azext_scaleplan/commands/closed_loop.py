@@ -46,9 +46,9 @@ def closed_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
         assumptions=[
             *about_run(evaluation),
             *about_scaling(steady, prepared.read, scenario),
-            *about_timeline(run.steps),
+            *about_timeline(run.steps, scenario),
         ],
-        replicas=replica_figures(steady, run.steps, scenario.worker.startup, memory_peak),
+        replicas=replica_figures(steady, run.steps, scenario, memory_peak),
         findings=_quota_findings(prepared),
         work=work_figures(evaluation, facts, high),
         facts=facts,
@@ -74,11 +74,9 @@ def _verdict(evaluation: Evaluation, problems: list[Finding]) -> list[str]:
     }
     if evaluation.outcome.run.dead_lettered:
         grave.add("work-interrupted")
-    if evaluation.passed is not False:
-        grave |= {"late-in-a-rush", "target-above-concurrency"}
     told = [problem.message for problem in problems if problem.code in grave]
     if evaluation.passed is None:
-        return [_overview(evaluation), *told[:1]]
+        return [_overview(evaluation), *(told or [problem.message for problem in problems])[:1]]
     if evaluation.passed:
         rush = [problem.message for problem in problems if problem.code == "late-in-a-rush"]
         return ["Passed.", _overview(evaluation), *told[:1], *rush]
@@ -87,7 +85,8 @@ def _verdict(evaluation: Evaluation, problems: list[Finding]) -> list[str]:
         return [miss.message, "So it misses its targets."]
     if not evaluation.outcome.run.messages.total:
         return ["Missed.", evaluation.misses[-1].message]
-    return ["Missed.", miss.message, *(told[:1] or [_overview(evaluation, miss.name)])]
+    cause = next((message for message in told if message != miss.message), None)
+    return ["Missed.", miss.message, cause or _overview(evaluation, miss.name)]
 
 
 def _overview(evaluation: Evaluation, said: TargetName | None = None) -> str:

@@ -66,10 +66,8 @@ def open_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
         sentences += _connection_range(steady, scenario)
     assumptions += about_unread(definition, read)
     assumptions += about_scaling(steady, read, scenario)
-    assumptions += about_timeline(steps)
-    return LoadAnswer(
-        sentences, assumptions, replica_figures(steady, steps, worker.startup, memory_peak)
-    )
+    assumptions += about_timeline(steps, scenario)
+    return LoadAnswer(sentences, assumptions, replica_figures(steady, steps, scenario, memory_peak))
 
 
 def _one_reading(definition: Definition, scenario: Scenario) -> dict[str, Reading]:
@@ -123,7 +121,7 @@ def _lifetime_ms(definition: Definition, scenario: Scenario) -> int:
     if not definition.is_job:
         return NEVER
     seconds = scenario.worker.require_processing_seconds("--readings for a job")
-    timeout = replica_timeout(definition, scenario.worker) or math.inf
+    timeout = replica_timeout(definition) or math.inf
     return max(1, milliseconds(min(scenario.worker.startup + seconds, timeout)))
 
 

@@ -154,7 +154,11 @@ class SimulationCache:
         prepared, run = self._run(sample, settings)
         goals = prepared.scenario.goals
         evaluation = Evaluation(prepared, outcome := Outcome(run, goals))
-        used = {target.name: target.value / target.limit for target in evaluation.targets}
+        used: dict[str, float] = {
+            target.name: target.ratio
+            for target in evaluation.targets
+            if target.name != "messagesTried"
+        }
         used["stops"] = run.killed_at_stops / (run.messages.total or 1) / _STOPPED_SHARE
         late = 0.0
         if wait := goals.max_wait:
@@ -171,7 +175,7 @@ class SimulationCache:
             used["stragglers"] = _late_share(outcome.judged, limit, cut_off) / _STRAGGLER_SHARE
             if settings.activation and self.space.sleeps(settings):
                 used["quietHours"] = _late_share(_quiet_hours(evaluation), wait) / allowed
-        values = {target.name: target.value for target in evaluation.targets}
+        values: dict[str, float] = {target.name: target.value for target in evaluation.targets}
         peak = max(step.replicas for step in outcome.run.steps)
         if sample.is_whole:
             self._last_whole[sample] = settings, evaluation

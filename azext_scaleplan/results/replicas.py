@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
+from ..analysis.scenario import Scenario
 from ..analysis.steady_state import SteadyState
 from ..autoscaler.policy import Policy, is_capped_by_room
 from ..autoscaler.steps import Cause, Step
@@ -10,8 +11,6 @@ from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.json_numbers import optional
 from ..definition.units import tidy
-
-MOST_STEPS = 50_000
 
 
 class RuleReading(TypedDict):
@@ -50,7 +49,7 @@ class ReplicaFigures(TypedDict):
 
 
 def replica_figures(
-    steady: SteadyState, steps: Sequence[Step], startup_seconds: float, held_memory_peak: int | None
+    steady: SteadyState, steps: Sequence[Step], scenario: Scenario, held_memory_peak: int | None
 ) -> ReplicaFigures:
     by_cores = is_capped_by_room(steady.policy, steady.definition)
     ceiling = "all that the cores allow" if by_cores else "the maximum"
@@ -65,17 +64,17 @@ def replica_figures(
                 "code": step.cause.value,
                 "reason": prose.sentence(_reason(steady.policy, step, ceiling)),
             }
-            for step in steps[:MOST_STEPS]
+            for step in steps[: scenario.most_timeline_steps]
         ],
         "peakReplicas": max(step.replicas for step in steps),
-        "timeToCapacitySeconds": steady.seconds_to_capacity(steps, startup_seconds),
+        "timeToCapacitySeconds": steady.seconds_to_capacity(steps, scenario.worker.startup),
         "heldMemory": None if held_memory_peak is None else {"peakReplicas": held_memory_peak},
     }
 
 
-def about_timeline(steps: Sequence[Step]) -> Iterator[Assumption]:
-    if len(steps) > MOST_STEPS:
-        message = f"The timeline lists the first {MOST_STEPS:,} of {len(steps):,} steps."
+def about_timeline(steps: Sequence[Step], scenario: Scenario) -> Iterator[Assumption]:
+    if len(steps) > (most := scenario.most_timeline_steps):
+        message = f"The timeline lists the first {most:,} of {len(steps):,} steps."
         yield Assumption("timeline-cut", message)
 
 

@@ -74,7 +74,6 @@ class Worker:
     prompt_tokens_per_second: float | None = None
     counts_in_flight: bool | None = None
     request_timeout: float | None = None
-    replica_timeout: float | None = None
     # What the app's own history shows. The fields above hold the values, and these their ranges.
     estimates: WorkerEstimates | None = None
     gets_idle_rate: bool | None = None

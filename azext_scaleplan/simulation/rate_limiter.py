@@ -37,13 +37,6 @@ class Asked(NamedTuple):
         """Return the pace of the busiest window."""
         return max(self.requests.values(), default=0) * 60 / self.limits.request_window_seconds
 
-    @property
-    def fits(self) -> bool:
-        return (
-            self.peak_tokens_per_minute <= self.limits.tokens_per_minute * _ROUNDING
-            and self.peak_requests_per_minute <= self.limits.requests_per_minute * _ROUNDING
-        )
-
 
 class RateLimiter:
     """Keeps a count for every window, so that callers need not come in strict order of time."""

@@ -1,9 +1,10 @@
 import pytest
 
 from dev.samples import app, bus, cpu, cron, custom, http, job
+from tests.commands.rules import working
 
 GATED = bus(5, activationMessageCount=20)
-HUB = custom("azure-eventhub", unprocessedEventThreshold=10)
+HUB = working("azure-eventhub", unprocessedEventThreshold=10)
 TCP = {"name": "sockets", "tcp": {"metadata": {"concurrentConnections": "100"}}}
 
 
@@ -55,24 +56,24 @@ def regex(operation):
             "rule",
         ),
         (app(bus(), cron()), "--queue-depth 20 --at 'Mon 09:00'", [0, 1, 4, 5], "rule"),
-        (app(custom("prometheus", threshold=0.5)), "--metric rule=1.5", [0, 1, 3], "rule"),
+        (app(working("prometheus", threshold=0.5)), "--metric rule=1.5", [0, 1, 3], "rule"),
         (
-            app(custom("github-runner", targetWorkflowQueueLength=3)),
+            app(working("github-runner", targetWorkflowQueueLength=3)),
             "--queue-depth 2",
             [0],
             "activation",
         ),
-        (app(custom("gcp-storage")), "--queue-depth 5000", [0, 1, 4, 8, 10], "rule"),
+        (app(working("gcp-storage")), "--queue-depth 5000", [0, 1, 4, 8, 10], "rule"),
         (app(HUB), "--queue-depth 5000 --partitions 4", [0, 1, 4], "partitions"),
         (app(HUB), "--queue-depth 49 --partitions 4", [0, 1, 4, 5], "rule"),
         (
-            app(custom("kafka", allowIdleConsumers="true")),
+            app(working("kafka", allowIdleConsumers="true")),
             "--queue-depth 80 --partitions 4",
             [0, 1, 4, 8],
             "rule",
         ),
         (
-            app(custom("kafka", ensureEvenDistributionOfPartitions="true")),
+            app(working("kafka", ensureEvenDistributionOfPartitions="true")),
             "--queue-depth 50 --partitions 12",
             [0, 1, 4, 6],
             "partitions",

@@ -2,7 +2,8 @@
 
 import pytest
 
-from dev.samples import app, bus, cpu, cron, custom, http, job
+from dev.samples import app, bus, cpu, cron, http, job
+from tests.commands.rules import working
 
 EXACT = "--processing-cv 0 --processing-time 10s"
 TCP = {"name": "sockets", "tcp": {"metadata": {"concurrentConnections": "100"}}}
@@ -52,9 +53,9 @@ def test_a_queue_that_the_target_keeps_is_not_a_backlog(plan):
         (app(bus()), "--arrival-rate 5", "the maximum is 50"),
         (app(bus()), "--burst 500k@07:00", "it takes 58 to cope"),
         (app(bus()), "--arrival-rate 3 --core-quota 10", "room for 20"),
-        (app(custom("kafka")), "--arrival-rate 1 --partitions 4", "only 4 can have a partition"),
+        (app(working("kafka")), "--arrival-rate 1 --partitions 4", "only 4 can have a partition"),
         (app(bus()), "--arrival-rate 2 --concurrency 1 --requests-per-minute 60", "the quota lets"),
-        (job(bus(1)), "--arrival-rate 2", "keep 80 executions busy"),
+        (job(bus(1)), "--arrival-rate 2", "keep 120 executions busy"),
     ],
 )
 def test_arrivals_that_outrun_it_never_drain(plan, document, flags, words):
@@ -71,11 +72,11 @@ def test_the_replicas_that_would_cope_do(plan):
 
 
 def test_partitions_cap_the_count_and_the_work(plan):
-    hub = app(custom("azure-eventhub", unprocessedEventThreshold=10))
+    hub = app(working("azure-eventhub", unprocessedEventThreshold=10))
     result = plan(f"what-if --queue-depth 400 --partitions 4 {EXACT}", hub)
     assert result["limitedBy"] == "partitions"
     assert result["drainSeconds"] == pytest.approx(75 + 400 * 10 / 4, abs=15)
-    idle = app(custom("kafka", allowIdleConsumers="true"))
+    idle = app(working("kafka", allowIdleConsumers="true"))
     more = plan(f"what-if --queue-depth 400 --partitions 4 {EXACT}", idle)
     assert (more["peakReplicas"], more["drainSeconds"]) == (40, result["drainSeconds"])
 
@@ -105,7 +106,7 @@ def test_a_long_run_does_not_hide_a_bad_start(plan):
     assert result["passed"]
     assert result["worstFiveMinutes"]["fromSeconds"] == 0
     assert result["worstFiveMinutes"]["lateMessages"] == result["lateMessages"] > 200
-    floor = int(result["summary"].split("--min-replicas ")[1].split()[0])
+    floor = int(problems(result)["cold-start"].split("--min-replicas ")[1].split()[0])
     assert plan(f"{flags} --min-replicas {floor}", app(bus(2)))["lateMessages"] == 0
     assert plan(f"{flags} --min-replicas {floor - 1}", app(bus(2)))["lateMessages"] > 0
 
@@ -137,7 +138,7 @@ def test_long_work_is_killed_at_scale_in(plan):
     ("rule", "words", "key"),
     [
         (bus(1, activationMessageCount=1), "activation threshold of 1", "strandedMessages"),
-        (custom("redis", listLength=1), "does not count work in progress", "deadLetteredMessages"),
+        (working("redis", listLength=1), "does not count work in progress", "deadLetteredMessages"),
     ],
 )
 def test_the_app_stops_while_busy(plan, rule, words, key):

@@ -150,7 +150,7 @@ def test_the_approximation_is_within_its_stated_error(document, flags):
     assert costs[1] == pytest.approx(costs[0], rel=0.05)
     assert rough.everything.at(95) == pytest.approx(exact.everything.at(95), rel=0.15, abs=5)
     assert rough.drain_seconds == pytest.approx(exact.drain_seconds, rel=0.15, abs=60)
-    assert bool(rough.run.calls.throttled) == bool(exact.run.calls.throttled)
+    assert bool(rough.run.throttled_messages) == bool(exact.run.throttled_messages)
     assert rough.run.done == pytest.approx(exact.run.done, rel=0.02)
 
 

@@ -17,8 +17,8 @@ from ..values import positive, within
 from .flag import (
     DAY,
     EVERY,
-    LOADED,
     ONE_APP,
+    WORK,
     FlagGroup,
     choice,
     defaulted,
@@ -60,13 +60,17 @@ class LoadFlags(FlagGroup):
         "Multiply the load by this, such as 2 or 0.5. Default: 1.",
         within(parse_number, 0.001, 1000),
         1,
+        commands=WORK,
     )
     time_zone = one(
         "The zone of bursts, and of times that name none, such as Europe/London. Default: "
         "that of the cron rule, or UTC.",
         values.zone,
+        commands=WORK,
     )
-    scenario = path("A YAML file of these flags by their long names, for one load or several.")
+    scenario = path(
+        "A YAML file of these flags by their long names, for one load or several.", commands=WORK
+    )
     metric = entries(
         "RULE=VALUE readings for rules of any type, such as cpu=85. `error` is a failed read.",
         values.pairs,
@@ -151,9 +155,12 @@ class WorkerFlags(FlagGroup):
         "How many messages or requests one replica works on at once. This is "
         "your worker's own setting, not the rule's target.",
         within(parse_count, 1, 1e6),
+        commands=WORK,
     )
     startup_time = one(
-        "From a replica being requested to its taking work. Default: 30s.", parse_duration
+        "From a replica being requested to its taking work. Default: 30s.",
+        parse_duration,
+        commands=WORK,
     )
     counts_in_flight = choice(
         "Whether the rule still counts a message that is being worked on; false for a worker "
@@ -180,12 +187,14 @@ class TargetFlags(FlagGroup):
     max_wait = one(
         "The longest that a message may wait to be started, such as 2m.",
         within(parse_duration, 0.001, 7 * DAY),
+        commands=WORK,
     )
     percentile = defaulted(
         "The share of messages that --max-wait must hold for on each day. Default: 95.",
         within(parse_percent, 1, 99.999),
         95,
         rare=True,
+        commands=WORK,
     )
     drain_within = one(
         "The time to clear a backlog or burst in, such as 30m.", within(parse_duration, 1, 7 * DAY)
@@ -197,33 +206,39 @@ class TargetFlags(FlagGroup):
         "The percentage of messages that may be dead-lettered or time out. Default: 0.",
         within(parse_percent, 0, 100),
         rare=True,
+        commands=WORK,
     )
     max_throttled = one(
         "The percentage of calls that the provider may throttle. Default: 0.",
         within(parse_percent, 0, 100),
         rare=True,
+        commands=WORK,
     )
 
 
 class QuotaFlags(FlagGroup):
     title = "Quota"
 
-    tokens_per_minute = one("The model's token limit, such as 900k.", positive(parse_count))
+    tokens_per_minute = one(
+        "The model's token limit, such as 900k.", positive(parse_count), commands=WORK
+    )
     tokens_per_message = one(
         "Tokens charged for one message: the prompt plus max_tokens, over all its calls.",
         positive(parse_count),
+        commands=WORK,
     )
     max_tokens = one(
         "The max_tokens of a call, which is charged on top of the prompt tokens in --load.",
         positive(parse_count),
         rare=True,
     )
-    requests_per_minute = one("The provider's request limit.", positive(parse_count))
+    requests_per_minute = one("The provider's request limit.", positive(parse_count), commands=WORK)
     request_window = one(
         "The time over which the provider applies that limit: 1s, 10s or 1m. Default: the "
         "deployment's, or 10s as Azure OpenAI does.",
         within(parse_duration, 1, 60),
         rare=True,
+        commands=WORK,
     )
     calls_per_message = defaulted(
         "Provider calls for one message. Default: 1.", positive(parse_number), 1, rare=True
@@ -231,6 +246,7 @@ class QuotaFlags(FlagGroup):
     openai_deployment = one(
         "The resource ID of an Azure OpenAI deployment to read the token and request limits from.",
         str,
+        commands=WORK,
     )
     quota_share = defaulted(
         "The percentage of the per-minute limits that is this app's. Default: 100.",
@@ -242,6 +258,7 @@ class QuotaFlags(FlagGroup):
         "The percentage of that share to keep free. Default: 10, and more for a small quota.",
         within(parse_percent, 0, 99),
         rare=True,
+        commands=WORK,
     )
     max_in_flight = one(
         "The most calls that this app may have open at once.", positive(parse_count), rare=True
@@ -250,7 +267,7 @@ class QuotaFlags(FlagGroup):
         "Cores that this app may use. On a live app, propose reads the "
         "environment's quota instead.",
         positive(parse_number),
-        (*LOADED, "check"),
+        (*WORK, "check"),
     )
     partitions = one(
         "Partitions of the event hub or topic.", within(parse_count, 1, 1e6), ONE_APP, rare=True
@@ -261,7 +278,9 @@ class CostFlags(FlagGroup):
     title = "Cost"
 
     prices = path(
-        "Your own rates, or a saved reply of the Azure Retail Prices API.", ONE_APP, rare=True
+        "Your own rates, or a saved reply of the Azure Retail Prices API.",
+        (*ONE_APP, "review"),
+        rare=True,
     )
     workload_profile_type = choice(
         "What the app runs on. Default: read from a live app's environment, or taken from the "
