@@ -15,17 +15,14 @@ from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
 from ..definition.findings import WORST_FIRST
 from ..definition.inventory import Inventory, Unread
 from ..definition.prose import printable
-from ..definition.resource import Address, Resource
+from ..definition.resource import Resource
 from ..results.check import CheckResult
 from .flags import Options, flags_of
+from .gathering import gather_files, gather_live
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
 from .selection import (
-    addresses_of,
-    file_options,
     is_given,
-    matching,
-    placed,
     refuse_stray_file_flags,
 )
 
@@ -37,6 +34,7 @@ def check_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) ->
     with errors_as_exits(), _collector_paused():
         options = Options.parsed(raw)
         _refuse_clashes(options, is_given(resource_group_name))
+        gather = _from_files if options.files else _from_azure
         subjects, found = gather(cmd.cli_ctx, resource_group_name, options)
         answer = check(
             CheckRequest(
@@ -94,46 +92,20 @@ def _refuse_clashes(options: Options, group_given: bool) -> None:
         require_writable(SARIF, options.sarif_report, [*options.files, *options.parameters])
 
 
-def gather(cli_ctx: Any, group: str | None, options: Options) -> tuple[list[Subject], Inventory]:
-    """Return the apps and jobs that the options name, and what was skipped or could not be read."""
-    return (_from_files if options.files else _from_azure)(cli_ctx, group, options)
-
-
 def _from_files(
     cli_ctx: Any, group: str | None, options: Options
 ) -> tuple[list[Subject], Inventory]:
-    from ..iac.batch import read_batch
+    found = gather_files(cli_ctx, group, options, options.files, may_name=options.against_live)
+    if options.against_live and found.resources:
+        from ..live.inventory import Estate
 
-    found = read_batch(options.files, file_options(cli_ctx, options), options.job, options.exclude)
-    asked = Address(
-        subscription=cli_ctx.data.get("subscription_id"),
-        group=str(group) if group else None,
-        name=options.name,
-        is_job=options.job,
-        revision=options.revision,
-    )
+        return _compared(Estate(cli_ctx), found, options), found
+    return [Subject(item) for item in found.resources], found
+
+
+def _compared(estate: "Estate", found: Inventory, options: Options) -> list[Subject]:
+    """Return the apps with their live counterparts. A failed read is added to `found`."""
     resources = found.resources
-    if resources:
-        resources = matching(resources, asked, is_given(group), may_name=options.against_live)
-    # Old revisions are history: nothing can be done about them.
-    resources = [item for item in resources if item.active or asked.revision] or resources
-    if len(resources) > 1:
-        asked = replace(asked, name=None)
-    resources = [placed(item, asked) for item in resources]
-    if options.against_live and resources:
-        return _compared(_estate(cli_ctx), resources, found, options), found
-    return [Subject(item) for item in resources], found
-
-
-def _estate(cli_ctx: Any) -> "Estate":
-    from ..live.inventory import Estate
-
-    return Estate(cli_ctx)
-
-
-def _compared(
-    estate: "Estate", resources: list[Resource], found: Inventory, options: Options
-) -> list[Subject]:
     named = [item for item in resources if item.address.name and not item.switched_off]
     outcomes = iter(estate.fetch([replace(item.address, revision=None) for item in named]))
     subjects = []
@@ -166,25 +138,7 @@ def _nameless(resource: Resource) -> PlanError:
 def _from_azure(
     cli_ctx: Any, group: str | None, options: Options
 ) -> tuple[list[Subject], Inventory]:
-    group, revision = str(group) if group and not options.all else None, options.revision
-    name = options.name or (revision or "").partition("--")[0]
-    if not (name or group or options.ids or options.all):
-        raise UsageError("Say what to check: --file, -n, -g, --ids or --all.")
-    if options.ids:
-        addresses = list(dict.fromkeys(addresses_of(options.ids, revision)))
-    else:
-        addresses = [Address(None, group, name, options.job, revision)] if name else []
-    estate = _estate(cli_ctx)
-    found = Inventory() if addresses else estate.everything(group, options.job)
-    for address, outcome in zip(addresses, estate.fetch(addresses), strict=True):
-        if isinstance(outcome, Resource):
-            found.resources.append(outcome)
-        else:
-            found.unread.append(Unread(address.path, outcome))
-    if not found.resources and not found.unread:
-        scope = f"Resource group '{group}'" if group else "The subscription"
-        kinds = "job" if options.job else "container app or job"
-        found.unread.append(Unread(scope, NotFoundError(f"{scope} has no {kinds}.")))
+    estate, found = gather_live(cli_ctx, group, options)
     if options.live:
         from .live import diagnosed_subjects
 

@@ -127,7 +127,6 @@ def file_options(cli_ctx: Any, options: Options) -> "FileOptions":
         parameters=read_parameters(options.parameters),
         restore=not options.no_restore,
         compiler_path=os.pathsep.join(filter(None, folders)),
-        cache_folder=cli_ctx.config.config_dir,
     )
 
 
@@ -147,7 +146,7 @@ def _from_file(path: str, options: "FileOptions", asked: Address, group_given: b
     if len(found) == 1:
         return placed(found[0], asked)
     flag, choices = "-n", _names(found)
-    if len({item.declaration or index for index, item in enumerate(found)}) == 1:
+    if len({item.app_key for item in found}) == 1:
         files = (item.parameter_file or str(item.file) for item in found)
         flag, choices = "--parameters", prose.candidates(list(files))
     elif len({item.identifier for item in found}) == 1:
@@ -195,7 +194,7 @@ def matching(
     if name := asked.name:
         possible = [item for item in found if item.may_be_called(name)]
         fitting = [it for it in possible if isinstance(it.alias, Unknown) and is_telling(it.alias)]
-        is_alone = len({item.declaration or id(item) for item in possible}) == 1
+        is_alone = len({item.app_key for item in possible}) == 1
         lone = possible if is_alone and (may_name or not everything[0].identifier) else []
         found = [item for item in found if item.is_called(name)] or fitting or lone
     if not found:

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..checks import findings_of, worst_first
 from ..checks.drift import completed, drift
 from ..checks.quota import above_quota
+from ..checks.shared_pools import shared_pools
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.environment import Allowance, Environment
 from ..definition.findings import WORST_FIRST, Finding, Severity
 from ..definition.inventory import Skipped, Unread
 from ..definition.model import Definition
-from ..definition.origin import LineOrigin
 from ..definition.reader import read_definition
 from ..definition.resource import Resource
-from ..results.check import CheckedResult, CheckResult, OptionalKeys
+from ..results.check import CheckedResult, CheckResult, OptionalKeys, source_results
 from ..results.common import (
     Answer,
     DefinitionResult,
@@ -55,7 +55,7 @@ class Ignore(NamedTuple):
         if self.resource is None or resource.is_called(self.resource):
             return True
         wanted, name = self.resource.lower(), resource.identifier or resource.file or ""
-        return wanted == str(_id_of(resource)).lower() or fnmatchcase(name.lower(), wanted)
+        return wanted == str(resource.resource_id).lower() or fnmatchcase(name.lower(), wanted)
 
 
 @dataclass(frozen=True)
@@ -96,12 +96,12 @@ class _Reported(NamedTuple):
 
 def check(request: CheckRequest) -> Answer[CheckResult]:
     examined = [_examine(subject, request.core_quota) for subject in request.subjects]
-    if request.core_quota:
-        for item, finding in _above_shared_quota(examined, request.core_quota):
-            item.findings.append(finding)
+    for item, finding in _across_apps(examined, request.core_quota):
+        item.findings.append(finding)
     kept: list[_Reported] = []
     ignored: list[_Reported] = []
-    for reported in (*_once_for_each_app(examined), *map(_skip_warning, request.skipped)):
+    warnings = (_Reported(item.finding, item.resource) for item in request.skipped)
+    for reported in (*_once_for_each_app(examined), *warnings):
         is_ignored = any(ignore.covers(*reported) for ignore in request.ignores)
         (ignored if is_ignored else kept).append(reported)
     kept.sort(key=lambda item: WORST_FIRST.index(item.finding.severity))
@@ -113,8 +113,8 @@ def check(request: CheckRequest) -> Answer[CheckResult]:
         "resources": _resource_results(examined),
         "findings": [finding_result(*item) for item in kept],
         "ignored": [finding_result(*item) for item in ignored],
-        "skipped": [{"source": it.source, "message": it.message} for it in request.skipped],
-        "unread": [{"source": it.source, "message": str(it.error)} for it in request.unread],
+        "skipped": source_results(request.skipped),
+        "unread": source_results(request.unread),
         "assumptions": assumption_results(_assumptions(request.subjects)),
     }
     return Answer(result, failed=failed)
@@ -153,26 +153,44 @@ def _without_events(job: Resource, was_event_driven: bool) -> Iterator[Finding]:
         yield Finding("drift-loses-setting", message, fix, key="triggerType")
 
 
-def _above_shared_quota(
-    examined: list[_Examined], quota: float
+def _across_apps(
+    examined: list[_Examined], core_quota: float | None
 ) -> Iterator[tuple[_Examined, Finding]]:
-    """Yield a finding for the largest app of each environment whose maximums exceed the quota."""
-    environments: dict[Hashable, dict[Hashable, tuple[float, _Examined]]] = {}
+    """Yield what is wrong only because apps are deployed together."""
+    environments: dict[str, dict[Hashable, tuple[_Examined, Definition]]] = {}
     for item in examined:
         resource = item.subject.resource
-        most = item.definition.settings["maxReplicas"] if item.definition else None
-        if most and resource.cores and not resource.switched_off:
+        if item.definition and not resource.switched_off:
             # Parameter files of one name, such as prod.bicepparam, are for one environment.
-            key = (
-                (resource.environment_id or "").lower(),
-                PurePath(resource.parameter_file or "").name,
-            )
-            cores = most * resource.cores * (resource.parallelism or 1)
-            environments.setdefault(key, {})[_app_of(resource)] = cores, item
-    for apps in environments.values():
-        total = sum(cores for cores, _ in apps.values())
+            name = PurePath(resource.parameter_file).name if resource.parameter_file else ""
+            environments.setdefault(name, {})[resource.app_key] = item, item.definition
+    # An app without a parameter file is the same in every environment.
+    common = environments.pop("", {})
+    for apps in environments.values() or [{}]:
+        together = [*{**common, **apps}.values()]
+        pools = shared_pools([definition for _, definition in together])
+        for (item, _), findings in zip(together, pools, strict=True):
+            yield from ((item, finding) for finding in findings)
+        if core_quota:
+            yield from _above_shared_quota(together, core_quota)
+
+
+def _above_shared_quota(
+    together: list[tuple[_Examined, Definition]], quota: float
+) -> Iterator[tuple[_Examined, Finding]]:
+    """Yield a finding for the largest app of each environment whose maximums exceed the quota."""
+    needs: list[tuple[str | None, float, _Examined]] = []
+    for item, definition in together:
+        resource, most = definition.resource, definition.settings["maxReplicas"]
+        if most and resource.cores:
+            home = resource.environment_id and resource.environment_id.lower()
+            needs.append((home, most * resource.cores * (resource.parallelism or 1), item))
+    # An app that does not say where it runs may be in any of the environments.
+    for environment in sorted({home for home, _, _ in needs if home}) or [""]:
+        apps = [(cores, item) for home, cores, item in needs if home in (None, environment)]
+        total = sum(cores for cores, _ in apps)
         if len(apps) > 1 and total > quota + 1e-9:
-            cores, largest = max(apps.values(), key=lambda pair: pair[0])
+            cores, largest = max(apps, key=lambda pair: pair[0])
             message = (
                 f"The maximums of {len(apps):,} apps and jobs together need "
                 f"{prose.counted(total, 'cores')}, but the quota is {prose.number(quota)}. This "
@@ -183,30 +201,19 @@ def _above_shared_quota(
             yield largest, Finding("max-above-quota", message, fix, key=setting)
 
 
-def _app_of(resource: Resource) -> Hashable:
-    """Return what the readings of one app with different parameters have in common."""
-    return resource.declaration or id(resource)
-
-
 def _once_for_each_app(examined: list[_Examined]) -> Iterator[_Reported]:
     """Yield the findings. One that several parameter files give comes once, and names them all."""
     groups: dict[tuple[Hashable, str | None, Finding], list[Resource]] = {}
     for subject, _, findings in examined:
         resource = subject.resource
         for finding in findings:
-            key = _app_of(resource), resource.identifier, finding
+            key = resource.app_key, resource.identifier, finding
             groups.setdefault(key, []).append(resource)
     for (_, _, finding), (first, *others) in groups.items():
         files = dict.fromkeys(it.parameter_file for it in (first, *others) if it.parameter_file)
         if len(files) > 1:
             first = replace(first, parameter_file=prose.listing(files))
         yield _Reported(finding, first)
-
-
-def _skip_warning(skipped: Skipped) -> _Reported:
-    origin = LineOrigin(skipped.source, skipped.line or 1)
-    finding = Finding(skipped.code, skipped.reason, skipped.fix)
-    return _Reported(finding, Resource(file=skipped.source, origin=origin))
 
 
 def _resource_results(examined: list[_Examined]) -> list[CheckedResult]:
@@ -216,7 +223,7 @@ def _resource_results(examined: list[_Examined]) -> list[CheckedResult]:
     for subject, definition, _ in examined:
         resource = subject.resource
         settings = definition_result(definition) if definition else _no_settings(resource)
-        readings = earlier.setdefault((_app_of(resource), resource.switched_off), [])
+        readings = earlier.setdefault((resource.app_key, resource.switched_off), [])
         result = next((result for other, result in readings if other == settings), None)
         if not result:
             results.append(result := _resource_result(subject, settings))
@@ -253,20 +260,13 @@ def _resource_result(subject: Subject, settings: DefinitionResult) -> CheckedRes
         **settings,
         **optional,
         "label": resource.identifier,
-        "resourceId": _id_of(resource),
+        "resourceId": resource.resource_id,
         "file": file,
         "line": line,
         "parameterFile": resource.parameter_file,
         "parameterFiles": [],
         "switchedOff": resource.switched_off,
     }
-
-
-def _id_of(resource: Resource) -> str | None:
-    address = resource.address
-    if not (address.subscription and address.group and address.name):
-        return None
-    return f"{address.path}/revisions/{address.revision}" if address.revision else address.path
 
 
 def _assumptions(subjects: Sequence[Subject]) -> Iterator[Assumption]:
@@ -284,7 +284,7 @@ def _assumptions(subjects: Sequence[Subject]) -> Iterator[Assumption]:
 
 
 def _summary(request: CheckRequest, findings: list[Finding], ignored: int, failed: bool) -> str:
-    apps = {_app_of(item.resource): f"{item.resource.kind}s" for item in request.subjects}
+    apps = {item.resource.app_key: f"{item.resource.kind}s" for item in request.subjects}
     kinds, severities = Counter(apps.values()), Counter(item.severity for item in findings)
     read = [prose.counted(kinds[kind], kind) for kind in ("apps", "jobs") if kinds[kind]]
     counts = [prose.counted(severities[key], _NOUNS[key]) for key in _NOUNS if severities[key]]

@@ -4,12 +4,18 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .errors import PlanError
+from .findings import Finding
+from .origin import LineOrigin
 from .resource import Resource
 
 
 class Unread(NamedTuple):
     source: str  # A file, or an ARM path.
     error: PlanError
+
+    @property
+    def message(self) -> str:
+        return str(self.error)
 
 
 class Skipped(NamedTuple):
@@ -28,6 +34,15 @@ class Skipped(NamedTuple):
     @property
     def message(self) -> str:
         return f"{self.reason} {self.fix}".strip()
+
+    @property
+    def finding(self) -> Finding:
+        return Finding(self.code, self.reason, self.fix)
+
+    @property
+    def resource(self) -> Resource:
+        """Return a stand-in for what was not read, which gives the finding its file and line."""
+        return Resource(file=self.source, origin=LineOrigin(self.source, self.line or 1))
 
 
 @dataclass

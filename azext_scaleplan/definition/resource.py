@@ -1,7 +1,7 @@
 """An app, revision or job, reduced to what bears on its scaling."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -140,6 +140,18 @@ class Resource:
     @property
     def is_job(self) -> bool:
         return self.address.is_job
+
+    @property
+    def app_key(self) -> Hashable:
+        """Return what the readings of one app with different parameters have in common."""
+        return self.declaration or id(self)
+
+    @property
+    def resource_id(self) -> str | None:
+        address = self.address
+        if not (address.subscription and address.group and address.name):
+            return None
+        return f"{address.path}/revisions/{address.revision}" if address.revision else address.path
 
     @property
     def parallelism(self) -> int | None:

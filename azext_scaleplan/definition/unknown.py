@@ -12,7 +12,7 @@ PLACEHOLDER = re.compile(
     # For a person or a token replacer to fill in.
     r"|<[A-Za-z][\w .,/|-]*>|^__\w+__$|^@@?\w+@@?$"
     r"|^(?:REPLACE|YOUR|PLACEHOLDER)_[A-Z0-9_]+$|^[A-Z0-9_]+_PLACEHOLDER$"
-    r"|^\[\w+\(.*\]$"  # ARM template expressions
+    r"|^\[\w+\(.*\]$|^\$\w+\("  # ARM template expressions
 )
 _HOLE = re.compile(PLACEHOLDER.pattern + r"|\{[^{}]*\}", re.IGNORECASE)  # IDs are lowered.
 _LONGEST_SEARCHED = 2000

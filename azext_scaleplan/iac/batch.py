@@ -5,7 +5,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from ..definition.resource import Resource
 from ..files.source import Source
 from ..files.text import display_name, expanded
 from .contents import Contents, Options
-from .copies import outside_plans, without_build_output, without_switched_off
+from .copies import as_one_app, outside_plans, without_build_output
 from .definitions import DefinitionReader, is_build_output
 from .folders import Kind, kind_of_file, list_folder
 from .naming import labelled
@@ -99,7 +99,7 @@ class _Batch:
                 everything.add(contents)
             else:
                 found.unread.append(Unread(path, _nothing_in(path, contents)))
-        resources = without_switched_off(without_build_output(everything.resources, built))
+        resources = as_one_app(without_build_output(everything.resources, built))
         found.resources = labelled(resources)
         found.skipped = list(dict.fromkeys([*found.skipped, *everything.skipped]))
         failures = (item for item in found.skipped if item.fails_run)
@@ -107,7 +107,8 @@ class _Batch:
         if not found.unread:
             _refuse_stray_parameters(self._given, everything.parameters)
         if not found.resources and not found.unread:
-            nothing = f"No container app or job was found in {', '.join(paths)}."
+            places = ("the working folder" if path == "." else path for path in paths)
+            nothing = f"No container app or job was found in {', '.join(places)}."
             message = " ".join([nothing, *(item.message for item in found.skipped[:1])])
             found.unread.append(Unread(paths[0], InputError(message)))
         return found
@@ -151,7 +152,11 @@ class _Batch:
         """
         paths = [path for path, kind in self._files.items() if kind == "bicep"]
         opened = {p: self._attempt(p, partial(self._reader.bicep.files.at, p)) for p in paths}
-        files = {path: file for path, file in opened.items() if file}
+        files = {
+            path: file
+            for path, file in opened.items()
+            if file and (path in self._named or not _is_scaffolding(Path(path), self._files))
+        }
         # Files that deploy each other in a circle stay, for the compiler to refuse.
         modules = {
             module
@@ -250,6 +255,15 @@ def _nothing_in(path: str, contents: Contents) -> InputError:
         return InputError(contents.skipped[0].message)
     instead = contents.instead or "holds no container app, job, scale block or KEDA manifest."
     return InputError(f"{display_name(path)} {instead}")
+
+
+def _is_scaffolding(path: Path, files: Collection[str]) -> bool:
+    """Return whether it is a test of the template beside it, or lies in azd's module library."""
+    if path.name.lower().endswith(".test.bicep"):
+        return str(path.with_suffix("").with_suffix(".bicep")) in files
+    return any(
+        it.name == "core" and str(it.with_name("main.bicep")) in files for it in path.parents
+    )
 
 
 def _is_plan(document: object) -> bool:

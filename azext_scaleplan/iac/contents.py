@@ -16,8 +16,6 @@ class Options:
     restore: bool = True
     # The folders to look for the Bicep compiler in, written as PATH is; None for the PATH.
     compiler_path: str | None = None
-    # Where the HCL parser keeps its tables, which take a second to build.
-    cache_folder: str | None = None
 
 
 @dataclass

@@ -1,10 +1,11 @@
 """Drops the readings of an app that another reading of the same app makes needless."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 from pathlib import Path
 
 from ..definition.resource import Declaration, Resource
+from ..definition.unknown import is_telling, known_parts
 from .contents import Contents
 
 
@@ -27,25 +28,23 @@ def without_build_output(resources: list[Resource], built: Collection[str]) -> l
     ]
 
 
-def without_switched_off(resources: list[Resource]) -> list[Resource]:
-    """Drop an app that is off with one parameter file and on with another.
+def as_one_app(resources: list[Resource]) -> list[Resource]:
+    """Count the declarations of one name in a template as one app, and drop it where it is off.
 
-    Where a condition chooses between two declarations of one name, they count as one app.
+    A condition may choose between two declarations, or a second may update what the first made.
     """
-    if not any(item.switched_off for item in resources):
-        return resources
-    deployed = [item for item in resources if item.declaration and not item.switched_off]
-    declarations = {item.declaration for item in deployed}
-    by_name: dict[tuple[str | None, str | None], Declaration | None] = {
-        (it.file, it.name): it.declaration for it in deployed if it.name
-    }
-    return [
-        replace(item, declaration=by_name.get((item.file, item.name), item.declaration))
-        if item.switched_off
-        else item
-        for item in resources
-        if not item.switched_off or item.declaration not in declarations
-    ]
+    firsts: dict[Hashable, Declaration] = {}
+    merged = []
+    for item in resources:
+        # Two names that end in a hole may well differ in it.
+        name = item.name or (item.alias if is_telling(known_parts(item.alias or "")[-1]) else None)
+        if item.declaration and name:
+            key = item.declaration.root, item.parameter_file, item.address.group, item.kind, name
+            first = firsts.setdefault(key, item.declaration)
+            item = item if first == item.declaration else replace(item, declaration=first)
+        merged.append(item)
+    deployed = {item.declaration for item in merged if item.declaration and not item.switched_off}
+    return [item for item in merged if not item.switched_off or item.declaration not in deployed]
 
 
 def outside_plans(source: Contents, plans: list[Resource]) -> Contents:

@@ -142,7 +142,8 @@ def code_contents(text: str, name: str) -> Contents | None:
     """Return what a script, a workflow or a program deploys, or None if it is none of those."""
     if program := program_in(name, text):
         return Contents(skipped=[program])
-    if not MENTIONS_APP.search(text):
+    # In JSON, a command is a saved log or help text.
+    if name.lower().endswith(".json") or not MENTIONS_APP.search(text):
         return None
     from .scripts.reading import read_script
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..definition.arm import MOST_RULES, Json, dig, reach, whole_if_possible
 from ..definition.attachments import SYSTEM_IDENTITY
-from ..definition.credentials import quoted_name
+from ..definition.credentials import masked_label, quoted_name
 from ..definition.findings import Finding
 from ..definition.origin import Excerpt, TextOrigin
 from ..definition.resource import Resource, read_resource
@@ -154,7 +154,9 @@ class _Translation:
     def _rule(self, trigger: Any) -> Any:
         rule_type, metadata = reach(trigger, "type"), reach(trigger, "metadata")
         stated = (dig(trigger, "name"), rule_type)
-        base = azure_name(next((item for item in stated if type(item) is str), "rule"))
+        base = azure_name(
+            masked_label(next((item for item in stated if type(item) is str), "rule"))
+        )
         spellings = chain([base], (f"{base}-{number}" for number in count(2)))
         name = next(spelling for spelling in spellings if spelling not in self._names)
         self._names[name] = None

@@ -14,6 +14,7 @@ from .folders import Kind
 from .pairing import has_parameter_name
 from .programs import program_in
 from .shapes import APP_OR_JOB
+from .templates.walk import is_template
 
 # A file is parsed only if it has one of these words, in any case.
 _DATA_WORDS = (
@@ -32,6 +33,7 @@ _PERHAPS_AN_APP = re.compile(
     r"(min|max)_?(replicas|executions)|template\W+(scale|containers)\b|kind\W+containerapp"
     r"|deploymentparameters"
 )
+_IN_APP_TEMPLATE = re.compile(rf"{APP_OR_JOB}|container-?app|m(in|ax)replicas|managedenvironmentid")
 _FOR_KUBERNETES = re.compile(r"horizontalpodautoscaler|\bautoscaling\W|\.values\.")
 _FOR_AZURE = re.compile(rf"{APP_OR_JOB}|kind\W+containerapp|managedenvironmentid")
 
@@ -59,12 +61,15 @@ def screened(
     if not any(word in lowered for word in _DATA_WORDS) and not has_parameter_name(path):
         return None
     try:
-        return reader.load_text(text_of(data, path), path, is_named=False)
+        loaded = reader.load_text(text_of(data, path), path, is_named=False)
     except InputError as error:
         if _PLAINLY_AN_APP.search(lowered):
             raise
         is_doubtful = _PERHAPS_AN_APP.search(lowered) and not _FOR_KUBERNETES.search(lowered)
         return Contents(skipped=[not_read(path, str(error))]) if is_doubtful else None
+    if isinstance(loaded, Source) and any(map(is_template, loaded.documents)):
+        return loaded if _IN_APP_TEMPLATE.search(lowered) else None
+    return loaded
 
 
 def not_read(path: str, reason: str, fails_run: bool = False) -> Skipped:

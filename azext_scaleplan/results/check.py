@@ -1,8 +1,10 @@
 """The result of `check`."""
 
+from collections.abc import Iterable
 from typing import TypedDict
 
 from ..definition.arm import Json
+from ..definition.inventory import Skipped, Unread
 from .common import AssumptionResult, DefinitionResult, FindingResult
 
 
@@ -39,3 +41,7 @@ class CheckResult(TypedDict):
     skipped: list[SourceResult]
     unread: list[SourceResult]
     assumptions: list[AssumptionResult]
+
+
+def source_results(items: Iterable[Skipped | Unread]) -> list[SourceResult]:
+    return [{"source": item.source, "message": item.message} for item in items]

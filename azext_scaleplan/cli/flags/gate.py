@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ...commands.check import Ignore
 
 _CHECK = ("check",)
+_MANY_APPS = ("check", "review")
 
 
 def _ignores(texts: list[str]) -> "Sequence[Ignore]":
@@ -43,11 +44,11 @@ class SubjectFlags(FlagGroup):
     files = many(
         "Files and folders to read, or - for standard input. Needs no login.",
         _paths,
-        _CHECK,
+        _MANY_APPS,
         "--file -f",
     )
-    exclude = words("Names or paths to leave out of a folder, such as tests/*.", _CHECK)
-    all = switch("Take every app and job in the subscription.", _CHECK)
+    exclude = words("Names or paths to leave out of a folder, such as tests/*.", _MANY_APPS)
+    all = switch("Take every app and job in the subscription.", _MANY_APPS)
     against_live = switch("With --file, also report what deploying would drop or reset.", _CHECK)
 
 

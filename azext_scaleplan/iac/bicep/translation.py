@@ -227,7 +227,8 @@ def _module_template(
 ) -> Json | None:
     if module := file.linked(item.target):
         return translated(module, done)
-    return {} if file.verdict_on(item) is HoldsApp.NO else None
+    # For a module that only may hold an app, the compiler's error is warning enough.
+    return None if file.verdict_on(item) is HoldsApp.PLAINLY else {}
 
 
 def _deployment(module: Json, template: Json | None) -> Json:

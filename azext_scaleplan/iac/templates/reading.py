@@ -201,9 +201,11 @@ def _switched_off(switches: Json) -> Finding:
 def _linked(template: Template, trail: Trail) -> Skipped:
     file, line = template.locator.excerpts(trail)[0].place(0)
     reason = f"{file} links to other templates. Any app or job in this one was not checked."
-    if not isinstance(template.locator, JsonLocator) and trail[-1].symbol:
-        reason = f"The module '{trail[-1].symbol}' is not here, so its app or job was not checked."
-    return Skipped(file, reason, "Check that template too.", line, code="template-not-read")
+    fix = "Check that template too."
+    if symbol := next(iter(template.locator.symbols(trail)), None):
+        reason = f"The module '{symbol}' is not here, so any app or job in it was not checked."
+        fix = "Restore it, or check its template too."
+    return Skipped(file, reason, fix, line, code="template-not-read")
 
 
 def _hosted_site(template: Template, site: Found) -> Skipped:
