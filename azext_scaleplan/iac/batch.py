@@ -261,9 +261,8 @@ def _is_scaffolding(path: Path, files: Collection[str]) -> bool:
     """Return whether it is a test of the template beside it, or lies in azd's module library."""
     if path.name.lower().endswith(".test.bicep"):
         return str(path.with_suffix("").with_suffix(".bicep")) in files
-    return any(
-        it.name == "core" and str(it.with_name("main.bicep")) in files for it in path.parents
-    )
+    libraries = (it.parent for it in path.parents if it.parts[-2:] == ("core", "host"))
+    return any(str(library.with_name("main.bicep")) in files for library in libraries)
 
 
 def _is_plan(document: object) -> bool:

@@ -247,7 +247,8 @@ class Parser:
             if self._skip("@"):
                 self.expression()
             elif self._match(_NESTED_RESOURCE):  # It is found as a declaration of its own.
-                self.skip_type()
+                outer, _ = self._bound, self.body("")
+                self._bound = outer
             elif self._skip("..."):
                 parts += [self.expression(), WrittenObject()]
             else:
