@@ -15,7 +15,7 @@ from ..definition.units import round_up
 from ..simulation.config import Schedule, SimulationConfig
 from ..simulation.cost import MONTH_SECONDS, Tariff, Usage
 from ..simulation.demand import Demand
-from ..simulation.inputs import DEFAULT_REQUEST_TIMEOUT_SECONDS
+from ..simulation.inputs import DAY_SECONDS, DEFAULT_REQUEST_TIMEOUT_SECONDS
 from ..simulation.messages import MOST_EXACT, Messages, draw_messages, weight_for
 from ..simulation.run import Run, simulate
 from .blockers import failed_reads, stopping_errors
@@ -31,6 +31,10 @@ from .workload import about_demand, demand_of
 
 MOST_MESSAGES = 10**12
 MOST_JOB_MESSAGES = 5_000_000
+# A run with more polls that find a change would take over ten seconds or so.
+MOST_POLLS = 3_200_000
+# Looping clients are all alike, so fewer of their requests need to be simulated one by one.
+_MOST_EXACT_OF_CLIENTS = 600_000
 _WARM_UP_SECONDS = 1200
 # From this target up, held connections ask for at most half the replicas that there are.
 _IGNORES_CONNECTIONS = 2 * CONNECTIONS_PER_REPLICA
@@ -69,13 +73,8 @@ class PreparedScenario:
         start = run_start(definition, load, demand.span_seconds)
         since = start.time if start else None
         bursts = bursts_of(load, since, zone_of(definition, load), demand.span_seconds)
-        demand = replace(demand, bursts=bursts)
-        most = MOST_JOB_MESSAGES if definition.is_job else MOST_MESSAGES
-        if demand.expected_messages > most:
-            raise UsageError(
-                f"The load is over the limit of {most:,} messages"
-                f"{' for a job' if definition.is_job else ''}. Simulate a shorter part of it."
-            )
+        demand = replace(demand, bursts=bursts, clients=0 if definition.is_job else demand.clients)
+        _refuse_too_large(definition, demand)
         if scenario.goals.drain_within is not None and not demand.all_bursts:
             raise UsageError("--drain-within needs a backlog: give --queue-depth or --burst.")
         assumptions = [
@@ -222,7 +221,10 @@ class PreparedScenario:
 
     @property
     def weight(self) -> int:
-        return 1 if self.definition.is_job else weight_for(self.demand, self.most_exact)
+        if self.definition.is_job:
+            return 1
+        most = _MOST_EXACT_OF_CLIENTS if self.demand.clients else MOST_EXACT
+        return weight_for(self.demand, min(most, self.most_exact))
 
     def messages(self) -> Messages:
         return draw_messages(self.demand, self.seed, self.weight)
@@ -253,3 +255,20 @@ class PreparedScenario:
 
     def _billed_requests(self, run: Run) -> float:
         return run.messages.total if self.bills_requests else 0
+
+
+def _refuse_too_large(definition: Definition, demand: Demand) -> None:
+    most, whose = (MOST_JOB_MESSAGES, " for a job") if definition.is_job else (MOST_MESSAGES, "")
+    if demand.expected_messages > most:
+        raise UsageError(
+            f"The load is over the limit of {most:,} messages{whose}. Simulate a part of it."
+        )
+    if all(rule.scaler.takes_traffic for rule in definition.rules):
+        return
+    interval = definition.settings["pollingInterval"] or math.inf
+    # Polls at which nothing has changed are skipped. A message changes the queue a few times.
+    if min(demand.span_seconds / interval, 8 * demand.expected_messages) > MOST_POLLS:
+        raise UsageError(
+            f"With a polling interval of {prose.duration(interval)}, this load can be simulated "
+            f"for at most {MOST_POLLS * interval // DAY_SECONDS:,} days. Give a shorter one."
+        )

@@ -14,9 +14,9 @@ from ..definition import prose
 from ..definition.findings import Finding
 from ..definition.units import LONGEST_SECONDS, round_up
 from ..simulation.capacity import Shortfall
-from ..simulation.exact_queue import MOST_DELIVERIES
 from ..simulation.inputs import DAY_SECONDS
 from ..simulation.outcome import WINDOW_SECONDS, Outcome
+from ..simulation.queue_model import MOST_DELIVERIES
 from ..simulation.run import Run, simulate
 from .blockers import call_over_limit
 
@@ -43,12 +43,12 @@ def problems_of(evaluation: "Evaluation") -> list[Finding]:
         _interrupted,
         _stranded,
         _blocked,
+        _high_http_target,
         _cold_start,
         _restarts,
         _sawtooth,
         _bad_days,
         _rush,
-        _high_http_target,
         _job_overhead,
     )
     return [problem for finder in finders for problem in finder(evaluation)]
@@ -130,7 +130,7 @@ def _interrupted(evaluation: "Evaluation") -> Iterator[Finding]:
     if not config.redelivers:
         text += ", and lost"
     elif lost := run.dead_lettered - run.oversized:
-        text += f", and {_some(lost, noun)} dead-lettered after {MOST_DELIVERIES} deliveries"
+        text += f", and {lost:,} dead-lettered after {MOST_DELIVERIES} deliveries"
     yield Finding("work-interrupted", f"{text}.", fix)
 
 
@@ -172,9 +172,9 @@ def _cold_start(evaluation: "Evaluation") -> Iterator[Finding]:
         if run.config.takes_traffic and (wakes := run.cold_starts) and run.config.startup_seconds:
             yield Finding(
                 "cold-start",
-                f"At {prose.counted(wakes, 'cold starts')}, the first {noun[:-1]} waits "
-                f"{prose.duration(run.config.startup_seconds)} for a replica; --min-replicas 1 "
-                "avoids that.",
+                f"After a cold start ({wakes:,} in this run), the first {noun[:-1]} waits "
+                f"{prose.duration(run.config.startup_seconds)} for a replica.",
+                "--min-replicas 1 avoids that.",
             )
         return
     if not outcome.late(outcome.judged):
@@ -185,7 +185,7 @@ def _cold_start(evaluation: "Evaluation") -> Iterator[Finding]:
         where = "a cold start" if not run.config.policy.idle_count else "the start"
         yield Finding(
             "cold-start",
-            f"{_some(sum(late.values()), noun)} late because of {where}; "
+            f"{_some(sum(late.values()), noun)} late because of {where}.",
             f"--min-replicas {floor} avoids that.",
         )
 

@@ -87,7 +87,7 @@ def rule_reading(rule: Rule, load: Load, seconds: float | None) -> Reading:
         if seconds is None:
             assumptions.append(_QUICK_REQUESTS)
         in_flight = tidy(rate * (seconds or 1))
-    if (value := traffic_reading(rate, in_flight)) != rate:
+    if tidy(value := traffic_reading(rate, in_flight)) != tidy(rate):
         return Reading(value, documented=rate, qualifier=" in progress", assumptions=assumptions)
     return Reading(rate, qualifier=" a second", assumptions=assumptions)
 

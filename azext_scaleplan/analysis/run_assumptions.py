@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..simulation.cost import HOURS_IN_A_MONTH
-from ..simulation.exact_queue import MOST_DELIVERIES
 from ..simulation.messages import MOST_EXACT
+from ..simulation.queue_model import MOST_DELIVERIES
 from .assumptions import about_reading, about_request_window, about_unread
 from .evaluation import Evaluation
 
@@ -16,7 +16,10 @@ def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
     demand, config = prepared.demand, run.config
     yield from prepared.assumptions
     yield from demand.recorded.assumptions if demand.recorded else ()
-    if run.messages.weight > 1:
+    if run.messages.weight > 1 and demand.clients:
+        message = f"Waits are the means of {run.messages.weight:,} requests in a row."
+        yield Assumption("approximation", f"This is an approximation. {message}")
+    elif run.messages.weight > 1:
         yield Assumption(
             "approximation",
             f"This is an approximation: with over {MOST_EXACT:,} messages, counts stand in for "

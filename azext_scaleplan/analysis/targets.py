@@ -122,16 +122,8 @@ def _lost(evaluation: "Evaluation") -> Iterator[Target]:
     run, limit = evaluation.outcome.run, evaluation.outcome.goals.max_lost_percent
     if limit is None and not run.lost:
         return
-    ways = {"dead-lettered": run.dead_lettered, "timed out": run.timed_out}
-    if not run.config.redelivers:
-        ways = {"killed": run.dead_lettered, "timed out": run.timed_out}
-    if run.oversized:
-        ways = {"larger than the token limit": run.oversized}
-    how = " or ".join(way for way, count in ways.items() if count)
     counted = f"{run.lost:,} of {prose.counted(run.messages.total, evaluation.prepared.noun)}"
     text = f"{counted} {'is' if run.lost == 1 else 'are'} lost"
-    if how:
-        text += f" ({how})"
     yield _share_target("maxLost", "--max-lost", text, run.lost, run.messages.total, limit or 0)
 
 
@@ -142,6 +134,8 @@ def _share_target(
     percent = max(100 * count / total, 1e-6) if count else 0
     if limit:
         text += f": {prose.number(percent)}%, against a limit of {prose.number(limit)}%"
+    elif count:
+        text += ", and none may be"
     return Target(name, limit, percent, f"{text} ({flag}).")
 
 

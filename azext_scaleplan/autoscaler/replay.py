@@ -118,6 +118,10 @@ def replaying(
                 next_poll += (horizon - 1 - next_poll) // polling_ms * polling_ms
             if horizon > next_sync:
                 next_sync += (horizon - 1 - next_sync) // sync_ms * sync_ms
+        elif holds_until > next_poll and polled_ms > changed_ms:
+            # The same goes for the polls alone, until the next pass.
+            horizon = min(holds_until, next_sync, scaler.next_deadline())
+            next_poll += max(0, horizon - 1 - next_poll) // polling_ms * polling_ms
         following = next_poll if next_poll < next_sync else next_sync
         if watches:
             if now < holds_until < following:

@@ -37,12 +37,9 @@ def closed_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
     )
     high = evaluation.with_held_connections()
     memory_peak = held_memory_peak(steady.policy, scenario.start, held(run.config.held))
+    ranges = [*_connection_range(evaluation, high), *memory_range(memory_peak, run.peak_replicas)]
     return LoadAnswer(
-        sentences=[
-            *_verdict(evaluation, problems),
-            *_connection_range(evaluation, high),
-            *memory_range(memory_peak, run.peak_replicas),
-        ],
+        sentences=[*_verdict(evaluation, problems, is_brief=bool(ranges)), *ranges],
         assumptions=[
             *about_run(evaluation),
             *about_scaling(steady, prepared.read, scenario),
@@ -64,8 +61,8 @@ def _quota_findings(prepared: PreparedScenario) -> list[Finding]:
     return above_quota(definition, ceilings)
 
 
-def _verdict(evaluation: Evaluation, problems: list[Finding]) -> list[str]:
-    """Return the miss or the main figures, and the gravest problem."""
+def _verdict(evaluation: Evaluation, problems: list[Finding], is_brief: bool) -> list[str]:
+    """Return the miss or the main figures, and the worst problem. A grave one is never left out."""
     grave = {
         "call-over-limit",
         "arrivals-outrun-capacity",
@@ -76,7 +73,10 @@ def _verdict(evaluation: Evaluation, problems: list[Finding]) -> list[str]:
         grave.add("work-interrupted")
     told = [problem.message for problem in problems if problem.code in grave]
     if evaluation.passed is None:
-        return [_overview(evaluation), *(told or [problem.message for problem in problems])[:1]]
+        others = [
+            it.message for it in problems if not is_brief or it.code == "target-above-concurrency"
+        ]
+        return [_overview(evaluation), *(told or others)[:1]]
     if evaluation.passed:
         rush = [problem.message for problem in problems if problem.code == "late-in-a-rush"]
         return ["Passed.", _overview(evaluation), *told[:1], *rush]

@@ -146,6 +146,9 @@ def _pace(steps: list[Step], ready: float | None, start: Start) -> str:
         return ""
     up_to = "up to " if start.poll_offset_ms is None and start.sync_offset_ms is None else ""
     takes = f"From {first.replicas:,} that takes {up_to}{prose.duration(last.ms / 1000)}"
+    if not last.ms:
+        takes = f"From {first.replicas:,} it is asked for at once"
+        return f"{takes}, and started after {prose.duration(ready)}." if ready else f"{takes}."
     if peak not in (first, last):
         return f"{takes}, by way of {peak.replicas:,}."
     if peak is last and ready is not None:

@@ -10,11 +10,11 @@ from itertools import chain
 from .config import SimulationConfig
 from .draws import Draws
 from .messages import Messages
-from .queue_model import QueueModel
+from .queue_model import SlotQueue
 from .rate_limiter import Caller
 
 
-class ClientQueue(QueueModel):
+class ClientQueue(SlotQueue):
     """With a weight of k, one simulated request stands for k that a client sends in a row."""
 
     def __init__(self, config: SimulationConfig, messages: Messages, caller: Caller) -> None:
@@ -46,7 +46,7 @@ class ClientQueue(QueueModel):
                 cold = max(0.0, self._ready_at - arrivals[first])
                 waits[first] = cold + (start - arrivals[first] - cold) / weight
                 services.append(service := next(self._draws))
-                heappush(finishes, start + service * weight)
+                heappush(finishes, min(start + service * weight, max(start, span) + service))
                 continue
             gives_up = self._gives_up(first) if is_waiting else math.inf
             if min(finishes[0], gives_up) > until:
@@ -79,8 +79,10 @@ class ClientQueue(QueueModel):
         return 0
 
     def arrived_since(self, moment: float) -> float:
-        count = len(self._arrivals) - bisect_left(self._arrivals, moment)
-        return count * self._messages.weight if self.in_flight else count
+        messages = self._messages
+        if messages.weight > 1 and self.in_flight and self.now < messages.span_seconds:
+            return self.in_flight / messages.mean_seconds * (self.now - max(moment, self._ready_at))
+        return len(self._arrivals) - bisect_left(self._arrivals, moment)
 
     def next_change(self) -> float:
         if not self.waiting:

@@ -5,23 +5,20 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from heapq import heappop, heappush, heapreplace
-from itertools import chain, islice
+from itertools import chain
 
 from .config import SimulationConfig
 from .messages import Messages
-from .queue_model import QueueModel
+from .queue_model import SlotQueue
 from .rate_limiter import Caller
 
-MOST_DELIVERIES = 10  # The default maxDeliveryCount of Service Bus.
 _FINISHES = -1
 
 
-class ExactQueue(QueueModel):
+class ExactQueue(SlotQueue):
     def __init__(self, config: SimulationConfig, messages: Messages, caller: Caller) -> None:
         super().__init__(config, messages)
         self._admit = caller.admission(messages)
-        self._most_deliveries = MOST_DELIVERIES if config.redelivers else 1
-        self._interruptions: Counter[int] = Counter()
         # Idle slots are only counted, so that a high concurrency costs nothing.
         self._finishes = [math.inf]
         self._idle = 0
@@ -87,20 +84,15 @@ class ExactQueue(QueueModel):
         self.in_flight = len(finishes) - 1 + len(self._leaving)
 
     def _see_off(self, until: float) -> None:
-        leaving, interruptions = self._leaving, self._interruptions
+        leaving = self._leaving
         while leaving and (moment := leaving[0][0]) <= until:
             back = []
             while leaving and leaving[0][0] == moment:
-                if (message := heappop(leaving)[1]) != _FINISHES:
-                    interruptions[message] += 1
-                    if interruptions[message] == self._most_deliveries:
-                        self.dead_lettered += 1
-                    else:
-                        back.append(message)
+                if (message := heappop(leaving)[1]) != _FINISHES and self._comes_back(message):
+                    back.append(message)
             if back:
                 self.advance(moment)
                 self._returned = sorted(self._returned + back)
-            self.interrupted = len(interruptions)
             self.last_finish = max(self.last_finish, moment)
 
     def add_slots(self, count: int) -> None:
@@ -129,32 +121,12 @@ class ExactQueue(QueueModel):
             if killed[finish := self._finish(message)]:
                 killed[finish] -= 1
                 missing -= 1
-                self._kill(message, kill_at)
+                self.waits[message] = math.inf
+                heappush(self._leaving, (kill_at, message))
         return total
-
-    def hand_over(self, count: int, kill_at: float) -> list[float]:
-        """Give waiting messages to slots that take one each and go, and return when each ends."""
-        taken = list(islice(chain(self._returned, range(self._next, self._arrived)), count))
-        del self._returned[:count]
-        self._next = max(self._next, taken[-1] + 1) if taken else self._next
-        ends = []
-        for message in taken:
-            start = self._admit(self.now, message) if self._admit else self.now
-            self.waits[message] = start - self._arrivals[message]
-            if (end := self._finish(message)) > kill_at:
-                self._kill(message, end := kill_at)
-            else:
-                heappush(self._leaving, (end, _FINISHES))
-            ends.append(end)
-        self.peak_in_flight = max(self.peak_in_flight, len(self._leaving))
-        return ends
 
     def _finish(self, message: int) -> float:
         return self._arrivals[message] + self.waits[message] + self._services[message]
-
-    def _kill(self, message: int, moment: float) -> None:
-        self.waits[message] = math.inf
-        heappush(self._leaving, (moment, message))
 
     def arrived_since(self, moment: float) -> float:
         return self._arrived - bisect_left(self._arrivals, moment, 0, self._arrived)

@@ -10,14 +10,14 @@ from ..autoscaler.steps import NEVER, Step
 from .config import SimulationConfig
 from .gauges import Gauges
 from .meter import Meter
-from .queue_model import QueueModel
+from .queue_model import SlotQueue
 
 
 class Fleet:
     # Only the executions of a job can keep others from starting.
     blocked = None
 
-    def __init__(self, config: SimulationConfig, queue: QueueModel, span_seconds: float) -> None:
+    def __init__(self, config: SimulationConfig, queue: SlotQueue, span_seconds: float) -> None:
         self._config, self._queue = config, queue
         self.gauges = Gauges(config, queue, span_seconds)
         self._count = self._ready = config.start.count(config.policy)

@@ -11,7 +11,7 @@ from statistics import NormalDist, fmean
 
 from .config import SimulationConfig
 from .messages import Messages
-from .queue_model import QueueModel
+from .queue_model import SlotQueue
 from .rate_limiter import Caller
 
 _STEP_SECONDS = 15
@@ -19,7 +19,7 @@ _INSTANT = 1e-6
 _NORMAL = NormalDist()
 
 
-class FluidQueue(QueueModel):
+class FluidQueue(SlotQueue):
     def __init__(self, config: SimulationConfig, messages: Messages, caller: Caller) -> None:
         super().__init__(config, messages)
         self._weight, self._variance = messages.weight, messages.spread**2
@@ -33,7 +33,6 @@ class FluidQueue(QueueModel):
         self._arrived = 0.0
         # The first sampled message that has not been started.
         self._next = 0
-        self._redelivers = config.redelivers
         self._caller, self._is_limited = caller, config.limits.are_set
         # Messages that the provider never takes use up none of its quota.
         is_oversized = messages.mean_tokens > config.limits.largest_message_tokens
@@ -168,7 +167,7 @@ class FluidQueue(QueueModel):
         self._slots -= count
         self.in_flight = min(self._slots, round(self.in_flight - removed))
         self.interrupted += killed
-        if self._redelivers:
+        if self._most_deliveries > 1:
             self.waiting += killed
         else:
             self.dead_lettered += killed

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from operator import mul, sub
 
 
@@ -16,12 +16,20 @@ class Meter:
         self._seconds.append(second)
         self._levels.append(level)
 
+    def lower_at(self, seconds: Sequence[float]) -> None:
+        """Take one off at each of these sorted times. Between them, only the mean is kept."""
+        first, last, level = seconds[0], seconds[-1], self.level - len(seconds)
+        if first < last:
+            self.set(first, level + (sum(seconds) - first * len(seconds)) / (last - first))
+        self.set(last, level)
+
     def area(
         self, since: float, until: float, scale: Callable[[float], float] | None = None
     ) -> float:
-        """`scale` turns each count into what is wanted of it."""
+        """Return the area between two times. `scale` turns each count into what is summed."""
         first = bisect_right(self._seconds, since)
         end = max(first, bisect_left(self._seconds, until))
         edges = [since, *self._seconds[first:end], until]
         levels = self._levels[first - 1 : end]
-        return float(sum(map(mul, map(scale or float, levels), map(sub, edges[1:], edges))))
+        heights = map(scale, levels) if scale else levels
+        return float(sum(map(mul, heights, map(sub, edges[1:], edges))))

@@ -13,11 +13,11 @@ from ..definition.units import LONGEST_SECONDS
 from . import progress
 from .config import SimulationConfig
 from .exact_queue import ExactQueue
-from .executions import Blocked, Executions
+from .executions import Blocked, Executions, JobQueue
 from .fleet import Fleet
 from .messages import Messages
 from .meter import Meter
-from .queue_model import QueueModel
+from .queue_model import QueueModel, SlotQueue
 from .rate_limiter import Asked, Caller, RateLimiter
 
 
@@ -96,12 +96,14 @@ class _Simulation:
         self._config, self._messages = config, messages
         self._last_second = messages.span_seconds + LONGEST_SECONDS
         self._caller = Caller(limiter, config.calls_per_message, config.limiter_offset_seconds)
-        self._queue = queue = _queue_for(config, messages, self._caller)
+        self._queue: QueueModel
         self._workers: Executions | Fleet
-        if isinstance(queue, ExactQueue) and config.policy.is_job:
-            self._workers = Executions(config, queue, messages)
+        if config.policy.is_job:
+            self._queue = batches = JobQueue(config, messages, self._caller)
+            self._workers = Executions(config, batches)
         else:
-            self._workers = Fleet(config, queue, messages.span_seconds)
+            self._queue = slots = _queue_for(config, messages, self._caller)
+            self._workers = Fleet(config, slots, messages.span_seconds)
 
     def turns(self, paced: bool) -> Iterator[int]:
         """Run to the end. If `paced`, yield the limiter's time before going on to it."""
@@ -145,7 +147,7 @@ class _Simulation:
         )
 
 
-def _queue_for(config: SimulationConfig, messages: Messages, caller: Caller) -> QueueModel:
+def _queue_for(config: SimulationConfig, messages: Messages, caller: Caller) -> SlotQueue:
     if messages.clients:
         from .clients import ClientQueue
 
