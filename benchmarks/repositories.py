@@ -156,18 +156,14 @@ def time_terraform(env, folder):
 
 
 def is_match(expected, found):
-    def rules(item):
-        return Counter((rule["type"], rule["target"]) for rule in item["rules"])
+    def written_rules(item):
+        rules = (rule for rule in item["rules"] if not rule.get("implicit"))
+        return Counter((rule["type"], rule["target"]) for rule in rules)
 
-    # Azure adds this rule to an app that has none written.
-    default_rule = Counter({("http", 10): 1})
     return (
         expected["name"] in (None, found["name"], found["label"])
         and all(expected[key] == found[key] for key in ("minReplicas", "maxReplicas"))
-        and (
-            rules(expected) == rules(found)
-            or (not expected["rules"] and rules(found) == default_rule)
-        )
+        and written_rules(expected) == written_rules(found)
     )
 
 

@@ -391,6 +391,22 @@ def test_a_plan_wins(plan, repository):
     assert plan.limits(flags=flags) == [("worker", 2, 30)]
 
 
+@pytest.mark.parametrize("place", ["infra/plan.json", "out/plan.json"])
+def test_a_plan_settles_unknown_instances_and_absent_modules(plan, repository, place):
+    addresses = [f'{WORKER}["a"]', "module.m[0].module.far.azurerm_container_app.this"]
+    values = {"name": "worker", "template": [{"min_replicas": 2, "max_replicas": 30}]}
+    listed = [{"address": a, "type": "azurerm_container_app", "values": values} for a in addresses]
+    files = {
+        "infra/main.tf": app(outer="for_each = var.unset") + call("m", arguments="count = 1"),
+        "infra/new.tf": app(label="new", name='"new"'),
+        "infra/modules/app/main.tf": call("far", "acme/container-app/azurerm"),
+        place: {"planned_values": {"root_module": {"resources": listed}}},
+    }
+    result = plan(f"check {repository(files)}")
+    assert sorted(item["maxReplicas"] for item in result["resources"]) == [10, 30, 30]
+    assert result["skipped"] == []
+
+
 def test_only_the_files_that_an_app_needs_are_parsed(repository):
     repository({"main.tf": LIMITED, "network.tf": 'resource "azurerm_subnet" "a" { = }'})
     assert (maximums(), read().skipped) == ({(None, WORKER): 7}, [])
