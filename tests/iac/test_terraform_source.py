@@ -258,6 +258,11 @@ def test_a_module_that_is_not_here_is_named(plan, repository, source, arguments,
         assert "token" not in item["message"]
 
 
+def test_an_absent_module_that_plainly_deploys_an_app_fails_the_check(plan, repository):
+    flags = repository(call("packer", "acme/platform/azurerm", "min_replicas = 9") + app())
+    assert plan(f"check {flags}")["passed"] is False
+
+
 @pytest.mark.parametrize(
     ("meta", "expected"),
     [
@@ -354,6 +359,27 @@ def test_an_azapi_update_is_applied_to_its_app(repository, resource_type, rest, 
     assert list(maximums().values()) == expected
 
 
+@pytest.mark.parametrize("count", ["count = 0", "count = var.unset"])
+def test_an_update_follows_its_app_when_both_are_or_may_be_off(repository, count):
+    update = azapi("azapi_update_resource", BODY, f"resource_id = {WORKER}[0].id\n {count}")
+    repository(CEILING + app("max_replicas = 3", count) + update)
+    assert list(maximums().values()) == [7]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        'resource "terraform_data" "a" {\n provisioner "local-exec" {\n'
+        ' command = "az containerapp update -n a --max-replicas 3"\n }\n}',
+        'resource "azurerm_resource_group_template_deployment" "a" {\n'
+        ' template_content = jsonencode({ type = "Microsoft.App/jobs" })\n}',
+    ],
+)
+def test_an_app_that_terraform_deploys_by_other_means_is_named(repository, other):
+    repository({"main.tf": app(), "other.tf": other})
+    assert [item.source for item in read().skipped] == ["other.tf"]
+
+
 @pytest.mark.parametrize(("path", "expected"), [("apps.yaml", 6), ("../outside.yaml", "{")])
 def test_settings_in_a_file_of_the_repository(repository, monkeypatch, path, expected):
     template = f'max_replicas = yamldecode(file("${{path.module}}/{path}")).max'
@@ -435,8 +461,9 @@ def doubling(first, double):
         app("max_replicas = [for a in range(999) : [for b in range(999) : a]]"),
         call("again", "./") + app(),
         "# " + "x" * 3_000_000 + "\n" + app(),
+        "# x\n" * 250_000 + app(),
     ],
-    ids=["text", "shared", "list", "count", "loops", "circle", "size"],
+    ids=["text", "shared", "list", "count", "loops", "circle", "size", "tokens"],
 )
 def test_input_past_a_limit_is_refused_quickly(repository, source):
     repository(source)

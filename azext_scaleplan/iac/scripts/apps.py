@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...definition.arm import Json
+from ...definition.arm import APP_DEFAULTS, JOB_DEFAULTS, Json
 from ...definition.findings import Finding
 from ...definition.resource import Resource, read_resource
 from ...definition.unknown import MORE, Unknown, either, hole, is_open
@@ -98,9 +98,7 @@ class App:
 
     @property
     def _scale_keys(self) -> list[str]:
-        return list(dict.fromkeys([*self._limits.values(), "pollingInterval", "rules"])) + (
-            [] if self.is_job else ["cooldownPeriod"]
-        )
+        return [*(JOB_DEFAULTS if self.is_job else APP_DEFAULTS), "rules"]
 
     def _set(self, key: str, value: Any, command: AzCommand, line: int) -> None:
         """Set a value. If the command may not run, only what both values share is known."""

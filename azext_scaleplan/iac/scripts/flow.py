@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...definition.unknown import MORE, Unknown, hole, marked
+from ..templates.limits import Budget
 from .words import Command, Shell, Text, Variable, Word
 
 # Longer values are unknown, so that a script cannot double one without end.
@@ -65,6 +66,7 @@ class _Frame:
 @dataclass
 class Flow:
     shell: Shell
+    budget: Budget
     environment: Mapping[str, str] = field(default_factory=dict)
     arms: tuple[Arm, ...] = ()
     invocations: list[Invocation] = field(default_factory=list)
@@ -157,6 +159,7 @@ class Flow:
         return Arm(last.statement, last.number + 1) if last else self._new_arm(word)
 
     def _open(self, arm: Arm | None, is_function: bool = False) -> None:
+        self.budget.spend(len(self._variables) + len(self._frames))
         self._frames.append(_Frame(arm, dict(self._variables), is_function))
 
     def _close(self) -> None:
@@ -166,6 +169,7 @@ class Flow:
         self._last_closed = frame.arm
         if frame.arm is None and not frame.is_function:
             return
+        self.budget.spend(len(self._variables))
         inside, self._variables = self._variables, frame.before
         at_start = self._constants if frame.is_function else dict(frame.before)
         for name, value in inside.items():
@@ -186,6 +190,7 @@ class Flow:
             if _HIDDEN.search(" ".join(part.text for part in word.parts if isinstance(part, Text))):
                 self.hidden.append(word.line)
         if _may_set_any(words):
+            self.budget.spend(len(self._variables))
             self._variables = {name: hole(name) for name in self._variables}
             self._has_sourced = True
         elif self.shell != "powershell" and (first in _DECLARING or all(map(_assigned, words))):
@@ -259,11 +264,12 @@ class Flow:
 
     def _value(self, variable: Variable) -> Value:
         value = self._variables.get(self._key(variable.name))
+        self.budget.spend(len(value or "") + len(self._frames))
         is_argument = variable.name.isdigit() and any(frame.is_function for frame in self._frames)
         may_be_set = value is None and (self._has_sourced or is_argument)
         if not value and variable.default is not None and not may_be_set:
             return marked(variable.default.strip("\"'"))
-        return hole(variable.name or "value") if value is None else value
+        return hole(variable.name.rstrip("_") or "value") if value is None else value
 
     def _text(self, word: Word) -> str:
         pieces = []

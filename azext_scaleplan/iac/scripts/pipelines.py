@@ -14,7 +14,7 @@ _SCRIPT_KEYS = ("run", "script", "bash", "pwsh", "powershell", "inlinescript", "
 _REFERENCE = re.compile(
     r"\$\{\{\s*(?:env|variables)\.([\w.-]+)\s*\}\}|\$\(([\w.-]+)\)|\$\{\{\s*([\w.-]+)\s*\}\}"
 )
-_SET_BY_STEP = re.compile(r"(\w+)=.{0,500}GITHUB_ENV|setvariable\s+variable=([\w.]+)")
+_SET_BY_STEP = re.compile(r"\b(\w+)=.{0,200}GITHUB_ENV|setvariable\s+variable=([\w.]+)")
 _LONGEST_FILLED = 2000
 
 

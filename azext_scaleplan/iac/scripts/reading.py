@@ -13,13 +13,14 @@ from ...definition.unknown import Unknown, hole, known_parts, marked
 from ...files.documents import parse, read_documents
 from ..contents import Contents
 from ..shapes import with_placeholders
+from ..templates.limits import Budget, LimitError
 from .apps import UPDATING_VERBS, App, ScriptOrigin, excludes
 from .flags import AzCommand, az_command
 from .flow import Flow
 from .pipelines import Step, filled, steps_in
 from .words import Shell, commands_in
 
-LONGEST_SCRIPT = 512 * 2**10  # Following one of this length takes about a second.
+LONGEST_SCRIPT = 256 * 2**10  # Following one of this length takes a second or two.
 
 _CHECK_DEPLOYED = "Check the deployed app with -n and -g."
 _NO_APP = (
@@ -41,15 +42,13 @@ def read_script(text: str, name: str) -> Contents:
     """Return each app and job as the script leaves it."""
     script = _Script(name)
     try:
-        if len(text) > LONGEST_SCRIPT:
-            script.skip("The script is over the limit of 512 KiB.", _CHECK_DEPLOYED, None)
-        else:
-            for step in _steps(text, name):
-                script.follow(step)
-    except RecursionError:
-        script.skip("The script is nested too deeply.", _CHECK_DEPLOYED, None)
+        for step in _steps(text, name):
+            script.follow(step)
+    except (LimitError, RecursionError) as error:
+        problem = error if isinstance(error, LimitError) else "is nested too deeply"
+        return Contents(skipped=[Skipped(name, f"{name} {problem}.", _CHECK_DEPLOYED)])
     except InputError as error:
-        script.skip(str(error), "Correct the file.", None)
+        return Contents(skipped=[Skipped(name, str(error), "Correct the file.")])
     script.contents.resources = [app.resource() for app, _ in script.apps if app.is_worth_checking]
     return script.contents
 
@@ -85,22 +84,29 @@ def _shell_of(step: Step) -> Shell:
 class _Script:
     def __init__(self, name: str) -> None:
         self._name = name
+        self._budget = Budget()
+        self._length = 0
         self.contents = Contents(instead=_NO_APP)
         # Each app, and the line of the pipeline's job that names it.
         self.apps: list[tuple[App, int]] = []
 
-    def skip(self, reason: str, fix: str, line: int | None) -> None:
+    def skip(self, reason: str, fix: str, line: int) -> None:
         self.contents.skipped.append(Skipped(self._name, reason, fix, line))
 
     def follow(self, step: Step) -> None:
+        self._length += len(step.text)
+        if self._length > LONGEST_SCRIPT:
+            raise LimitError("is over the limit of 256 KiB for a script")
         shell = _shell_of(step)
-        flow = Flow(shell, step.variables, step.arms)
+        flow = Flow(shell, self._budget, step.variables, step.arms)
         flow.follow(commands_in(step.text, shell, step.line))
         for line in flow.hidden:
-            self.skip("An `az containerapp` command is kept in a string.", _CHECK_DEPLOYED, line)
+            reason = f"{self._name} keeps an `az containerapp` command in a string."
+            self.skip(reason, _CHECK_DEPLOYED, line)
         for command in map(az_command, flow.invocations):
             if command.verb == "compose create":
-                self.skip("Apps from a Compose file are not read.", _CHECK_DEPLOYED, command.line)
+                reason = f"{self._name} creates apps from a Compose file, which is not read."
+                self.skip(reason, _CHECK_DEPLOYED, command.line)
             elif command.verb in _VERBS and not (command.flag("--help") or command.flag("-h")):
                 self._apply(command, step.job)
 
@@ -111,14 +117,14 @@ class _Script:
         app = self._app_of(command, job)
         app.apply(command)
         if command.is_open and command.verb in UPDATING_VERBS and not app.is_worth_checking:
-            reason = "The flags of this `az containerapp` command are not known."
+            reason = f"{self._name} updates an app with flags that are not known."
             self.skip(reason, _CHECK_DEPLOYED, command.line)
 
     def _apply_file(self, command: AzCommand, job: int) -> None:
         """Refer to the file of --yaml, beside which az ignores all other flags."""
         path = _found_file(command.value("--yaml") or "", self._name)
         if path is None:
-            reason = "The file that this command gives to --yaml is not here."
+            reason = f"The file that {self._name} gives to --yaml is not here."
             self.skip(reason, "Check that file once the script has written it.", command.line)
         else:
             self.contents.refers_to.append(path)
@@ -131,6 +137,7 @@ class _Script:
         address = Address.from_id(command.value("--ids")) or Address()
         name = command.value("--name") or address.name or command.value("--ids") or hole("name")
         group = command.value("--resource-group") or address.group
+        self._budget.spend(len(self.apps))
         for app, own_job in reversed(self.apps):
             is_settled = not isinstance(name, Unknown) and not isinstance(group, Unknown)
             is_same = (app.name, app.is_job) == (name, command.is_job)

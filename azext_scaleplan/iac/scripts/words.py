@@ -34,6 +34,7 @@ _POWERSHELL_TARGET = re.compile(
     r"(?i)(?:\[[^\]\n]{0,200}\]+\s*)*\$(?:env:|script:|global:)?(\w+)[ \t]*([-+*]?=)"
 )
 _PLAIN = re.compile(r"[\w./:=+-]+")
+_QUOTED_PLAIN = re.compile(r"""[^'"$`\\^%!<]+""")
 
 
 class Text(NamedTuple):
@@ -211,6 +212,9 @@ class _Splitter:
         self._position += 1
         word.add(Text("", is_quoted=True))
         while character := self._peek():
+            if plain := self._take(_QUOTED_PLAIN):
+                word.add(Text(plain[0], is_quoted=True))
+                continue
             if character == quote:
                 self._position += 1
                 if self._shell != "powershell" or self._peek() != quote:

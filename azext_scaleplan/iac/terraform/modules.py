@@ -23,9 +23,11 @@ _BLOCK_START = re.compile(
     r'[ \t]*"?([\w-]*)',
     re.MULTILINE,
 )
-_AZAPI_TYPE = re.compile(
+_ARM_TYPE = re.compile(
     r"microsoft\.app/(containerapps|jobs|managedenvironments/daprcomponents)", re.IGNORECASE
 )
+_AZ_COMMAND = re.compile(r"^[^#\n]{0,200}az containerapp (?:job )?(create|update)", re.MULTILINE)
+_SCALE_FLAG = re.compile(r"--(m(in|ax)-(replicas|executions)|scale-rule|yaml)")
 _PLAIN_APP = re.compile(
     r"azurerm_container_app(_job)?\b|microsoft\.app/(containerapps|jobs)|m(in|ax)_replicas",
     re.IGNORECASE,
@@ -80,11 +82,20 @@ class Files:
                 self.skip_unreadable(path, error)
                 continue
             if not path.endswith(".json"):
+                self._skip_commands(path, text)
                 yield path, text
             elif _PLAIN_APP.search(text) or '"module"' in text:
                 reason = f"{path} is in Terraform's JSON syntax, which is not read."
                 fix = f"To check its apps, {GIVE_A_PLAN}."
                 self.skip(path, reason, fix, fails_run=bool(_PLAIN_APP.search(text)))
+
+    def _skip_commands(self, path: str, text: str) -> None:
+        """Name a provisioner that creates an app or changes its scale with az."""
+        command = _AZ_COMMAND.search(text) if "az containerapp" in text else None
+        if command and (command[1] == "create" or _SCALE_FLAG.search(text, command.end())):
+            line = text.count("\n", 0, command.start()) + 1
+            reason = f"The `az containerapp` command in {path} is not read."
+            self.skip(path, reason, "Check the deployed app with -n and -g.", line, fails_run=False)
 
 
 class Module:
@@ -142,8 +153,8 @@ class Module:
         return [block for block in self.blocks("module") if len(block.labels) == 1]
 
     @cached_property
-    def mentions_azapi_app(self) -> bool:
-        return any(_AZAPI_TYPE.search(text) for text in self.texts.values())
+    def mentions_arm_app(self) -> bool:
+        return any(_ARM_TYPE.search(text) for text in self.texts.values())
 
     def _blocks_of(self, path: str) -> list[Block]:
         if path not in self._parsed:

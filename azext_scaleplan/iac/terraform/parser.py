@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ...definition.errors import InputError
+from ..templates.limits import LimitError
 from .syntax import (
     Attribute,
     Block,
@@ -26,7 +27,9 @@ from .syntax import (
 if TYPE_CHECKING:
     from lark import Lark
 
-LONGEST_FILE = 2 * 2**20  # Parsing takes a few seconds at this length.
+# Parsing takes two or three seconds at either limit.
+LONGEST_FILE = 2 * 2**20
+MOST_TOKENS = 200_000
 
 # A tree or a token of lark. A token is a string.
 Node = Any
@@ -72,6 +75,8 @@ def _body(text: str, name: str) -> Node:
         return _parser().parse(text + "\n").children[0]
     except UnexpectedInput as error:
         raise ParseError(name, max(error.line, 1), "this is not valid Terraform") from None
+    except LimitError as error:
+        raise ParseError(name, 1, f"the file {error}") from None
 
 
 @cache
@@ -102,7 +107,9 @@ class _LineEnds:
 
     def process(self, tokens: Iterator[Node]) -> Iterator[Node]:
         opened, previous = ["LBRACE"], ""
-        for token in tokens:
+        for count, token in enumerate(tokens):
+            if count > MOST_TOKENS:
+                raise LimitError(f"is over the limit of {MOST_TOKENS:,} tokens")
             if token.type == "NL_OR_COMMENT":
                 if opened[-1] == "LBRACE" and previous != "LBRACE" and not token.startswith("/*"):
                     yield token

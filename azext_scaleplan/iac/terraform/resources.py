@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ...definition.arm import dig
+from ...definition.arm import dig, reach
 from ...definition.errors import InputError
 from ...definition.findings import Finding
 from ...definition.resource import Declaration, Resource, read_resource
@@ -30,6 +30,7 @@ IGNORED = frozenset(
         *("liveness_probe", "readiness_probe", "startup_probe", "key_vault_secret_id"),
     }
 )
+_TEMPLATE_DEPLOYMENT = "azurerm_resource_group_template_deployment"
 _SCALE_WORD = re.compile(r"scal(e|ing)|replicas|executions|cooldown|polling|^configuration$")
 _SCALE_SETTINGS = {*mapping.APP_SCALE_NAMES.values(), *mapping.RULE_BLOCKS.values()}
 _WHERE_SCALE_GOES = {
@@ -50,11 +51,10 @@ def resources_of(deployment: Deployment, parameter_file: str | None) -> list[Res
             components.append(dig(shape, "properties"))
         elif mapping.is_app_or_job(shape.get("type")):
             is_update = mapping.is_update(resource_type)
-            if not (is_update and instance.is_off):
-                parts = [Evaluated(instance, value)]
-                declared.append(Declared(instance.address, shape, parts, is_update))
+            parts = [Evaluated(instance, value)]
+            declared.append(Declared(instance.address, shape, parts, is_update))
     resources = []
-    for item in with_updates(declared, _referred_to):
+    for item in filter(_is_worth_checking, with_updates(declared, _referred_to)):
         try:
             resources.append(_resource(item, parameter_file))
         except InputError as error:
@@ -67,18 +67,24 @@ def may_lead_to_app(module: Module) -> bool:
     """Return whether a module, or one that it calls, may declare an app or a job."""
     return any(
         _types_in(item)
+        or item.mentions_arm_app
         or any(may_deploy_app(call) for call in item.calls if not item.local_module(call))
         for item in (module, *module.reached())
     )
 
 
 def _types_in(module: Module) -> list[str]:
-    wanted = [*mapping.AZURERM_TYPES, *(mapping.AZAPI_TYPES if module.mentions_azapi_app else ())]
+    wanted = [*mapping.AZURERM_TYPES, *(mapping.AZAPI_TYPES if module.mentions_arm_app else ())]
     return [name for name in wanted if name in module.labels("resource")]
 
 
 def _instances(scope: Scope) -> Iterator[Instance]:
     module = scope.module
+    if module.mentions_arm_app:
+        for block in module.blocks("resource", _TEMPLATE_DEPLOYMENT):
+            reason = f"The ARM template that {block.span.file} deploys is not read."
+            fix = "Check that template as a file."
+            module.files.skip(block.span.file, reason, fix, block.span.line, fails_run=False)
     for resource_type in _types_in(module):
         for block in module.blocks("resource", resource_type):
             if len(block.labels) == 2 and _may_be_ours(scope, block):
@@ -131,10 +137,30 @@ def _evaluated(instance: Instance) -> Value:
 def _referred_to(
     update: Declared[Evaluated], targets: list[Declared[Evaluated]]
 ) -> list[Declared[Evaluated]]:
-    wanted = update.shape.get("id")
+    """Return the targets that an update is for. One that is off changes no app that is on."""
+    instance, wanted = update.parts[0].instance, update.shape.get("id")
+    targets = [item for item in targets if item.parts[0].instance.is_off or not instance.is_off]
     if wanted is None:  # It gives the name and the parent instead.
         return [item for item in targets if item.shape.get("name") == update.shape.get("name")]
-    return [item for item in targets if item.parts[0].instance.resource_id == wanted]
+    if found := [item for item in targets if item.parts[0].instance.resource_id == wanted]:
+        return found
+    # A resource that is off, or whose count is unknown, has no ID. It is still named.
+    attribute = instance.block.attributes.get("resource_id")
+    named = attribute.expression.path[:2] if attribute else []
+    return [
+        item
+        for item in targets
+        if (other := item.parts[0].instance).scope is instance.scope and other.block.labels == named
+    ]
+
+
+def _is_worth_checking(item: Declared[Evaluated]) -> bool:
+    """Return False for an update without a target that is off or leaves the scale alone."""
+    if not item.is_update:
+        return True
+    places = (("template", "scale"), ("configuration", "eventTriggerConfig"))
+    has_scale = any(reach(item.shape, "properties", *place) for place in places)
+    return has_scale and not item.parts[0].instance.is_off
 
 
 def _resource(item: Declared[Evaluated], parameter_file: str | None) -> Resource:

@@ -108,11 +108,11 @@ def _names(roots: list[Module]) -> set[str]:
 
 
 def _roots(modules: list[Module]) -> list[Module]:
-    """Return the modules that no other calls. One that is called is checked through its callers."""
+    """Return the modules that have a backend or no caller. Others are read through their calls."""
     below = {module: module.reached() for module in modules}
     # Modules that call each other in a circle stay, to be refused at the limit on depth.
     called = {item for module in modules if module not in below[module] for item in below[module]}
-    return [module for module in modules if module not in called]
+    return [module for module in modules if module not in called or module.labels("backend")]
 
 
 def _is_for_calling(root: Module) -> bool:

@@ -19,6 +19,15 @@ class Span(NamedTuple):
 class Expression:
     span: Span
 
+    @property
+    def path(self) -> list[str]:
+        """Return the steps of a reference such as `var.a.b`, or none for anything else."""
+        if isinstance(self, Index):
+            key = self.key.value if isinstance(self.key, Literal) else "*"
+            start = self.target.path
+            return [*start, str(key)] if start else []
+        return [self.name] if isinstance(self, Name) else []
+
 
 @dataclass
 class Literal(Expression):
