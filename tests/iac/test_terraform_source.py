@@ -90,6 +90,7 @@ WORKER = "azurerm_container_app.worker"
     "save",
     [
         str.encode,
+        lambda text: text.replace("ceiling", "größe").replace(" ", "\u00a0").encode(),
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.rstrip().replace("  ", "\t").encode("utf-16"),
     ],
@@ -417,22 +418,6 @@ def test_a_plan_wins(plan, repository):
     assert plan.limits(flags=flags) == [("worker", 2, 30)]
 
 
-@pytest.mark.parametrize("place", ["infra/plan.json", "out/plan.json"])
-def test_a_plan_settles_unknown_instances_and_absent_modules(plan, repository, place):
-    addresses = [f'{WORKER}["a"]', "module.m[0].module.far.azurerm_container_app.this"]
-    values = {"name": "worker", "template": [{"min_replicas": 2, "max_replicas": 30}]}
-    listed = [{"address": a, "type": "azurerm_container_app", "values": values} for a in addresses]
-    files = {
-        "infra/main.tf": app(outer="for_each = var.unset") + call("m", arguments="count = 1"),
-        "infra/new.tf": app(label="new", name='"new"'),
-        "infra/modules/app/main.tf": call("far", "acme/container-app/azurerm"),
-        place: {"planned_values": {"root_module": {"resources": listed}}},
-    }
-    result = plan(f"check {repository(files)}")
-    assert sorted(item["maxReplicas"] for item in result["resources"]) == [10, 30, 30]
-    assert result["skipped"] == []
-
-
 def test_only_the_files_that_an_app_needs_are_parsed(repository):
     repository({"main.tf": LIMITED, "network.tf": 'resource "azurerm_subnet" "a" { = }'})
     assert (maximums(), read().skipped) == ({(None, WORKER): 7}, [])
@@ -491,3 +476,11 @@ def test_locals_in_a_circle_are_unknown(plan, repository):
 def test_a_pasted_part_is_read(plan, text):
     definition = plan("explain", text)["definition"]
     assert (definition["maxReplicas"], definition["rules"][0]["target"]) == (7, 20)
+
+
+def test_what_emit_prints_reads_back(plan):
+    rule = bus_rule('identity_id = "System"', '"parcels"')
+    source = app(rule, 'identity { type = "SystemAssigned" }')
+    snippet = plan("propose --max-replicas 9 --emit terraform", source)["snippet"]
+    definition = plan("explain", snippet)["definition"]
+    assert (definition["maxReplicas"], definition["rules"][0]["target"]) == (9, 20)

@@ -19,8 +19,8 @@ SOURCE_SUFFIXES = (".tf", ".tofu")
 GIVE_A_PLAN = "give the output of `terraform show -json` for a plan"
 
 _BLOCK_START = re.compile(
-    r"(?:^|\*/)[ \t]*(resource|data|module|variable|output|locals|provider|backend)\b"
-    r'[ \t]*"?([\w-]*)',
+    r"(?:^|\*/)[ \t\xa0]*(resource|data|module|variable|output|locals|provider|backend)\b"
+    r'[ \t\xa0]*"?([\w-]*)',
     re.MULTILINE,
 )
 _ARM_TYPE = re.compile(

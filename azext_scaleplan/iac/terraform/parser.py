@@ -94,6 +94,8 @@ def _parser() -> "Lark":
         line if line.startswith(("body ", "object ")) else line.replace("new_line_or_comment?", "")
         for line in files("hcl2").joinpath("hcl2.lark").read_text("utf-8").split("\n")
     ]
+    # Terraform's names may have any letters, and text from a web page has no-break spaces.
+    rules += [r"%override NAME : /[^\W\d][\w-]*/", r"%ignore /\xa0+/"]
     return Lark("\n".join(rules), parser="lalr", postlex=_LineEnds())
 
 
