@@ -1,7 +1,7 @@
 """Reads many files and folders. One that cannot be read does not stop the others."""
 
 # pathlib is slow on thousands of files, and cannot normalise a path.
-# ruff: noqa: PTH100
+# ruff: noqa: PTH100, PTH112
 
 import os
 import re
@@ -17,11 +17,12 @@ from ..definition.errors import InputError, UsageError
 from ..definition.inventory import Inventory, Unread
 from ..definition.resource import Resource
 from ..files.source import Source
-from ..files.text import display_name, expanded
+from ..files.text import decode, display_name, expanded, read_bytes
 from .contents import Contents, Options
 from .copies import as_one_app, outside_plans, without_build_output
 from .definitions import DefinitionReader, is_build_output
-from .folders import Kind, kind_of_file, list_folder
+from .folders import Kind, Listing, kind_of_file, list_folder
+from .fragments import is_fragment
 from .naming import labelled
 from .pairing import is_parameter_file, paired
 from .screening import not_read, screened
@@ -118,19 +119,18 @@ class _Batch:
             raise UsageError("--file can read standard input only once.")
         spellings = self._spellings
         for path in paths:
-            if path != "-" and Path(expanded(path)).is_dir():
-                try:
-                    listing = list_folder(path, exclude)
-                except InputError as error:
-                    self._found.unread.append(Unread(path, error))
-                    continue
-                files = listing.files
-                self._found.skipped += listing.skipped
-                self._in_charts |= listing.in_charts
-            else:
+            # Unlike pathlib, this takes the text that az puts in place of @FILE for no folder.
+            is_folder = path != "-" and os.path.isdir(expanded(path))
+            try:
+                listing = list_folder(path, exclude) if is_folder else Listing(_files_for(path))
+            except InputError as error:
+                self._found.unread.append(Unread(path, error))
+                continue
+            if not is_folder:
                 self._named.add(spellings.setdefault(os.path.abspath(expanded(path)), path))
-                files = _files_for(path)
-            for file, kind in files.items():
+            self._found.skipped += listing.skipped
+            self._in_charts |= listing.in_charts
+            for file, kind in listing.files.items():
                 self._files[spellings.setdefault(os.path.abspath(expanded(file)), file)] = kind
 
     def _attempt(self, path: str, action: Callable[[], Result]) -> Result | None:
@@ -274,10 +274,14 @@ def _files_for(path: str) -> dict[str, Kind]:
     kind = kind_of_file(Path(path).name)
     if kind == "terraform" and ".tfvars" in path.lower():
         raise UsageError(f"Give {path} with --parameters, and its Terraform folder as --file.")
-    if kind == "terraform" and (file := Path(expanded(path))).is_file():
+    if kind not in ("bicep", "terraform") or not (file := Path(expanded(path))).is_file():
+        return {path: "data"}
+    if file.suffix in (".bicep", ".tf") and is_fragment(decode(read_bytes(path), path, "replace")):
+        return {path: "data"}
+    if kind == "terraform":
         beside = (it for it in sorted(file.parent.iterdir()) if kind_of_file(it.name) == kind)
         return dict.fromkeys(map(str, beside), kind)
-    return {path: "bicep" if kind == "bicep" else "data"}
+    return {path: kind}
 
 
 def _refuse_stray_parameters(given: Parameters, declared: set[str] | None) -> None:

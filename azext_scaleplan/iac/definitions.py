@@ -66,6 +66,9 @@ class DefinitionReader:
         text = text_of(data, name)
         if source := fragments.json_members(text, name):
             return source
+        # On one line Bicep is YAML too, in which its names would pass for text.
+        if name.endswith(".bicep") and (source := fragments.bicep_members(text, name)):
+            return source
         return self.load_text(text, name, is_named=True)
 
     def load_text(self, text: str, name: str, is_named: bool) -> Source | Contents:
@@ -77,6 +80,8 @@ class DefinitionReader:
         if source and any(isinstance(document, dict | list) for document in source.documents):
             self.cluster.add(name, items_of(source))
             return source
+        if program := program_in(name, text):
+            return Contents(skipped=[program])
         if _TERRAFORM.search(text):
             from .terraform.source import read_terraform_text
 

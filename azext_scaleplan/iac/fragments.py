@@ -15,8 +15,27 @@ _COMMENT_LINES = r"(?:\s*//.*\n)*\s*"
 # A key in quotes, or a number with a comma after it, is JSON and not YAML.
 _JSON_MEMBERS = re.compile(rf'{_COMMENT_LINES}("[^"\n]+"\s*:|\w+: *\d+,)')
 _BICEP_MEMBERS = re.compile(rf"{_COMMENT_LINES}(\{{|(?:var\s+)?\w+\s*([:=]))")
+_OPEN_LINE = re.compile(r"[{\[][ \t]*$", re.MULTILINE)
+_DECLARATION = re.compile(
+    r"^\s*(resource|module|using|param|variable|locals|provider|terraform|data|output)\s+[\w\"'{]",
+    re.MULTILINE,
+)
 # How far below the top `--query` may have put a definition.
 _DEEPEST_KEY = 3
+
+
+def is_fragment(text: str) -> bool:
+    """Return whether the text of a .bicep or .tf file is only a part of a declaration."""
+    return not _DECLARATION.search(text) and bool(
+        re.search("(?i)replica|executions|rule|trigger", text)
+    )
+
+
+def _balanced(text: str) -> str:
+    """Return the text without the closing braces that were copied from the blocks around it."""
+    surplus = text.count("}") - text.count("{")
+    kept, *rest = text.rsplit("}", max(surplus, 0))
+    return text if "".join(rest).strip(", \t\n") else kept
 
 
 def json_members(text: str, name: str) -> Source | None:
@@ -24,15 +43,15 @@ def json_members(text: str, name: str) -> Source | None:
     text = without_remarks(text)
     if _JSON_MEMBERS.match(text):
         with suppress(InputError):
-            return parse(f"{{{text}\n}}", name)
+            return parse(f"{{{_balanced(text)}\n}}", name)
     return None
 
 
 def bicep_members(text: str, name: str) -> Source | None:
     """Return the Bicep object, or the inside of one, that the text is. Names in it are unknown."""
-    text = without_remarks(text)
+    text = _balanced(without_remarks(text))
     start = _BICEP_MEMBERS.match(text)
-    if not start or not re.search(r"[{\[]\s*$", text, re.MULTILINE):
+    if not start or not (name.endswith(".bicep") or _OPEN_LINE.search(text)):
         return None
     from .bicep.translation import fragment_value
     from .templates.limits import LimitError

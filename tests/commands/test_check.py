@@ -114,3 +114,19 @@ def test_a_report_replaces_only_an_earlier_report(plan):
     assert plan.error(f"check --file missing.json --report {report}")[0] == 1
     (run,) = json.loads(report.read_text())["runs"]
     assert (run["results"], run["invocations"][0]["executionSuccessful"]) == ([], False)
+
+
+def test_maximums_that_together_exceed_the_core_quota(plan):
+    apps = [app(http(), name="a", maxReplicas=40), app(http(), name="b", maxReplicas=60)]
+
+    def over(quota):
+        findings = plan(f"check --core-quota {quota}", apps)["findings"]
+        return [
+            (it["resource"], it["message"]) for it in findings if it["code"] == "max-above-quota"
+        ]
+
+    ((name, message),) = over(49)
+    assert (name, "together need 50 cores, but the quota is 49" in message) == ("b", True)
+    assert over(50) == []
+    apps[0]["properties"]["environmentId"] = apps[1]["properties"]["environmentId"] + "-other"
+    assert over(49) == []

@@ -1,9 +1,18 @@
 import json
 import shutil
 import sys
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from azext_scaleplan.definition.errors import InputError
+from azext_scaleplan.definition.unknown import Secure, Unknown
+from azext_scaleplan.iac.bicep.source import BicepFile, BicepFiles
+from azext_scaleplan.iac.bicep.translation import parameter_values, translated
+from azext_scaleplan.iac.templates.parameters import Parameters
+from azext_scaleplan.iac.templates.reading import Template, template_contents
 from dev.samples import app, http, template, written
 
 needs_bicep = pytest.mark.skipif(not shutil.which("bicep"), reason="needs bicep; run `make bicep`")
@@ -169,3 +178,103 @@ def test_the_compiler_may_restore_only_when_a_module_is_missing(project):
     assert "BCP190" in project("check --file main.bicep --no-restore")["unread"][0]["message"]
     calls = (project.folder / "calls").read_text().splitlines()
     assert calls == ["build --no-restore", "build ", "build --no-restore"]
+
+
+@needs_bicep
+def test_a_template_that_does_not_compile_is_read_with_the_arguments_of_its_modules(project):
+    compiled = project("check --file .")
+    project.write("main.bicep", MAIN + "module logs 'br/public:avm/res/insights/logs:1' = {}\n")
+    result = project("check --file . --no-restore")
+    assert result["resources"] == compiled["resources"]
+    assert [it for it in result["findings"] if it["code"] != "source-skipped"] == compiled[
+        "findings"
+    ]
+    assert (result["passed"], "BCP190" in result["unread"][0]["message"]) == (False, True)
+
+
+def test_files_that_cannot_hold_an_app_are_not_compiled(plan, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    plan.write("app.json", app(http()))
+    plan.write("logs.bicep", "module logs 'br/public:avm/res/insights/component:1' = {}\n")
+    plan.write("role.bicep", "resource app 'Microsoft.App/containerApps@2024-03-01' existing = {}")
+    plan.write("main.bicep", "module role 'role.bicep' = {}\n")
+    plan.write("main.bicepparam", "using 'main.bicep'\n")
+    plan.write("core/host/container-app.bicep", MODULE)
+    result = plan(f"check --file {plan.folder}")
+    assert (result["passed"], result["skipped"], len(result["resources"])) == (True, [], 1)
+    plan.write("private.bicep", "module service 'br:registry.example/service:1' = {}\n")
+    result = plan(f"check --file {plan.folder}")
+    assert (result["passed"], len(result["skipped"])) == (True, 1)
+
+
+@needs_bicep
+def test_build_output_that_differs_from_its_source_is_checked_too(plan):
+    plan.write("main.bicep", MODULE.replace("name string", "name string = 'worker'"))
+    built = template(
+        written(app(http(), maxReplicas=0)), metadata={"_generator": {"name": "bicep"}}
+    )
+    plan.write("main.json", built)
+    result = plan(f"check --file {plan.folder}")
+    assert [item["maxReplicas"] for item in result["resources"]] == [10, 0]
+    assert "in 1 app." in result["summary"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("1 + 2 * 3 - -4 % 3", 8),
+        ("stage == 'prod' && !false\n  ? 10\n  : 2", 10),
+        ("stage =~ 'PROD' ? sizes[stage] : sizes.?dev ?? 3", 7),
+        ("sizes.?dev.most ?? [1, 2, 3][^1]", 3),
+        ("'a-${stage}-${1 + 1} // \\'b\\' \\u{41}'", "a-prod-2 // 'b' A"),
+        ("'${concat('a', '/*')}'", "a/*"),
+        ("'[not(true)]'", "[not(true)]"),
+        ("'''\na'b'''", "a'b"),
+        ("[for (n, i) in range(5, 2): n * i]", [0, 6]),
+        ("[0, ...filter([1, 2], n => n > 1)]", [0, 2]),
+        ("{ ...sizes, '${stage}x': 1 /* one */ }", {"prod": 7, "prodx": 1}),
+        ("sys.max(twice(base), all.base)", 8),
+        ("loadJsonContent('sizes.json').most", 12),
+        ("int(readEnvironmentVariable('SCALE_PLAN_SET'))", 5),
+        ("int(readEnvironmentVariable('SCALE_PLAN_UNSET', '6'))", 6),
+        ("int(readEnvironmentVariable('SCALE_PLAN_UNSET'))", Unknown),
+        ("readEnvironmentVariable('SCALE_PLAN_UNSET', '')", Unknown),
+        ("loadJsonContent('missing.json').most", Unknown),
+        ("1 + ) 2", Unknown),
+        ("az.getSecret('a', 'b', 'c', 'd')", Secure),
+    ],
+)
+def test_the_expressions_of_a_bicepparam_file(plan, monkeypatch, expression, value):
+    monkeypatch.setenv("SCALE_PLAN_SET", "5")
+    plan.write("sizes.json", {"most": 12})
+    plan.write(
+        "shared.bicep", "@export()\nvar base = 4\n@export()\nfunc double(n int) int => n * 2"
+    )
+    plan.write("base.bicepparam", "using none\nparam inherited = 1\nparam last = 1\n")
+    file = plan.write(
+        "prod.bicepparam",
+        "using 'main.bicep'\nextends 'base.bicepparam'\n"
+        "import { base, double as twice } from 'shared.bicep'\n"
+        "import * as all from 'shared.bicep'\n"
+        f"var sizes = {{\n  prod: 7\n}}\nparam stage = 'prod'\n"
+        f"param x = {expression}\nparam last = 2",
+    )
+    values = parameter_values(BicepFiles().at(file))
+    found = type(values["x"]) if isinstance(value, type) else values["x"]
+    assert (found, values["inherited"], values["last"]) == (value, 1, 2)
+
+
+@given(
+    st.lists(st.sampled_from([*"{}[]()'?:,.!-\n1x ", "${", "for x in ", "=>", "...", "map", "if"]))
+)
+def test_no_text_crashes_the_translation(tokens):
+    text = "".join(tokens)
+    source = (
+        f"param x int = {text}\nresource a 'Microsoft.App/containerApps@1' = {{ properties: {text}"
+    )
+    file = BicepFile("main.bicep", source, BicepFiles())
+    with suppress(InputError):
+        contents = template_contents(
+            Template(file.path, translated(file), file, file.path), Parameters()
+        )
+        assert (contents.parameters, len(contents.resources) <= 1) == ({"x"}, True)

@@ -100,3 +100,84 @@ def test_an_app_in_the_format_of_another_tool_is_reported(plan):
     plan.write("good.json", HEALTHY)
     (finding,) = plan(f"check --file {plan.folder}")["findings"]
     assert (finding["code"], finding["line"]) == ("template-not-read", 5)
+
+
+def test_a_linked_folder_is_followed_once(plan):
+    plan.write("repo/good.json", HEALTHY)
+    plan.write("shared/app.json", app(name="linked"))
+    for name, target in (("a", "../shared"), ("b", "../shared"), ("self", "."), ("up", "..")):
+        (plan.folder / "repo" / name).symlink_to(target)
+    (plan.folder / "repo/gone.yaml").symlink_to("nowhere.yaml")
+    result = plan(f"check --file {plan.folder}/repo")
+    assert [item["name"] for item in result["resources"]] == ["worker", "linked"]
+    assert [item["source"].rpartition("/")[2] for item in result["skipped"]] == ["up", "gone.yaml"]
+
+
+def test_a_skipped_source_can_be_accepted_by_its_path(plan, monkeypatch):
+    monkeypatch.chdir(plan.folder)
+    plan.write("good.json", HEALTHY)
+    plan.write("old/app.yaml", "minReplicas: 1\n\tmaxReplicas: 2\n")
+    gate = "check --file . --fail-on warning"
+    assert not plan(gate)["passed"]
+    assert not plan(f"{gate} --ignore source-skipped:new/*")["passed"]
+    assert plan(f"{gate} --ignore source-skipped:old/*")["passed"]
+    assert plan(f"{gate} --exclude old")["skipped"] == []
+
+
+def test_files_about_other_things_are_silent(plan):
+    plan.write("good.json", HEALTHY)
+    linked = {"type": "Microsoft.Resources/deployments", "properties": {"templateLink": {}}}
+    storage = {"type": "Microsoft.Storage/x", "name": "container", "condition": "[bad("}
+    plan.write("storage.json", template(storage, linked, parameters={"sku": {"type": "string"}}))
+    plan.write("storage.parameters.json", {"parameters": {"sku": {"value": "a"}}})
+    plan.write("other.parameters.json", {"parameters": {"sku": {"value": "a"}}})
+    plan.write("hpa.yaml", "kind: HorizontalPodAutoscaler\nspec:\n\tminReplicas: 1\n")
+    plan.write("good.json.bak", app(name="old"))
+    plan.write("README.md", "az containerapp create -n example")
+    plan.write("help.json", {"text": "az containerapp create -n example"})
+    plan.write("client.ts", "const ContainerApp = 1")
+    plan.write("binary", b"\x7fELF\0\0 containerapp create")
+    result = plan(f"check --file {plan.folder} --fail-on warning")
+    assert (result["passed"], result["skipped"], len(result["resources"])) == (True, [], 1)
+
+
+def test_an_app_counts_once_and_so_does_its_finding(plan, monkeypatch):
+    monkeypatch.chdir(plan.folder)
+    resource = written(app(maxReplicas="[parameters('max')]"))
+    plan.write("main.json", template(resource, parameters={"max": {"type": "int"}}))
+    for name, most in (("dev", 2), ("prod", 9), ("test", 2)):
+        plan.write(f"{name}.parameters.json", {"parameters": {"max": {"value": most}}})
+    result = plan("check --file .")
+    assert result["summary"] == "Failed: 1 error in 1 app."
+    assert [len(item["parameterFiles"]) for item in result["resources"]] == [2, 1]
+    assert (
+        "with dev.parameters.json, prod.parameters.json and test"
+        in result["findings"][0]["message"]
+    )
+    assert "Pick one with --parameters: dev.param" in plan.error("explain --file .")[1]
+
+
+def test_the_file_that_a_script_deploys_is_read_with_it(plan):
+    plan.write("app.yaml", written(app()))
+    script = plan.write("deploy.sh", "az containerapp create -n worker -g g --yaml app.yaml\n")
+    for path in (script, plan.folder):
+        assert plan.found(flags=f"--file {path}") == ["error never-wakes"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("__main__.py", 'import pulumi\napp.ContainerApp("a", template=t)', "Pulumi"),
+        ("Pulumi.yaml", "resources:\n  a:\n    type: azure-native:app:ContainerApp\n", "Pulumi"),
+        ("main.go", 'import "pulumi"\nx, err := app.NewJob(ctx, "a")', "Pulumi"),
+        ("main.ts", 'import "cdktf"\nnew ContainerApp(this, "a")', "cdktf synth"),
+        ("terragrunt.hcl", "inputs = {\n  max_replicas = 3\n}", "terragrunt plan"),
+        ("Program.cs", 'builder.AddAzureContainerAppEnvironment("e");', "Aspire"),
+    ],
+)
+def test_a_program_that_deploys_apps_is_named(plan, name, text, words):
+    plan.write("good.json", HEALTHY)
+    file = plan.write(name, text)
+    (skipped,) = plan(f"check --file {plan.folder}")["skipped"]
+    assert (skipped["source"], words in skipped["message"]) == (file, True)
+    assert plan.error(f"explain --file {file}") == (1, skipped["message"])

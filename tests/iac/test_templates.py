@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from azext_scaleplan.iac.batch import read_resources
 from dev.samples import app, bus, edited, http, template, written
 
 QUEUE = bus(identity="system")
@@ -278,3 +279,51 @@ LOOP = {"name": "loop", "count": 800}
 def test_refusals(plan, document, words):
     code, message = plan.error("check", document)
     assert (code, words in message, "hunter2" in message) == (1, True, False), message
+
+
+def test_strings_are_ordered_without_regard_to_case(plan):
+    document = template(worker(maxReplicas="[if(less('a', 'B'), 5, 6)]"))
+    assert plan.limits(document) == [("worker", 0, 5)]
+
+
+def test_an_empty_loop_is_checked_as_switched_off(plan):
+    resource = {**worker(maxReplicas=0), "copy": {"name": "a", "count": "[parameters('count')]"}}
+    document = template(resource, parameters={"count": {"type": "int", "defaultValue": 0}})
+    result = plan("check", document)
+    assert [item["code"] for item in result["findings"]] == ["limit-out-of-range", "switched-off"]
+    assert "The value of count" in result["findings"][1]["message"]
+    assert "(off)" in plan.page("check", document)
+
+
+def test_an_app_that_is_off_has_no_error_from_what_is_left_empty(plan):
+    resource = worker(bus(identity="system", queueName="[parameters('queue')]"))
+    parameters = {"on": {"type": "bool"}, "queue": {"type": "string", "defaultValue": ""}}
+    document = template({**resource, "condition": "[parameters('on')]"}, parameters=parameters)
+    assert plan("check -p on=false --fail-on warning", document)["passed"]
+    assert not plan("check -p on=true", document)["passed"]
+
+
+@pytest.mark.parametrize(
+    ("environment", "expected"),
+    [
+        ("[resourceId('Microsoft.App/managedEnvironments', concat(parameters('a'), '-e'))]", "D8"),
+        ("[resourceId('Microsoft.App/managedEnvironments', 'other')]", None),
+        ("[parameters('a')]", None),
+    ],
+)
+def test_a_profile_has_its_type_from_the_environment_in_the_template(plan, environment, expected):
+    profiles = [
+        {"name": name, "workloadProfileType": kind}
+        for name, kind in (("small", "D4"), ("big", "D8"))
+    ]
+    declared = {
+        "type": "Microsoft.App/managedEnvironments",
+        "name": "[concat(parameters('a'), '-e')]",
+        "properties": {"workloadProfiles": profiles},
+    }
+    resource = worker()
+    resource["properties"] |= {"environmentId": environment, "workloadProfileName": "big"}
+    file = plan.write(
+        "main.json", template(resource, declared, parameters={"a": {"type": "string"}})
+    )
+    assert [item.workload_profile_type for item in read_resources(file)] == [expected]

@@ -15,8 +15,10 @@ from ..shapes import APP_OR_JOB
 from ..templates.scope import DEPLOYMENT, declared_resources
 from ..templates.walk import Step, Trail
 
+# The first form takes a string with others inside it, such as '${uri(base, '/*')}'.
+_STRING = r"'(?:[^'\\\n$]|\\.|\$(?!\{)|\$\{(?:[^{}'\n]|'[^'\n]*')*\})*'|'(?:[^'\\\n]|\\.)*'"
 _STRING_OR_COMMENT = re.compile(
-    r"'''.*?(?:'''|\Z)|('(?:[^'\\\n]|\\.)*')|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL
+    rf"'''.*?(?:'''|\Z)|({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL
 )
 _DECLARATION = re.compile(
     r"^[ \t]*(?:(?P<linking>resource|module|using|extends)[ \t]+(?P<symbol>\w*)[ \t]*"
