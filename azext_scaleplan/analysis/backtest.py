@@ -1,22 +1,21 @@
-"""How well the model predicts the replicas that an app really ran."""
+"""Tests how well the model predicts the replicas that an app really ran."""
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timezone
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from ..autoscaler.app import Ramp
 from ..autoscaler.steps import Step
 from ..definition import prose
-from ..definition.arm import Json
 from ..definition.errors import InputError
 from ..definition.model import Definition
-from ..definition.recorded import Measured, Recorded
-from ..definition.units import round_up, tidy
+from ..definition.recorded import Recorded
+from ..definition.time_series import TimeSeries
+from ..definition.units import tidy
 from ..simulation import progress
 from ..simulation.inputs import Goals
 from ..simulation.meter import Meter
@@ -24,7 +23,6 @@ from ..simulation.run import simulate
 from .prepared import PreparedScenario
 from .scenario import Scenario
 
-MOST_POINTS = 720
 # A fit is poor if the replica-seconds are off by more than this, or if more than this share of the
 # busy time is off by more than one replica and by more than this.
 POOR_PERCENT = 20
@@ -33,7 +31,7 @@ _MOST_PARTINGS = 5
 _TIE_PERCENT = 5
 
 
-class _Interval(NamedTuple):
+class Interval(NamedTuple):
     # From the start of the run.
     second: float
     measured: float
@@ -45,19 +43,19 @@ class _Interval(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Fit:
+class Fit:
     # Every interval within the run, of which some may not be measured.
-    intervals: Sequence[_Interval]
+    intervals: Sequence[Interval]
     step: float
     idle_count: int
 
     @cached_property
-    def compared(self) -> list[_Interval]:
+    def compared(self) -> list[Interval]:
         return [item for item in self.intervals if not math.isnan(item.measured)]
 
     @cached_property
-    def busy(self) -> list[_Interval]:
-        """An app that idles for most of the week is easy to predict for most of the week."""
+    def busy(self) -> list[Interval]:
+        """Return the intervals in which not both are idle, since those are easy to predict."""
         idle = self.idle_count
         return [item for item in self.compared if not item.measured == item.predicted == idle]
 
@@ -80,32 +78,86 @@ class _Fit:
         off = abs(self.error_seconds) > self.measured_seconds * share
         return off or far > len(self.busy) * share
 
-    def to_json(self) -> Json:
-        measured, error = self.measured_seconds, self.error_seconds
-        return {
-            "withinOnePercent": _within_one(self.compared),
-            "busyWithinOnePercent": _within_one(self.busy),
-            "replicaSeconds": {
-                "measured": round(measured),
-                "predicted": round(measured + error),
-                "error": round(error),
-                "errorPercent": tidy(round(100 * error / measured, 1)) if measured else None,
-                "absoluteError": round(self.absolute_seconds),
-            },
-        }
+    @property
+    def predicted_seconds(self) -> float:
+        return self.measured_seconds + self.error_seconds
+
+    @property
+    def error_percent(self) -> float | None:
+        measured = self.measured_seconds
+        return tidy(round(100 * self.error_seconds / measured, 1)) if measured else None
+
+    @property
+    def minutes(self) -> float:
+        return len(self.compared) * self.step / 60
+
+    @property
+    def busy_minutes(self) -> float:
+        return len(self.busy) * self.step / 60
+
+    @property
+    def within_one_percent(self) -> float | None:
+        return _within_one(self.compared)
+
+    @property
+    def busy_within_one_percent(self) -> float | None:
+        return _within_one(self.busy)
+
+    @property
+    def partings(self) -> list[list[Interval]]:
+        """Return the largest stretches in which the two are over one replica apart, by time."""
+        sides = groupby(self.intervals, lambda item: (item.error > 1) - (item.error < -1))
+        stretches = [list(items) for side, items in sides if side]
+        stretches.sort(key=lambda items: -abs(sum(item.error for item in items)))
+        return sorted(stretches[:_MOST_PARTINGS])
+
+    @property
+    def summary(self) -> str:
+        minutes = prose.counted(self.minutes, "minutes")
+        text = f"The model is within one replica for {self.within_one_percent}% of {minutes}"
+        if 0 < self.busy_minutes < self.minutes:
+            text += (
+                f" ({self.busy_within_one_percent}% of the {prose.number(self.busy_minutes)} busy)"
+            )
+        text += (
+            f", and predicts {round(self.predicted_seconds):,} replica-seconds against "
+            f"{round(self.measured_seconds):,} measured"
+        )
+        return f"{text} ({self.error_percent:+,}%)." if self.error_percent else f"{text}."
 
 
-def backtest(definition: Definition, scenario: Scenario, recorded: Recorded) -> Json:
-    """`definition` has the settings that were measured. Raises if there is nothing to compare."""
+@dataclass(frozen=True)
+class Backtest:
+    fits: Mapping[Ramp, Fit]
+    # The one that the scenario uses.
+    ramp: Ramp
+    aggregation: Literal["maximum", "average"]
+    # When the run began, in seconds since 1970, and how long it lasted.
+    epoch: float
+    span_seconds: float
+    notes: Sequence[str]
+
+    @property
+    def fit(self) -> Fit:
+        return self.fits[self.ramp]
+
+    @property
+    def better_ramp(self) -> Ramp | None:
+        (least, ramp), (most, _) = sorted((fit.absolute_seconds, r) for r, fit in self.fits.items())
+        return ramp if most - least > most * _TIE_PERCENT / 100 else None
+
+
+def backtest(definition: Definition, scenario: Scenario, recorded: Recorded) -> Backtest:
+    """Run the settings that were measured on the load. Raise if there is nothing to compare."""
     progress.announce("Comparing with the measured replicas")
     # Only the recorded load really came.
     load = replace(scenario.load, queue_depths=(), bursts=(), arrival_rate=None, at=None)
     scenario = replace(scenario, load=load, goals=Goals())
     prepared = PreparedScenario.of(definition, scenario)
     config, notes = prepared.config(), []
-    measured = recorded.measured
+    measured, aggregation = recorded.measured, recorded.measured_aggregation
     assert measured is not None and recorded.epoch is not None
-    step, idle = measured.interval_seconds, config.policy.idle_count
+    step, idle = measured.interval_seconds or 60, config.policy.idle_count
     intervals, unborn = _within_run(measured, recorded, idle)
     if unborn:
         notes.append(
@@ -118,31 +170,26 @@ def backtest(definition: Definition, scenario: Scenario, recorded: Recorded) -> 
     messages, fits = prepared.messages(), {}
     for ramp in get_args(Ramp):
         steps = simulate(replace(config, start=replace(config.start, ramp=ramp)), messages).steps
-        fits[ramp] = _Fit(_predicted(intervals, steps, measured), step, idle)
+        fits[ramp] = Fit(_predicted(intervals, steps, step, aggregation), step, idle)
     if unread := [rule.label for rule in definition.rules if rule not in prepared.read]:
         notes.append(f"The model has no readings for {prose.listing(unread)}.")
-    fit = fits[config.start.ramp]
-    report = {
-        "fit": "poor" if fit.is_poor else "good",
-        "minutes": tidy(len(fit.compared) * step / 60),
-        "busyMinutes": tidy(len(fit.busy) * step / 60),
-        "intervalSeconds": tidy(step),
-        "aggregation": measured.aggregation,
-        **fit.to_json(),
-        "partings": _partings(fit, recorded.epoch),
-        "ramp": config.start.ramp,
-        "betterRamp": _better(fits),
-        "ramps": {ramp: one.to_json() for ramp, one in fits.items()},
-        "series": _series(fit, recorded.span_seconds, measured),
-        "notes": notes,
-    }
-    return {"summary": _summary(report), **report}
+    return Backtest(
+        fits=fits,
+        ramp=config.start.ramp,
+        aggregation=aggregation,
+        epoch=recorded.epoch,
+        span_seconds=recorded.span_seconds,
+        notes=notes,
+    )
 
 
-def _within_run(measured: Measured, recorded: Recorded, idle: int) -> tuple[list[_Interval], int]:
-    """The intervals, and how many at the start are blanked because the app was not running."""
-    step, offset = measured.interval_seconds, measured.epoch - (recorded.epoch or 0)
-    everything = (_Interval(offset + n * step, count) for n, count in enumerate(measured.replicas))
+def _within_run(measured: TimeSeries, recorded: Recorded, idle: int) -> tuple[list[Interval], int]:
+    """Return the intervals, and how many at the start are blank since the app did not run."""
+    step, points = (
+        measured.interval_seconds or 60,
+        zip(measured.seconds, measured.values, strict=True),
+    )
+    everything = (Interval(second - (recorded.epoch or 0), count) for second, count in points)
     intervals = [item for item in everything if 0 <= item.second <= recorded.span_seconds - step]
     # Azure Monitor answers 0 for the time before an app existed.
     born = next((n for n, item in enumerate(intervals) if item.measured > 0), len(intervals))
@@ -155,88 +202,24 @@ def _within_run(measured: Measured, recorded: Recorded, idle: int) -> tuple[list
 
 
 def _predicted(
-    intervals: Sequence[_Interval], steps: Sequence[Step], measured: Measured
-) -> list[_Interval]:
-    """Aggregated as the measurement is."""
-    length, seconds = measured.interval_seconds, [step.ms / 1000 for step in steps]
+    intervals: Sequence[Interval], steps: Sequence[Step], length: float, aggregation: str
+) -> list[Interval]:
+    """Return the intervals with the model's count, aggregated as the measurement is."""
+    seconds = [step.ms / 1000 for step in steps]
     counts, meter = [step.replicas for step in steps], Meter(0)
     for second, count in zip(seconds, counts, strict=True):
         meter.set(second, count)
 
     def over(since: float) -> float:
-        if measured.aggregation == "average":
+        if aggregation == "average":
             return meter.area(since, since + length) / length
         return max(counts[bisect_right(seconds, since) - 1 : bisect_left(seconds, since + length)])
 
     return [item._replace(predicted=over(item.second)) for item in intervals]
 
 
-def _within_one(intervals: Sequence[_Interval]) -> float | None:
+def _within_one(intervals: Sequence[Interval]) -> float | None:
     if not intervals:
         return None
     # Rounded down, so that 100 means all of them.
     return tidy(1000 * sum(abs(item.error) <= 1 for item in intervals) // len(intervals) / 10)
-
-
-def _partings(fit: _Fit, epoch: float) -> list[Json]:
-    """The largest stretches in which the two are over one replica apart, in the order of time."""
-    sides = groupby(fit.intervals, lambda item: (item.error > 1) - (item.error < -1))
-    stretches = [list(items) for side, items in sides if side]
-    stretches.sort(key=lambda items: -abs(sum(item.error for item in items)))
-    found = []
-    for items in sorted(stretches[:_MOST_PARTINGS]):
-        widest = max(items, key=lambda item: abs(item.error))
-        since = datetime.fromtimestamp(epoch + items[0].second, timezone.utc)
-        found.append(
-            {
-                "at": f"{since:%Y-%m-%dT%H:%MZ}",
-                "fromSeconds": tidy(items[0].second),
-                "toSeconds": tidy(items[-1].second + fit.step),
-                "measured": _rounded(widest.measured),
-                "predicted": _rounded(widest.predicted),
-            }
-        )
-    return found
-
-
-def _better(fits: dict[str, _Fit]) -> str | None:
-    (least, ramp), (most, _) = sorted((fit.absolute_seconds, ramp) for ramp, fit in fits.items())
-    return ramp if most - least > most * _TIE_PERCENT / 100 else None
-
-
-def _series(fit: _Fit, span_seconds: float, measured: Measured) -> Json:
-    step = fit.step * round_up(span_seconds / fit.step / MOST_POINTS)
-    groups: list[list[_Interval]] = [[] for _ in range(round_up(span_seconds / step))]
-    for item in fit.intervals:
-        groups[int(item.second // step)].append(item)
-
-    def point(values: list[float]) -> float | None:
-        if not (known := [value for value in values if not math.isnan(value)]):
-            return None
-        is_peak = measured.aggregation == "maximum"
-        return _rounded(max(known) if is_peak else sum(known) / len(known))
-
-    return {
-        "stepSeconds": tidy(step),
-        "measured": [point([item.measured for item in group]) for group in groups],
-        "predicted": [point([item.predicted for item in group]) for group in groups],
-    }
-
-
-def _rounded(count: float) -> float:
-    return tidy(round(count, 2))
-
-
-def _summary(report: Json) -> str:
-    seconds, busy = report["replicaSeconds"], report["busyWithinOnePercent"]
-    text = (
-        f"The model is within one replica for {report['withinOnePercent']}% of "
-        f"{prose.counted(report['minutes'], 'minutes')}"
-    )
-    if busy is not None and report["busyMinutes"] < report["minutes"]:
-        text += f" ({busy}% of the {prose.number(report['busyMinutes'])} busy)"
-    text += (
-        f", and predicts {seconds['predicted']:,} replica-seconds against {seconds['measured']:,}"
-    )
-    percent = seconds["errorPercent"]
-    return f"{text} measured{f' ({percent:+,}%)' if percent else ''}."

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
-from ..definition.errors import UsageError
 from ..live.deployments import fetch_limits
 from .flags import Options
 
@@ -21,10 +20,5 @@ def with_deployments(cli_ctx: Any, loads: Sequence[Options]) -> list[Options]:
                 Options.requests_per_minute.name: limits.requests_per_minute,
             }
             options = options.over(Options(read))
-            if options.tokens_per_minute and not (options.tokens_per_message or options.load):
-                raise UsageError(
-                    "The deployment has a token limit, so give --tokens-per-message: the prompt "
-                    "plus max_tokens, which is what is charged."
-                )
         filled.append(options)
     return filled

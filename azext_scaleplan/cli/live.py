@@ -16,6 +16,7 @@ from ..live.observation import observe, present_moment
 from ..simulation import progress
 from . import inputs
 from .flags import Options
+from .flags.live import DEFAULT_HISTORY_SECONDS
 from .selection import Selected
 
 if TYPE_CHECKING:
@@ -51,23 +52,26 @@ def diagnosed_subjects(
 
 
 def history_of(options: Options, definition: Definition, selected: Selected | None) -> Recorded:
+    """Read the time that --history gives, or else the last week."""
     from ..analysis.routing import rule_for
+    from ..files.output import SAVED_LOAD, require_writable
     from ..live.history import HistoryRequest, fetch_history
     from ..live.metrics import Span
-    from ..loads.monitor.saved_load import require_replaceable, save_load
+    from ..loads.monitor.saved_load import save_load
     from .load_file import hints_of
 
     selected, arm = _running(selected, "--history")
-    assert options.history
+    seconds = options.history or DEFAULT_HISTORY_SECONDS
     rule = rule_for(definition, "--load", options.scale_rule_name, subject="--history")
     if options.save_load:
-        require_replaceable(options.save_load)
+        used = [path for flag, path in inputs.files_of(options).items() if flag != SAVED_LOAD.flag]
+        require_writable(SAVED_LOAD, options.save_load, used)
     progress.announce(READING)
     request = HistoryRequest(
         resource=selected.resource,
         definition=definition,
         rule=rule,
-        span=Span.before(selected.remembered("now", present_moment), options.history),
+        span=Span.before(selected.remembered("now", present_moment), seconds),
         namespaces=_namespaces(options, definition, selected),
         gaps=options.load_gaps,
         deployment=options.openai_deployment,

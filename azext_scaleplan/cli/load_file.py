@@ -1,13 +1,9 @@
 """Reads --load as the flags say."""
 
-from dataclasses import replace
-
-from ..definition.errors import InputError
 from ..definition.recorded import Recorded
-from ..files.text import display_name
 from ..loads.hints import Hints
 from ..loads.loads import read_arrivals
-from ..loads.monitor.replicas import read_measured
+from ..loads.monitor.replicas import with_measured_file
 from .flags import Options
 
 
@@ -35,17 +31,4 @@ def hints_of(options: Options, default_zone: str | None = None) -> Hints:
 def read_load(options: Options, default_zone: str | None = None) -> Recorded:
     assert options.load
     recorded = read_arrivals(options.load, hints_of(options, default_zone))
-    if not options.measured:
-        return recorded
-    measured, name = read_measured(options.measured), display_name(options.measured)
-    if recorded.epoch is None:
-        raise InputError(
-            f"{recorded.source} has no dates, so --measured cannot be lined up with it."
-        )
-    measured_end = measured.epoch + len(measured.replicas) * measured.interval_seconds
-    if measured.epoch >= recorded.epoch + recorded.span_seconds or measured_end <= recorded.epoch:
-        raise InputError(
-            f"{name} and {recorded.source} cover different times. Export both with the same "
-            "--start-time and --end-time."
-        )
-    return replace(recorded, measured=measured)
+    return with_measured_file(recorded, options.measured) if options.measured else recorded

@@ -6,18 +6,7 @@ from typing import Literal
 
 from .assumptions import Assumption
 from .telemetry import Telemetry
-
-
-@dataclass(frozen=True)
-class Measured:
-    """The replicas that an app really ran."""
-
-    # The start of the first interval, in seconds since 1970.
-    epoch: float
-    interval_seconds: float
-    # For each interval; NaN where Azure has no value.
-    replicas: Sequence[float]
-    aggregation: Literal["maximum", "average"]
+from .time_series import TimeSeries
 
 
 @dataclass(frozen=True)
@@ -41,7 +30,9 @@ class Recorded:
     work_seconds: Sequence[float] | None = None
     # What reading it took for granted.
     assumptions: Sequence[Assumption] = ()
-    measured: Measured | None = None
+    # The replicas that the app really ran, for each interval, in seconds since 1970.
+    measured: TimeSeries | None = None
+    measured_aggregation: Literal["maximum", "average"] = "maximum"
     # Says how much of the time is not on record, where that is enough to matter.
     incomplete: str | None = None
     # What --history read beside the arrivals, from which the worker is measured.

@@ -23,7 +23,7 @@ from . import revisions
 from .app_metrics import of_selected, replicas_query, requests_query, response_time_query
 from .client import Arm, cause_of, gap_of
 from .entities import UnreadError, fetch_entities, fetch_holder, with_tier
-from .metrics import DAY, MINUTE, Past, Query, Span, fetch_past, known_values
+from .metrics import DAY, HOUR, MINUTE, Past, Query, Span, fetch_past, known_values
 from .resources import Fetched
 from .revisions import Rollouts, fetch_rollouts, is_revision
 from .source_metrics import SourceMetrics
@@ -31,6 +31,10 @@ from .telemetry import fetch_telemetry
 from .threads import started
 
 _OWN_DATA = "Give --arrival-rate, or your own counts with --load."
+
+
+class NoArrivalsError(InputError):
+    """The history was read, and nothing arrived in it."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,12 @@ def fetch_history(arm: Arm, request: HistoryRequest) -> History:
     )
 
 
+def had_no_requests(arm: Arm, resource: Resource, span: Span) -> bool:
+    """Return whether an app with ingress is known to have had no request, whatever its rules."""
+    past = fetch_past(arm, replace(requests_query(resource), interval_seconds=HOUR), span)
+    return past.series is not None and not past.problems and not any(known_values(past.series))
+
+
 def _arrivals_of(arm: Arm, request: HistoryRequest) -> _Arrivals:
     definition, rule = request.definition, request.rule
     if rule.scaler.kind == "http" and not definition.is_job:
@@ -160,7 +170,7 @@ def _required_counts(past: Past, counted: _Arrivals, rule: Rule) -> TimeSeries:
     if counts is None or (past.failure and not any(known_values(counts))):
         raise InputError(f"{past.gap(f'{metric} of {rule.label} was not read').text} {_OWN_DATA}")
     if not any(known_values(counts)):
-        raise InputError(
+        raise NoArrivalsError(
             f"Azure Monitor counted no {metric} for {rule.label} in that time. Give a longer "
             "--history, or --arrival-rate."
         )

@@ -13,7 +13,7 @@ from ..definition.reader import read_definition
 from ..definition.resource import Address, Resource
 from .client import Arm
 from .environment import fetch_quota
-from .resources import fetch_resource, listed_resource, only_one
+from .resources import fetch_resource, find_resource, listed_resource, only_one
 from .threads import attempt_each, side_by_side
 
 if TYPE_CHECKING:
@@ -33,17 +33,18 @@ class Estate:
         self._cli_ctx = cli_ctx
         self._arms: dict[str | None, Arm] = {}
 
-    def _arm(self, subscription: str | None) -> Arm:
+    def arm(self, subscription: str | None) -> Arm:
+        """Return the one client of a subscription, or of the current one."""
         if subscription not in self._arms:
             arm = Arm(self._cli_ctx, subscription)
             self._arms[subscription] = self._arms[arm.subscription] = arm
         return self._arms[subscription]
 
     def _placed(self, address: Address) -> Address:
-        return replace(address, subscription=self._arm(address.subscription).subscription)
+        return replace(address, subscription=self.arm(address.subscription).subscription)
 
     def _list(self, scope: Address) -> list[Any]:
-        return self._arm(scope.subscription).get_all(scope.path)
+        return self.arm(scope.subscription).get_all(scope.path)
 
     def everything(self, group: str | None, jobs_only: bool) -> Inventory:
         """Fetch the apps and jobs of a resource group, or of the subscription."""
@@ -63,8 +64,13 @@ class Estate:
                     found.unread.append(Unread(str(document.get("id") or scope.path), error))
         return found
 
-    def fetch(self, addresses: Sequence[Address]) -> list[Resource | PlanError]:
-        """Return each resource, or why it was not read, in the same order."""
+    def fetch(
+        self, addresses: Sequence[Address], or_job: bool = False
+    ) -> list[Resource | PlanError]:
+        """Return each resource, or why it was not read, in the same order.
+
+        With `or_job`, the addresses are names that a user typed, which may be those of jobs.
+        """
         addresses = [self._placed(address) for address in addresses]
         counts = Counter(_scope(address) for address in addresses)
         scopes = {_scope(item) for item in addresses if item.name and not item.group}
@@ -77,20 +83,23 @@ class Estate:
 
         def one(address: Address) -> Resource:
             scope = _scope(address)
-            named = by_name.get((scope, str(address.name).lower()), [])
+            alike = by_name.get((scope, str(address.name).lower()), [])
             if not address.revision and isinstance(lists.get(scope), list):
                 if not address.group:
-                    return listed_resource(only_one(named, address), address)
-                for document in named:
+                    return listed_resource(only_one(alike, address), address)
+                for document in alike:
                     if str(document.get("id")).lower() == address.path.lower():
                         return listed_resource(document, address)
-            return fetch_resource(self._arm(address.subscription), address)
+            return fetch_resource(self.arm(address.subscription), address)
 
-        return attempt_each(one, addresses)
+        def named(address: Address) -> Resource:
+            return find_resource(self.arm(address.subscription), address)
+
+        return attempt_each(named if or_job else one, addresses)
 
     def quotas(self, resources: Sequence[Resource]) -> list[Environment]:
         """Return the environment of each resource. One that several share is read once."""
-        arms = [self._arm(item.address.subscription).optional for item in resources]
+        arms = [self.arm(item.address.subscription).optional for item in resources]
         return side_by_side(
             partial(fetch_quota, *pair) for pair in zip(arms, resources, strict=True)
         )
@@ -108,7 +117,7 @@ class Estate:
                 return None
             return observe(arm, read_definition(resource), namespaces, now)
 
-        arms = [self._arm(item.address.subscription).optional for item in resources]
+        arms = [self.arm(item.address.subscription).optional for item in resources]
         tasks = (partial(one, *pair) for pair in zip(arms, resources, strict=True))
         return side_by_side(tasks, _OBSERVED_AT_ONCE)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from itertools import pairwise
 from statistics import fmean, stdev
 
 from ..definition import prose
@@ -41,15 +42,22 @@ class Measured:
     concurrency: Estimate | None = None
     startup_seconds: Estimate | None = None
     throughput: Estimate | None = None
-    # Why the processing time or the concurrency is None.
+    # Why nothing was measured.
     problem: str | None = None
     assumptions: Sequence[Assumption] = ()
     # The standard deviation of the processing time over its mean, which only a job shows.
     spread: float | None = None
+    # Whether each minute's recorded response time is a better processing time than the one above.
+    keeps_response_times: bool = False
+
+    def has_default_startup(self, given: Worker) -> bool:
+        seconds = self.startup_seconds
+        is_default = seconds and seconds.source == "default" and seconds.value == given.startup
+        return bool(is_default) and given.startup_seconds is None
 
 
 def queue_worker(
-    definition: Definition, rule: Rule, telemetry: Telemetry, given: Worker
+    definition: Definition, rule: Rule | None, telemetry: Telemetry, given: Worker
 ) -> Measured:
     whole = queue_minutes(telemetry)
     aligned(telemetry, Signal.REPLICAS)
@@ -58,7 +66,7 @@ def queue_worker(
     minutes.require_enough("messages")
     woken = startup.from_wakes(
         minutes.since(telemetry.settings_since),
-        activation=rule.activation or 0,
+        activation=(rule.activation if rule else None) or 0,
         other_seconds=(definition.settings["pollingInterval"] or 0) / 2,
     )
     occupancy = Occupancy(
@@ -88,8 +96,26 @@ def queue_worker(
 def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
     minutes, assumptions = _of_present_containers(request_minutes(telemetry), telemetry)
     minutes.require_enough("requests")
-    candidates = _narrowed(Occupancy(minutes, lag=None, startup=None, is_exact=True).fit(), given)
-    seconds, concurrency, throughput = _estimates(candidates, completed_share=1)
+    rows = list(zip(minutes.completed, minutes.depth, minutes.replicas, strict=True))
+    warm = [row for before, row in pairwise(rows) if before[2] >= 1 and row[2] >= 1 and row[1] > 0]
+    if not warm:
+        raise UnmeasurableError("every response time on record includes a cold start")
+    try:
+        occupancy = Occupancy(minutes, lag=None, startup=None, is_exact=True)
+        seconds, concurrency, throughput = _estimates(_narrowed(occupancy.fit(), given), 1)
+    except UnmeasurableError:
+        concurrency = None
+    is_filled = concurrency is not None and concurrency.high is not None
+    if concurrency is None or not is_filled:
+        # Response times that do not rise with the load hold no waiting.
+        mean = MINUTE * sum(depth for _, depth, _ in warm) / sum(done for done, _, _ in warm)
+        seconds = Estimate(mean, mean * (1 - _LEAST_DOUBT), mean * (1 + _LEAST_DOUBT), "measured")
+        loads = sorted(depth / replicas for _, depth, replicas in warm)
+        peak = loads[-1 - len(loads) // 100]
+        # Requests come at random, so a replica with no more slots than that would make them wait.
+        least, slots = math.ceil(peak), math.ceil(peak + math.sqrt(peak))
+        concurrency = Estimate(slots, least, None, "measured")
+        throughput = Estimate(slots / mean, least / mean / (1 + _LEAST_DOUBT), None, "measured")
     cold = startup.from_cold_requests(minutes, seconds.value)
     return Measured(
         processing_seconds=seconds,
@@ -97,10 +123,13 @@ def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
         startup_seconds=startup.above_floor(cold, telemetry.container_start_seconds),
         throughput=throughput,
         assumptions=assumptions,
+        keeps_response_times=not is_filled and not assumptions,
     )
 
 
-def job_worker(definition: Definition, telemetry: Telemetry, given: Worker) -> Measured:
+def job_worker(
+    definition: Definition, rule: Rule | None, telemetry: Telemetry, given: Worker
+) -> Measured:
     """Split the time of an execution into its start-up and its work."""
     lengths = [execution.end - execution.start for execution in telemetry.executions]
     if len(lengths) < _FEWEST_EXECUTIONS or not (mean := fmean(lengths)):
@@ -109,7 +138,7 @@ def job_worker(definition: Definition, telemetry: Telemetry, given: Worker) -> M
             f"takes {_FEWEST_EXECUTIONS}"
         )
     taken = _messages_per_replica(definition, telemetry)
-    concurrency = None if taken is None else max(1, round(taken))
+    concurrency = max(1, round(taken or 1))
     begin = Estimate(min(DEFAULT_STARTUP_SECONDS, min(lengths) / 2), 0, min(lengths), "default")
     work = _work_of_one(telemetry) if concurrency == 1 else None
     if taken and work and (rest := mean - work * min(1, taken)) > 0:
@@ -123,15 +152,19 @@ def job_worker(definition: Definition, telemetry: Telemetry, given: Worker) -> M
         f"An execution takes {prose.duration(mean)}, the mean of the last {len(lengths):,}. Of "
         f"that, {prose.duration(starting)} count as start-up."
     )
-    slots = (
-        None if concurrency is None else Estimate(concurrency, concurrency, concurrency, "measured")
+    # A replica may be able to take more than it found, unless the rule starts one for each message.
+    is_all = taken is not None and concurrency == 1 and rule is not None and rule.target == 1
+    slots = Estimate(
+        concurrency,
+        concurrency,
+        concurrency if is_all else None,
+        "measured" if taken else "default",
     )
     return Measured(
         processing_seconds=processing,
         concurrency=slots,
         # The slow end of the work is already that of the whole execution.
         startup_seconds=begin._replace(high=begin.value) if begin.source == "default" else begin,
-        problem=None if slots else "the executions that Azure lists are not within the history",
         assumptions=[Assumption("execution-time", message, "--startup-time")],
         spread=min(2, stdev(lengths) / seconds),
     )

@@ -20,7 +20,7 @@ def test_a_load_that_the_first_release_saved_still_opens():
     recorded = read_arrivals(str(FIRST))
     assert (list(recorded.counts), recorded.span_seconds) == ([600, 1200, 600], 180)
     assert list(recorded.work_seconds) == pytest.approx([0.1, 0.4, 0.3])
-    assert (recorded.measured.epoch, list(recorded.measured.replicas)) == (
+    assert (recorded.measured.seconds[0], list(recorded.measured.values)) == (
         recorded.epoch,
         [1, 2, 2],
     )
@@ -31,7 +31,7 @@ def test_a_load_that_the_first_release_saved_still_opens():
 def test_a_queue_s_load_that_the_first_release_saved_still_opens():
     recorded = read_arrivals(str(FIRST_OF_A_QUEUE))
     assert (recorded.column, list(recorded.counts)) == ("IncomingMessages", [30] * 5)
-    assert (recorded.epoch, list(recorded.measured.replicas)) == (1799073120, [2] * 5)
+    assert (recorded.epoch, list(recorded.measured.values)) == (1799073120, [2] * 5)
     assert [item.flag for item in recorded.assumptions] == ["--arrival-rate, --load"]
     assert recorded.incomplete is None
 

@@ -4,16 +4,20 @@ from typing import TYPE_CHECKING
 
 from ...definition.errors import UsageError
 from ...definition.units import parse_duration
-from .flag import DAY, EVERY, FlagGroup, entries, one, path, switch
+from .flag import DAY, EVERY, WORK, FlagGroup, entries, one, path, switch
 
 if TYPE_CHECKING:
     from ...definition.places import Holder
 
+DEFAULT_HISTORY_SECONDS = 7 * DAY
 _SHORTEST_HISTORY_SECONDS = 300
 _RETENTION_DAYS = 93  # Azure Monitor, platform metrics
 
 
 def _history(text: str) -> float:
+    """Return the seconds to look back, which are 0 for "none"."""
+    if text.strip().lower() == "none":
+        return 0
     seconds = parse_duration(text)
     if not _SHORTEST_HISTORY_SECONDS <= seconds <= _RETENTION_DAYS * DAY:
         raise UsageError(
@@ -23,7 +27,7 @@ def _history(text: str) -> float:
 
 
 def _holders(texts: list[str]) -> "dict[str | None, Holder]":
-    """Values are not echoed, since people may paste the connection string."""
+    """Parse --namespace. Errors do not echo it, since people may paste a connection string."""
     from ...definition.places import Holder
 
     found: dict[str | None, Holder] = {}
@@ -48,13 +52,14 @@ class LiveFlags(FlagGroup):
         "The namespace or storage account behind a rule's connection string, as NAME or "
         "RULE=NAME. For one in another subscription, give its resource ID.",
         _holders,
-        EVERY,
+        (*EVERY, "review"),
         rare=True,
     )
     history = one(
-        "Take the arrivals of this long, such as 7d, from Azure Monitor, and compare the model "
-        "with the replicas that ran.",
+        "Take the load of this long from Azure Monitor, and measure the worker on it. Default for "
+        "propose: 7d. Give none to read no history.",
         _history,
+        WORK,
     )
     save_load = one(
         "Write what --history read to this file, which --load reads with no login.", str

@@ -24,7 +24,7 @@ from ..headings import Role, same_name
 from ..hints import COUNT, MESSAGES, NO_HINTS, Hints
 from ..intervals import grid_of, no_arrivals, recorded_counts, summed
 from .gaps import Whole, without_gaps
-from .replicas import REPLICAS, measured_in
+from .replicas import REPLICAS, with_replicas_of
 from .reply import (
     Metric,
     Series,
@@ -72,7 +72,7 @@ def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Reco
     used = list(chosen)
     # The other metrics are of the whole app, so they do not go with a part of its load.
     if is_all := set(hints.load_series) <= {ALL}:
-        recorded = replace(recorded, measured=measured_in(reply, source))
+        recorded = with_replicas_of(recorded, reply, source)
         times = response_times_in(reply, source)
         recorded = with_response_times(recorded, times, grid, series, hints)
     if recorded.measured:

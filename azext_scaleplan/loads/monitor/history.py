@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...definition.assumptions import Assumption
-from ...definition.recorded import Measured, Recorded
+from ...definition.recorded import Recorded
 from ...definition.telemetry import Telemetry
 from ...definition.time_series import TimeSeries
 from ..hints import COUNT, Hints
@@ -30,18 +30,15 @@ class History:
 
     def recorded(self, hints: Hints) -> Recorded:
         """Return the load, as --load would read it from the file of --save-load."""
-        arrivals, ran = self.arrivals, self.replicas
+        arrivals = self.arrivals
         grid = grid_of(SOURCE, arrivals.seconds, COUNT, hints, arrivals.interval_seconds)
-        measured = None
-        if ran:
-            measured = Measured(ran.seconds[0], ran.interval_seconds or 60, ran.values, "maximum")
         recorded = replace(
             recorded_counts(grid, [arrivals], COUNT, hints),
             column=self.metric,
             epoch=grid.first,
             zone="UTC",
             assumptions=self.assumptions,
-            measured=measured,
+            measured=self.replicas,
             incomplete=self.incomplete,
             telemetry=self.telemetry,
         )

@@ -1,10 +1,12 @@
 """Reads the replicas that an app ran, from the Replicas metric of Azure Monitor."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from ...definition.errors import InputError
-from ...definition.recorded import Measured
+from ...definition.recorded import Recorded
+from ...definition.time_series import TimeSeries
 from ...files.text import display_name, read_bytes
 from ..formats import is_json, json_documents, require_content
 from ..hints import COUNT, NO_HINTS
@@ -27,24 +29,37 @@ _EXPORT = (
 )
 
 
-def read_measured(path: str) -> Measured:
+def with_measured_file(recorded: Recorded, path: str) -> Recorded:
+    """Add the replicas of --measured to a load."""
     data, name = read_bytes(path), display_name(path)
     require_content(data, name)
     documents = list(json_documents(data, name)) if is_json(data) else []
     if len(documents) != 1 or not is_metrics_reply(documents[0]):
         raise InputError(f"{name} is not one reply of Azure Monitor. {_EXPORT}")
-    return _measured(documents[0], name)
+    measured, aggregation = _measured(documents[0], name)
+    if recorded.epoch is None:
+        raise InputError(
+            f"{recorded.source} has no dates, so --measured cannot be lined up with it."
+        )
+    since, until = measured.seconds[0], measured.seconds[-1] + (measured.interval_seconds or 0)
+    if since >= recorded.epoch + recorded.span_seconds or until <= recorded.epoch:
+        raise InputError(
+            f"{name} and {recorded.source} cover different times. Export both with the same "
+            "--start-time and --end-time."
+        )
+    return replace(recorded, measured=measured, measured_aggregation=aggregation)
 
 
-def measured_in(reply: Any, source: str) -> Measured | None:
-    """Return the replicas, where an export of arrivals has them as well."""
+def with_replicas_of(recorded: Recorded, reply: Any, source: str) -> Recorded:
+    """Add the replicas to a load, where the export of its arrivals has them as well."""
     try:
-        return _measured(reply, source)
+        measured, aggregation = _measured(reply, source)
     except InputError:
-        return None
+        return recorded
+    return replace(recorded, measured=measured, measured_aggregation=aggregation)
 
 
-def _measured(reply: Any, source: str) -> Measured:
+def _measured(reply: Any, source: str) -> tuple[TimeSeries, Literal["maximum", "average"]]:
     metrics = metrics_in(reply, source, REPLICAS)
     series = [one for metric in metrics for one in series_of(metric, source)]
     aggregation = _aggregation(series, source)
@@ -61,7 +76,8 @@ def _measured(reply: Any, source: str) -> Measured:
         raise InputError(f"{source}: the interval of {REPLICAS} is not known. {_EXPORT}") from None
     if len({grid.slot(second) for second in rising}) < len(rising):
         raise InputError(f"{source}: the points of {REPLICAS} are closer than its interval.")
-    return Measured(grid.first, grid.interval, summed(grid, samples), aggregation)
+    seconds = [grid.first + slot * grid.interval for slot in range(grid.size)]
+    return TimeSeries(seconds, summed(grid, samples), grid.interval), aggregation
 
 
 def _aggregation(series: Sequence[Series], source: str) -> Literal["maximum", "average"]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...definition.assumptions import Assumption
 from ...definition.errors import InputError
-from ...definition.recorded import Measured, Recorded
+from ...definition.recorded import Recorded
 from ...definition.time_series import TimeSeries
 from ..hints import Hints
 from ..intervals import Grid, summed
@@ -96,8 +96,8 @@ def _means(points: Sequence[_Point], grid: Grid, recorded: Recorded) -> "array[f
     return array("d", (totals[n] / weights[n] if weights[n] > 0 else overall for n in slots))
 
 
-def _woke(measured: Measured | None, moment: float) -> bool:
+def _woke(measured: TimeSeries | None, moment: float) -> bool:
     if measured is None:
         return False
-    slot = int((moment - measured.epoch) // measured.interval_seconds)
-    return slot >= 0 and 0 in measured.replicas[max(0, slot - 1) : slot + 1]
+    slot = int((moment - measured.seconds[0]) // (measured.interval_seconds or 60))
+    return slot >= 0 and 0 in measured.values[max(0, slot - 1) : slot + 1]

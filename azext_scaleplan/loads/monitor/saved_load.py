@@ -9,32 +9,21 @@ from array import array
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timezone
-from pathlib import Path
 from typing import Any
 
 from ...definition.arm import Json
 from ...definition.assumptions import Assumption
-from ...definition.errors import InputError, UsageError
+from ...definition.errors import InputError
 from ...definition.recorded import Recorded
 from ...definition.telemetry import Execution, Signal, Telemetry
 from ...definition.time_series import TimeSeries
 from ...definition.units import LARGEST_NUMBER, tidy
-from ...files.output import write_private
-from ...files.text import read_bytes
+from ...files.output import SAVED_LOAD, SAVED_LOAD_KEY, write_output
 from .history import SOURCE, History
 from .replicas import REPLICAS
 from .response_times import RESPONSE_TIME
 
-_KEY = "scalePlanLoad"
 _VERSION = 1
-
-
-def require_replaceable(path: str) -> None:
-    """Refuse any file but an earlier saved load, so that a slip cannot cost another."""
-    target = Path(path).expanduser()
-    start = read_bytes(path)[:200] if path != "-" and target.is_file() else b""
-    if path == "-" or (start.strip() and _KEY.encode() not in start):
-        raise UsageError(f"--save-load cannot write {path}. Name a new file.")
 
 
 def save_load(path: str, history: History) -> None:
@@ -49,8 +38,8 @@ def save_load(path: str, history: History) -> None:
         "incomplete": history.incomplete,
         "telemetry": _telemetry_json(history.telemetry),
     }
-    document = {_KEY: own, "interval": metrics[0]["interval"], "value": metrics}
-    write_private(path, json.dumps(document, separators=(",", ":")) + "\n")
+    document = {SAVED_LOAD_KEY: own, "interval": metrics[0]["interval"], "value": metrics}
+    write_output(SAVED_LOAD, path, json.dumps(document, separators=(",", ":")) + "\n")
 
 
 def _metric(
@@ -95,13 +84,13 @@ def _telemetry_json(telemetry: Telemetry) -> Json:
 
 
 def is_saved_load(reply: Any) -> bool:
-    return isinstance(reply, dict) and _KEY in reply
+    return isinstance(reply, dict) and SAVED_LOAD_KEY in reply
 
 
 def with_saved_data(recorded: Recorded, reply: Json, whole: bool) -> Recorded:
     """Add what --save-load kept beside the metrics. The telemetry goes with the `whole` load."""
     try:
-        match own := reply[_KEY]:
+        match own := reply[SAVED_LOAD_KEY]:
             case {"version": 1, "assumptions": [*saved], "incomplete": None | str() as incomplete}:
                 # The first release saved no telemetry.
                 telemetry = _telemetry(own["telemetry"]) if whole and "telemetry" in own else None
@@ -116,7 +105,9 @@ def with_saved_data(recorded: Recorded, reply: Json, whole: bool) -> Recorded:
                 raise InputError(f"{recorded.source} needs a newer release of this extension.")
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
         pass
-    raise InputError(f"{recorded.source}: {_KEY} is not as --save-load wrote it. Save it again.")
+    raise InputError(
+        f"{recorded.source}: {SAVED_LOAD_KEY} is not as --save-load wrote it. Save it again."
+    )
 
 
 def _assumption(saved: Any) -> Assumption:

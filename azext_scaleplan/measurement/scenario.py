@@ -1,0 +1,235 @@
+"""Fills in a scenario's worker from the telemetry of its load. A flag always wins."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..analysis.routing import rule_for
+from ..analysis.scenario import Provenance, Scenario
+from ..analysis.workload import knows_processing_time
+from ..definition import prose
+from ..definition.assumptions import Assumption
+from ..definition.attachments import values_of
+from ..definition.errors import UsageError
+from ..definition.findings import Finding
+from ..definition.model import Definition, Rule
+from ..definition.telemetry import Signal, Telemetry
+from ..simulation.inputs import Estimate, Worker, WorkerEstimates
+from .connections import holds_connections
+from .minutes import UnmeasurableError
+from .model_calls import with_model_calls
+from .usage import gets_idle_rate
+from .workers import Measured, http_worker, job_worker, queue_worker
+
+# A flag is questioned once it is this far outside the measured range.
+_TOLERANCE = 0.15
+# A quota cannot be kept with a replica that may be over this many times as fast as it seems.
+_WIDEST_FOR_QUOTAS = 2
+_CONCURRENCY_VARIABLE = re.compile(r"CONCURREN|PARALLEL|WORKERS|THREADS", re.IGNORECASE)
+_WHAT_FLAGS_GIVE = {
+    "--processing-time": "the time that one message takes",
+    "--concurrency": "how many one replica works on at once",
+    "--tokens-per-message": "the prompt plus max_tokens",
+}
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What the measurement is for."""
+
+    # A proposal needs the concurrency too, where a what-if has a default for it.
+    is_proposal: bool = False
+    # The history was read without being asked for, so the formulas can stand in.
+    is_unasked: bool = False
+    # Whether --calls-per-message was given, which its default would hide.
+    has_calls_flag: bool = False
+
+
+def measure(ran: Definition, scenario: Scenario, purpose: Purpose) -> Scenario:
+    """Return the scenario with what its telemetry shows. `ran` is the app before any change.
+
+    Raise one error that names all the flags which are still needed.
+    """
+    recorded, given = scenario.load.recorded, scenario.worker
+    if not recorded or not (telemetry := recorded.telemetry):
+        return scenario
+    rule = _rule_that_ran(ran, scenario)
+    is_http = recorded.column == "Requests"
+    found = _found(ran, rule, telemetry, given, is_http)
+    worker = replace(
+        _with_estimates(given, found),
+        gets_idle_rate=gets_idle_rate(telemetry),
+        holds_connections=holds_connections(ran, rule, telemetry) if rule and is_http else None,
+    )
+    if found.keeps_response_times:
+        worker = replace(worker, processing_seconds=given.processing_seconds)
+    elif worker.processing_seconds:
+        kept = [item for item in recorded.assumptions if item.code != "response-times"]
+        recorded = replace(recorded, work_seconds=None, assumptions=kept)
+    provenance = Provenance(
+        findings=list(_contradictions(given, found)),
+        assumptions=[*found.assumptions, *_assumed(ran, given, worker, found, is_http)],
+    )
+    measured = replace(
+        scenario,
+        load=replace(scenario.load, recorded=recorded),
+        worker=worker,
+        provenance=scenario.provenance + provenance,
+    )
+    measured = with_model_calls(measured, telemetry, purpose.has_calls_flag)
+    if not (missing := _missing(measured, purpose)):
+        return measured
+    why = f"The worker could not be measured: {found.problem}." if found.problem else ""
+    if purpose.is_unasked and why:
+        return without_history(ran, scenario, f"{why} {_request(ran, missing)}", asks=False)
+    if "--concurrency" in missing and not why:
+        why = (
+            f"{prose.listing(scenario.quota_flags)} needs to know the most that a replica can do, "
+            f"and the history shows only that it works on {worker.concurrency} or more at once."
+        )
+    raise UsageError(f"{why} {_request(ran, missing)}".strip())
+
+
+def without_history(ran: Definition, scenario: Scenario, why: str, asks: bool = True) -> Scenario:
+    """Return the scenario for the formulas alone, or raise if its targets need more flags.
+
+    `asks` is off where `why` names those flags already.
+    """
+    scenario = replace(scenario, load=replace(scenario.load, recorded=None))
+    if scenario.goals.max_wait is not None or scenario.quota_flags:
+        missing = _missing(scenario, Purpose(is_proposal=True))
+        if scenario.target_flags == ["--max-in-flight"]:
+            missing = [flag for flag in missing if flag == "--concurrency"]
+        if missing:
+            raise UsageError(f"{why} {_request(ran, missing)}" if asks else why)
+    caveat = f"This is from the formulas alone, not from the last 7 days. {why}"
+    assumption = Assumption("history-not-used", caveat, "--history", important=True)
+    provenance = Provenance(caveats=[caveat], assumptions=[assumption])
+    return replace(scenario, provenance=scenario.provenance + provenance)
+
+
+def _rule_that_ran(ran: Definition, scenario: Scenario) -> Rule | None:
+    try:
+        return rule_for(ran, "--load", scenario.rule_name)
+    except UsageError:
+        return None  # The flags add the rule.
+
+
+def _found(
+    ran: Definition, rule: Rule | None, telemetry: Telemetry, given: Worker, is_http: bool
+) -> Measured:
+    try:
+        if Signal.ARRIVED not in telemetry.series:
+            raise UnmeasurableError("its arrivals are not on record")
+        if ran.is_job:
+            return job_worker(ran, rule, telemetry, given)
+        if is_http:
+            return http_worker(telemetry, given)
+        return queue_worker(ran, rule, telemetry, given)
+    except UnmeasurableError as error:
+        return Measured(problem=str(error))
+
+
+def _rounded(estimate: Estimate) -> Estimate:
+    def short(value: float | None) -> float | None:
+        return value and float(f"{value:.3g}")
+
+    value, low, high, source = estimate
+    return Estimate(short(value) or 0, short(low), short(high), source)
+
+
+def _with_estimates(given: Worker, found: Measured) -> Worker:
+    def chosen(flag: float | None, measured: Estimate | None) -> Estimate | None:
+        return measured if flag is None else Estimate(flag, flag, flag, "flag")
+
+    seconds = chosen(
+        given.processing_seconds, found.processing_seconds and _rounded(found.processing_seconds)
+    )
+    slots = chosen(given.concurrency, found.concurrency)
+    begin = chosen(given.startup_seconds, found.startup_seconds and _rounded(found.startup_seconds))
+    throughput = found.throughput
+    if seconds and slots and (not throughput or "flag" in (seconds.source, slots.source)):
+        throughput = Estimate(
+            slots.value / seconds.value,
+            low=(slots.low or 1) / (seconds.high or seconds.value),
+            high=slots.high and slots.high / (seconds.low or seconds.value),
+            source=slots.source if seconds.source == "flag" else seconds.source,
+        )
+    if throughput and throughput.source != "flag":
+        throughput = _rounded(throughput)
+    return replace(
+        given,
+        processing_seconds=seconds.value if seconds else None,
+        concurrency=round(slots.value) if slots else None,
+        startup_seconds=begin.value if begin and not found.has_default_startup(given) else None,
+        spread=found.spread if given.spread is None else given.spread,
+        estimates=WorkerEstimates(seconds, slots, begin, throughput),
+    )
+
+
+def _contradictions(given: Worker, found: Measured) -> Iterator[Finding]:
+    numbers = (
+        ("--processing-time", given.processing_seconds, found.processing_seconds, prose.duration),
+        ("--concurrency", given.concurrency, found.concurrency, prose.number),
+        ("--startup-time", given.startup_seconds, found.startup_seconds, prose.duration),
+    )
+    for flag, value, estimate, shown in numbers:
+        if value is None or estimate is None or estimate.source == "default":
+            continue
+        _, low, high, _ = _rounded(estimate)
+        if value < (low or 0) * (1 - _TOLERANCE) or (high and value > high * (1 + _TOLERANCE)):
+            span = f"{shown(low or 0)} to {shown(high)}" if high else f"at least {shown(low or 0)}"
+            yield Finding(
+                "flag-contradicts-metrics",
+                f"{flag} is {shown(value)}, but Azure's metrics show "
+                f"{shown(high) if high and high == low else span}. The flag is used.",
+                f"Leave out {flag} to use the measurement.",
+            )
+
+
+def _assumed(
+    ran: Definition, given: Worker, worker: Worker, found: Measured, is_http: bool
+) -> Iterator[Assumption]:
+    slots = found.concurrency
+    if found.problem and (given.concurrency is None or given.processing_seconds is None):
+        message = f"The worker could not be measured: {found.problem}.{_hint(ran)}"
+        yield Assumption("worker-not-measured", message, "--concurrency", important=True)
+    if slots and slots.high is None and given.concurrency is None:
+        message = (
+            f"A replica works on {worker.concurrency} at once. It was never seen full, so it may "
+            f"take more.{_hint(ran)}"
+        )
+        yield Assumption("concurrency-at-least", message, "--concurrency", important=True)
+    if found.processing_seconds and not is_http and given.processing_seconds is None:
+        message = "Only this app takes messages from its queue, and it stays as fast as it was."
+        yield Assumption("worker-measured", message, "--processing-time")
+
+
+def _missing(scenario: Scenario, purpose: Purpose) -> list[str]:
+    worker, quotas, missing = scenario.worker, scenario.quotas, []
+    if not knows_processing_time(scenario.load, worker):
+        missing.append("--processing-time")
+    if worker.concurrency is None and (purpose.is_proposal or scenario.quota_flags):
+        missing.append("--concurrency")
+    elif purpose.is_proposal and scenario.quota_flags and worker.estimates:
+        slots = worker.estimates.concurrency
+        if slots and (slots.high is None or slots.high > slots.value * _WIDEST_FOR_QUOTAS):
+            missing.append("--concurrency")
+    if quotas.tokens_per_minute is not None and quotas.tokens_per_message is None:
+        missing.append("--tokens-per-message")
+    return missing
+
+
+def _request(ran: Definition, missing: Sequence[str]) -> str:
+    flags = prose.listing(f"{flag} ({_WHAT_FLAGS_GIVE[flag]})" for flag in missing)
+    return f"Give {flags}.{_hint(ran) if '--concurrency' in missing else ''}"
+
+
+def _hint(ran: Definition) -> str:
+    """Return a sentence on the variables that may set the concurrency. Only the code knows."""
+    found = [
+        f"{name}={value}"
+        for name, value in values_of(ran.resource.containers).items()
+        if _CONCURRENCY_VARIABLE.search(name) and re.fullmatch(r"[1-9][0-9]{0,3}", value)
+    ]
+    return f" The container has {prose.listing(found[:3])}, which may be it." if found else ""
