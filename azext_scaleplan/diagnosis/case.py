@@ -12,6 +12,6 @@ from .revision_state import RevisionState
 class Case:
     observation: Observation
     # In the order of the observation's revisions.
-    standings: Sequence[RevisionState]
+    states: Sequence[RevisionState]
     commands: Commands
     processing_seconds: float | None

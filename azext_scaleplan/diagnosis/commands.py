@@ -54,7 +54,7 @@ class Commands:
         return self.line("rest", "--url", url, "--query", "value[].name")
 
     def what_if(self, revision: Revision, *changes: str) -> str | None:
-        """It shows the effect, and prints the update that loses nothing."""
+        """Return the what-if that shows a change's effect, and prints the update for it."""
         if revision.definition.resource is not self.resource or self.resource.superseded:
             return None  # An older revision cannot be changed.
         namespaces = [
@@ -62,5 +62,7 @@ class Commands:
             for key, seen in revision.seen.items()
             if seen.place and seen.place.holder and seen.place.from_flag
         ]
-        flags = ["--job"] * self.resource.is_job + ["--namespace"] * bool(namespaces) + namespaces
+        flags = ["--job"] if self.resource.is_job else []
+        if namespaces:
+            flags += ["--namespace", *namespaces]
         return self._on_app("scale-plan", "what-if", "--live", *changes, *flags)

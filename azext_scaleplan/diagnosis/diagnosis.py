@@ -36,23 +36,23 @@ _BLOCKS = {
 
 @dataclass(frozen=True)
 class Conclusion:
-    """About one revision."""
+    """What was found about one revision."""
 
-    standing: RevisionState
+    state: RevisionState
     findings: Sequence[Finding]
     # What keeps it from its count, which may be a fault in the definition.
     block: Finding | None
 
     @property
     def limited_by(self) -> str | None:
-        standing = self.standing
-        if self.block and (self.block.severity == "error" or standing.is_short):
+        state = self.state
+        if self.block and (self.block.severity == "error" or state.is_short):
             return _BLOCKS.get(self.block.code, "definition")
         if any(f.code == "partition-cap" and not f.mild for f in self.findings):
             return "partitions"
-        if standing.expected is None or standing.is_short or not standing.steady:
+        if state.expected is None or state.is_short or not state.steady:
             return None
-        return standing.steady.limited_by
+        return state.steady.limited_by
 
 
 @dataclass(frozen=True)
@@ -69,17 +69,17 @@ class Diagnosis:
         processing_seconds: float | None = None,
         partitions: int | None = None,
     ) -> "Diagnosis":
-        standings = [
+        states = [
             RevisionState.of(revision, observation.at, partitions)
             for revision in observation.revisions
         ]
         commands = Commands(observation.resource, shell)
-        case = Case(observation, standings, commands, processing_seconds)
+        case = Case(observation, states, commands, processing_seconds)
         assumptions = distinct(
-            *(about_readings(standing.readings) for standing in standings),
-            *(_assumed(standing.revision, processing_seconds) for standing in standings),
+            *(about_readings(state.readings) for state in states),
+            *(_assumed(state.revision, processing_seconds) for state in states),
         )
-        return cls(case, [_conclusion(case, standing) for standing in standings], assumptions)
+        return cls(case, [_conclusion(case, state) for state in states], assumptions)
 
     @property
     def main(self) -> Conclusion:
@@ -87,11 +87,11 @@ class Diagnosis:
 
     @property
     def findings(self) -> list[Finding]:
-        """What holds for the main revision is not said again of the others."""
+        """Return the findings of all revisions, without repeating those of the main one."""
         found = list(self.main.findings)
         said = {(item.code, item.rule) for item in found if item.rule}
         for other in self.conclusions[1:]:
-            name = str(other.standing.revision.name)
+            name = str(other.state.revision.name)
             for item in (item for item in other.findings if (item.code, item.rule) not in said):
                 told = item.message if name in item.message else f"In {name}: {item.message}"
                 if item not in self.main.findings:
@@ -112,8 +112,8 @@ class Diagnosis:
 
     @property
     def cause(self) -> Finding | None:
-        """The block; else, if the count is not short of what is asked, the worst that was found."""
-        if self.main.block or self.main.standing.is_short:
+        """Return what blocks the count; else, if the count is not short, the worst finding."""
+        if self.main.block or self.main.state.is_short:
             return self.main.block
         return next((item for item in self.findings if item.severity != "info"), None)
 
@@ -123,79 +123,79 @@ class Diagnosis:
 
     @property
     def summary(self) -> str:
-        standing, cause = self.main.standing, self.cause
-        count = _count(standing, self.case.observation)
+        state, cause = self.main.state, self.cause
+        count = _count(state, self.case.observation)
         if cause:
             return f"{count} {cause.message}"
-        if standing.is_short or standing.is_over:
-            return _no_cause(standing, self.case.observation)
-        if standing.expected is None or standing.revision.replicas is None:
+        if state.is_short or state.is_over:
+            return _no_cause(state, self.case.observation)
+        if state.expected is None or state.revision.replicas is None:
             return f"{count} No cause of trouble was found in what could be checked."
-        if standing.steady and standing.steady.leader and len(self.conclusions) == 1:
-            count = standing.steady.sentence()
-        where = " in what could be checked" * bool(self.gaps)
+        if state.steady and state.steady.leader and len(self.conclusions) == 1:
+            count = state.steady.sentence()
+        where = " in what could be checked" if self.gaps else ""
         return f"{count} No cause of trouble was found{where}."
 
 
-def _conclusion(case: Case, standing: RevisionState) -> Conclusion:
-    found = [item for check in revision_findings.CHECKS for item in check(case, standing)]
-    for rule in standing.definition.rules:
-        seen = standing.revision.seen[rule.key]
+def _conclusion(case: Case, state: RevisionState) -> Conclusion:
+    found = [item for check in revision_findings.CHECKS for item in check(case, state)]
+    for rule in state.definition.rules:
+        seen = state.revision.seen[rule.key]
         if seen.place:
             for check in source_findings.CHECKS:
-                found += check(case, standing, rule, seen, seen.place)
+                found += check(case, state, rule, seen, seen.place)
     blocks = [
         item
         for item in found
         if item.code in _BLOCKS
         and item.severity != "info"
-        and (item.code != "quota-exhausted" or standing.is_short)
+        and (item.code != "quota-exhausted" or state.is_short)
     ]
     blocks.sort(key=lambda item: list(_BLOCKS).index(item.code))
     if not case.observation.stopped:
-        faults = [item for item in findings_of(standing.definition) if item.severity == "error"]
+        faults = [item for item in findings_of(state.definition) if item.severity == "error"]
         blocks = worst_first([*blocks, *faults])
-    if not blocks and standing.is_short and not standing.is_estimate:
-        found.append(_unexplained(case, standing))
+    if not blocks and state.is_short and not state.is_estimate:
+        found.append(_unexplained(case, state))
     # The worker's own faults come before the limits that they make the app run into.
     found.sort(key=lambda item: (item not in blocks, item.code == "at-maximum"))
     return Conclusion(
-        standing, [_finished(item) for item in found], _finished(blocks[0]) if blocks else None
+        state, [_finished(item) for item in found], _finished(blocks[0]) if blocks else None
     )
 
 
 def _finished(finding: Finding) -> Finding:
-    """A fix leads up to its command, which the shell may be unable to carry."""
+    """Drop the words that lead up to a command, where the shell cannot carry that command."""
     if finding.command or not finding.fix.endswith(":"):
         return finding
     before, stop, _ = finding.fix.rpartition(". ")
     return replace(finding, fix=f"{before if stop else finding.fix[:-1]}.")
 
 
-def _no_cause(standing: RevisionState, observation: Observation) -> str:
-    count = _count(standing, observation)
-    return f"{count} No cause was found; {revision_findings.difference(standing)}."
+def _no_cause(state: RevisionState, observation: Observation) -> str:
+    count = _count(state, observation)
+    return f"{count} No cause was found; {revision_findings.difference(state)}."
 
 
-def _unexplained(case: Case, standing: RevisionState) -> Finding:
+def _unexplained(case: Case, state: RevisionState) -> Finding:
     return Finding(
         "count-unexplained",
-        _no_cause(standing, case.observation),
+        _no_cause(state, case.observation),
         "If it stays so, look for KEDAScalerFailed in the system log:",
         command=case.commands.system_log(),
     )
 
 
-def _count(standing: RevisionState, observation: Observation) -> str:
-    revision, unit = standing.revision, standing.definition.unit
+def _count(state: RevisionState, observation: Observation) -> str:
+    revision, unit = state.revision, state.definition.unit
     name = revision.name if len(observation.revisions) > 1 else observation.resource.label
-    actual, expected = revision.replicas, standing.expected
-    about = "about " * standing.is_estimate
+    actual, expected = revision.replicas, state.expected
+    about = "about " if state.is_estimate else ""
     asked = None
     if expected is not None and expected != actual:
         asked = f"{about}{expected:,}"
-    elif standing.is_short:
-        asked = f"at least {standing.at_least:,}"
+    elif state.is_short:
+        asked = f"at least {state.at_least:,}"
     if actual is None:
         tail = f"; its settings call for {asked}" if asked else ""
         return f"The {unit} of {name} were not checked{tail}."

@@ -1,4 +1,4 @@
-"""Starts a question from what the app is doing now. What the flags say wins."""
+"""Starts a scenario from what the app is doing now. What the flags say wins."""
 
 from dataclasses import replace
 
@@ -23,13 +23,13 @@ _OF_THE_COUNT = ("count-unexplained", "at-maximum")
 
 
 def from_present(definition: Definition, scenario: Scenario, diagnosis: Diagnosis) -> Scenario:
-    standing = diagnosis.main.standing
-    if standing.definition is not definition:
+    state = diagnosis.main.state
+    if state.definition is not definition:
         raise UsageError(
             f"The latest revision of {definition.resource.mention} is not active. Give --revision "
-            f"{standing.revision.name}."
+            f"{state.revision.name}."
         )
-    start, replicas = scenario.start, standing.revision.replicas
+    start, replicas = scenario.start, state.revision.replicas
     sentences: list[str] = []
     notes: list[Assumption] = []
     if start.replicas is None and replicas is not None:
@@ -44,9 +44,9 @@ def from_present(definition: Definition, scenario: Scenario, diagnosis: Diagnosi
         sentences.append(f"The running {definition.unit} were not checked, so it starts idle.")
     scenario = replace(scenario, start=start, quotas=_quotas(scenario.quotas, diagnosis, notes))
     if rule := _worked_rule(definition, scenario):
-        scenario = _with_work(scenario, standing, rule, sentences, notes)
+        scenario = _with_work(scenario, state, rule, sentences, notes)
     elif not load_flags(scenario.load):
-        scenario = replace(scenario, load=_with_traffic(scenario.load, standing))
+        scenario = replace(scenario, load=_with_traffic(scenario.load, state))
     scenario = replace(scenario, load=_with_readings(scenario, diagnosis))
     # The model has an app that works, which this one may not be.
     warnings = [item for item in diagnosis.findings if item.code == "nothing-completed"]
@@ -61,15 +61,15 @@ def from_present(definition: Definition, scenario: Scenario, diagnosis: Diagnosi
 
 
 def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Assumption]) -> Quotas:
-    standing, environment = diagnosis.main.standing, diagnosis.case.observation.environment
-    quotas = replace(quotas, partitions=standing.partitions)
-    allowance, cores = environment.allowance, standing.definition.resource.cores
+    state, environment = diagnosis.main.state, diagnosis.case.observation.environment
+    quotas = replace(quotas, partitions=state.partitions)
+    allowance, cores = environment.allowance, state.definition.resource.cores
     on_nodes = environment.profile is not None and environment.profile.node is not None
-    own = standing.revision.cores_in_use
+    own = state.revision.cores_in_use
     if quotas.cores or not allowance or allowance.unit != "cores" or on_nodes or own is None:
         return quotas
     available = max(allowance.limit - allowance.used, 0) + own
-    if not cores or round_down(available / cores) < standing.definition.parallelism:
+    if not cores or round_down(available / cores) < state.definition.parallelism:
         return quotas
     room = prose.counted(available, "cores")
     notes.append(
@@ -83,7 +83,7 @@ def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Assumption]) -> Qu
 
 
 def _worked_rule(definition: Definition, scenario: Scenario) -> Rule | None:
-    """The rule whose work is simulated; None if the readings are held."""
+    """Return the rule whose work is simulated, or None if the readings are held."""
     load, named = scenario.load, scenario.rule_name
     flags = load_flags(load)
     if not scenario.needs_simulation and not knows_processing_time(load, scenario.worker):
@@ -97,12 +97,12 @@ def _worked_rule(definition: Definition, scenario: Scenario) -> Rule | None:
 
 def _with_work(
     scenario: Scenario,
-    standing: RevisionState,
+    state: RevisionState,
     rule: Rule,
     sentences: list[str],
     notes: list[Assumption],
 ) -> Scenario:
-    load, worker, seen = scenario.load, scenario.worker, standing.revision.seen[rule.key]
+    load, worker, seen = scenario.load, scenario.worker, state.revision.seen[rule.key]
     if is_failing(seen):
         raise InputError(
             f"{rule.subject} cannot read its source, so its work cannot be simulated from now. "
@@ -140,11 +140,11 @@ def _with_work(
     return replace(scenario, load=load, worker=worker, rule_name=rule.key)
 
 
-def _with_traffic(load: Load, standing: RevisionState) -> Load:
-    """As its own flags would give it, so that the result tells the rate from those in progress."""
-    webs = [rule for rule in standing.definition.rules if rule.scaler.kind == "http"]
+def _with_traffic(load: Load, state: RevisionState) -> Load:
+    """Add an HTTP rule's rate and its requests in progress, as their flags would give them."""
+    webs = [rule for rule in state.definition.rules if rule.scaler.kind == "http"]
     seen = (
-        standing.revision.seen[webs[0].key]
+        state.revision.seen[webs[0].key]
         if len(webs) == 1 and not load.metrics
         else SourceObservation()
     )
@@ -161,30 +161,30 @@ def _unknown(subject: str, seen: SourceObservation, flag: str) -> InputError:
 
 
 def _with_readings(scenario: Scenario, diagnosis: Diagnosis) -> Load:
-    """The rules that no flag speaks for keep reading what they read now."""
-    standing, load = diagnosis.main.standing, scenario.load
-    definition = standing.definition
+    """Hold the present reading of each rule for which no flag gives one."""
+    state, load = diagnosis.main.state, scenario.load
+    definition = state.definition
     flags = [] if reads_no_work(definition) else load_flags(load)
     spoken = [rule_for(definition, flag, scenario.rule_name) for flag in flags]
     spoken += [find_rule(definition, name) for name in load.metrics]
     observed = {}
     for rule in definition.rules:
-        reading = standing.readings.get(rule.key)
+        reading = state.readings.get(rule.key)
         if reading and rule not in spoken and rule.scaler.kind != "schedule":
-            observed[rule.key] = _at_start(rule, reading.value, scenario, standing)
+            observed[rule.key] = _at_start(rule, reading.value, scenario, state)
     if cron_rules(definition) and not load.at:
         load = replace(load, at=diagnosis.case.observation.at.isoformat())
     if not (spoken or observed or load.at) and definition.rules:
         rule = definition.rules[0]
-        seen = standing.revision.seen[rule.key]
+        seen = state.revision.seen[rule.key]
         raise _unknown(f"The reading of {rule.label}", seen, reading_flag(rule))
     return replace(load, observed=observed)
 
 
 def _at_start(
-    rule: Rule, value: float | None, scenario: Scenario, standing: RevisionState
+    rule: Rule, value: float | None, scenario: Scenario, state: RevisionState
 ) -> float | None:
     """Spread the same total use over the count that the run starts at."""
     if value is not None and rule.scaler.per_replica:
-        value *= (standing.revision.replicas or 0) / max(1, scenario.start.replicas or 0)
+        value *= (state.revision.replicas or 0) / max(1, scenario.start.replicas or 0)
     return value and round(value, 3)

@@ -18,12 +18,12 @@ def is_unhealthy(revision: Revision) -> bool:
     return str(revision.health).lower() == "unhealthy" or state in (*_FAILED, "degraded")
 
 
-def stopped(case: Case, standing: RevisionState) -> Iterator[Finding]:
-    state, resource = case.observation.stopped, case.observation.resource
-    if not state or standing is not case.standings[0]:
+def stopped(case: Case, state: RevisionState) -> Iterator[Finding]:
+    reason, resource = case.observation.stopped, case.observation.resource
+    if not reason or state is not case.states[0]:
         return
-    revision = standing.revision
-    if state == "stopped":
+    revision = state.revision
+    if reason == "stopped":
         message = f"The {resource.kind} is stopped, so no rule can start it."
         fix, command = "Start it:", None if resource.is_job else case.commands.start()
     else:
@@ -31,21 +31,21 @@ def stopped(case: Case, standing: RevisionState) -> Iterator[Finding]:
         fix, command = "Activate it:", case.commands.revision("activate", revision)
     # Stopping is often meant. It is certainly a fault only if work is left waiting.
     waits = any(seen.total("active") for seen in revision.seen.values())
-    is_history = resource.name == revision.name and state == "inactive"
+    is_history = resource.name == revision.name and reason == "inactive"
     if is_history:
         fix, command = "Leave out --revision to see the active ones.", None
     yield Finding("app-stopped", message, fix, mild=is_history or not waits, command=command)
 
 
-def unhealthy(case: Case, standing: RevisionState) -> Iterator[Finding]:
-    revision = standing.revision
+def unhealthy(case: Case, state: RevisionState) -> Iterator[Finding]:
+    revision = state.revision
     if not is_unhealthy(revision) or case.observation.stopped:
         return
-    states = [text for text in (revision.health, revision.state) if text and text != "None"]
+    reported = [text for text in (revision.health, revision.state) if text and text != "None"]
     detail = f" Azure says: {revision.detail.rstrip('.')}." if revision.detail else ""
     yield Finding(
         "revision-unhealthy",
-        f"Revision {revision.name} is not healthy ({', '.join(states)}), so its replicas may do no "
+        f"Revision {revision.name} is not healthy ({', '.join(reported)}), so its replicas may do no "
         f"work.{detail}",
         "Look for failed probes, image pulls and crashes:",
         # A replica that is starting fails its probes too.
@@ -54,11 +54,11 @@ def unhealthy(case: Case, standing: RevisionState) -> Iterator[Finding]:
     )
 
 
-def out_of_quota(case: Case, standing: RevisionState) -> Iterator[Finding]:
-    environment, definition = case.observation.environment, standing.definition
+def out_of_quota(case: Case, state: RevisionState) -> Iterator[Finding]:
+    environment, definition = case.observation.environment, state.definition
     allowance, resource = environment.allowance, definition.resource
     node = environment.profile.node if environment.profile else None
-    actual, most = standing.revision.replicas, definition.settings["maxReplicas"]
+    actual, most = state.revision.replicas, definition.settings["maxReplicas"]
     if not allowance or case.observation.stopped or (actual is not None and actual >= (most or 0)):
         return
     size = 1 if allowance.unit == "GPUs" else node.cores if node else resource.cores
@@ -71,20 +71,20 @@ def out_of_quota(case: Case, standing: RevisionState) -> Iterator[Finding]:
         f"{'node' if node else 'replica'} needs {prose.number(size)}, so it cannot be added.",
         "Free some in the environment, or ask for more under Quota in the portal. See the use:",
         # The nodes that there are may still have room.
-        mild=not standing.is_short or node is not None,
+        mild=not state.is_short or node is not None,
         command=case.commands.usages(),
     )
 
 
-def at_maximum(case: Case, standing: RevisionState) -> Iterator[Finding]:
-    steady, definition = standing.steady, standing.definition
+def at_maximum(case: Case, state: RevisionState) -> Iterator[Finding]:
+    steady, definition = state.steady, state.definition
     if not steady or not steady.leader or steady.limited_by != "maxReplicas":
         return
     rule, most = steady.leader[0].rule, steady.policy.maximum
-    if standing.is_short or standing.revision.replicas is None or not (asks := standing.asks(rule)):
+    if state.is_short or state.revision.replicas is None or not (asks := state.asks(rule)):
         return
-    standing_pool = steady.policy.idle_count * definition.is_job
-    wanted = str(min(asks + standing_pool, MOST_REPLICAS))
+    always_running = steady.policy.idle_count if definition.is_job else 0
+    wanted = str(min(asks + always_running, MOST_REPLICAS))
     yield Finding(
         "at-maximum",
         f"{rule.subject} asks for {prose.counted(asks, definition.unit)}, but the maximum is "
@@ -93,12 +93,12 @@ def at_maximum(case: Case, standing: RevisionState) -> Iterator[Finding]:
         rule.name,
         # A fixed count is a choice.
         mild=steady.policy.minimum == most,
-        command=case.commands.what_if(standing.revision, "--max-replicas", wanted),
+        command=case.commands.what_if(state.revision, "--max-replicas", wanted),
     )
 
 
-def old_revision(case: Case, standing: RevisionState) -> Iterator[Finding]:
-    newest, old = case.standings[0].revision, standing.revision
+def old_revision(case: Case, state: RevisionState) -> Iterator[Finding]:
+    newest, old = case.states[0].revision, state.revision
     if old is newest or case.observation.stopped:
         return
     mine, theirs = ([s.place for s in item.seen.values() if s.place] for item in (newest, old))
@@ -132,21 +132,21 @@ def old_revision(case: Case, standing: RevisionState) -> Iterator[Finding]:
     )
 
 
-def difference(standing: RevisionState) -> str:
-    """Why a count that nothing is wrong with can differ from the expected one."""
-    definition = standing.definition
-    if standing.is_estimate:
+def difference(state: RevisionState) -> str:
+    """Return why a count that nothing is wrong with can differ from the expected one."""
+    definition = state.definition
+    if state.is_estimate:
         return "the expected count is an estimate from metrics that are minutes old"
-    if standing.is_short:
+    if state.is_short:
         if definition.is_job:
             return "the next poll may start more"
-        steps = standing.steady.steps if standing.steady else []
+        steps = state.steady.steps if state.steady else []
         return (
             f"it may still be scaling out, which takes up to {prose.duration(steps[-1].ms / 1000)}"
         )
     wait = prose.duration(SCALE_IN_WINDOW_MS / 1000)
-    if standing.expected == 0 and standing.steady:
-        cooldown = prose.duration(standing.steady.policy.cooldown_ms / 1000)
+    if state.expected == 0 and state.steady:
+        cooldown = prose.duration(state.steady.policy.cooldown_ms / 1000)
         return f"it may be within its cooldown of {cooldown}"
     return f"it may be within the {wait} that scale-in waits"
 

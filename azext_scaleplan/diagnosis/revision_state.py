@@ -49,15 +49,11 @@ class RevisionState:
         except PlanError:
             return cls(revision, readings, partitions, None)
         start = Start(revision.replicas)
-        standing = cls(
+        state = cls(
             revision, readings, partitions, SteadyState.of(definition, policy, start, readings)
         )
         # A count that is frozen is wherever it was.
-        return (
-            replace(standing, steady=None)
-            if standing.fails and start.replicas is None
-            else standing
-        )
+        return replace(state, steady=None) if state.fails and start.replicas is None else state
 
     @property
     def definition(self) -> Definition:
@@ -69,12 +65,12 @@ class RevisionState:
 
     @property
     def at_least(self) -> int | None:
-        """What the rules that could be read ask for."""
+        """Return what the rules that could be read ask for."""
         return self.steady.replicas if self.steady else None
 
     @property
     def expected(self) -> int | None:
-        """None unless every rule could be read, or no other could change the count."""
+        """Return the count, if every rule could be read or no other could change it."""
         definition, steady = self.definition, self.steady
         if steady is None:
             return None
@@ -84,7 +80,7 @@ class RevisionState:
 
     @property
     def is_estimate(self) -> bool:
-        """Whether a reading that bears on the count is from metrics, which run minutes behind."""
+        """Return whether a reading that bears on the count is from metrics, which lag."""
         lagging = [r for r in self.definition.rules if r.scaler.kind in ("http", "utilization")]
         leader = self.steady.leader if self.steady else None
         if self.is_short:
@@ -102,7 +98,7 @@ class RevisionState:
         return actual is not None and expected is not None and actual > expected
 
     def asks(self, rule: Rule) -> int | None:
-        """ceil(reading / target)."""
+        """Return the rule's reading over its target, rounded up."""
         if not self.steady or rule.key not in self.readings:
             return None
         index = list(self.definition.rules).index(rule)
@@ -111,7 +107,7 @@ class RevisionState:
 
 
 def is_failing(seen: SourceObservation) -> bool:
-    """Whether KEDA's read certainly fails."""
+    """Return whether KEDA's read certainly fails."""
     place = seen.place
     if place is None or not place.certain:
         return False

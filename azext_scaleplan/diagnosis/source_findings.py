@@ -11,24 +11,27 @@ from .case import Case
 from .revision_state import RevisionState
 
 _LONGEST_LOCK_SECONDS = 300  # Service Bus, lockDuration
-_IF_THERE = ", unless its connection string is for another"
 
 
-def _frozen(standing: RevisionState) -> str:
-    if standing.definition.is_job:
+def _frozen(state: RevisionState) -> str:
+    if state.definition.is_job:
         return "it starts no executions"
-    if len(standing.definition.rules) > 1:
+    if len(state.definition.rules) > 1:
         return "it adds no replicas and keeps the app from shrinking"
     return "the replica count is frozen"
 
 
+def _unless_elsewhere(place: Place) -> str:
+    return "" if place.certain else ", unless its connection string is for another"
+
+
 def _is(place: Place, one: str, several: str) -> str:
-    """The place and a verb, to begin a sentence."""
+    """Return the place and a verb, to begin a sentence."""
     return f"{place.label[0].upper()}{place.label[1:]} {several if place.is_pattern else one}"
 
 
 def missing(
-    case: Case, standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    case: Case, state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
     if seen.entities != []:
         return
@@ -40,7 +43,7 @@ def missing(
     else:
         message = (
             f"{_is(place, 'does', '')} not exist in {place.holder_label}. {rule.subject} fails, so "
-            f"{_frozen(standing)}{_IF_THERE * (not place.certain)}."
+            f"{_frozen(state)}{_unless_elsewhere(place)}."
         )
     yield Finding(
         "source-not-found",
@@ -53,14 +56,14 @@ def missing(
 
 
 def keys_refused(
-    _case: Case, standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    _case: Case, state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
     if seen.local_auth_disabled:
         setting = "Shared key access" if place.service is STORAGE else "Local authentication"
         yield Finding(
             "local-auth-disabled",
             f"{setting} is disabled on {place.holder_label}, and {rule.label} uses a connection "
-            f"string. The rule fails, so {_frozen(standing)}{_IF_THERE * (not place.certain)}.",
+            f"string. The rule fails, so {_frozen(state)}{_unless_elsewhere(place)}.",
             f"Replace its auth with a managed identity and {place.service.key}, and give the "
             f"identity the role {place.service.role.name}.",
             rule.name,
@@ -69,9 +72,9 @@ def keys_refused(
 
 
 def no_role(
-    case: Case, standing: RevisionState, rule: Rule, seen: SourceObservation, _place: Place
+    case: Case, state: RevisionState, rule: Rule, seen: SourceObservation, _place: Place
 ) -> Iterator[Finding]:
-    steady, actual = standing.steady, standing.revision.replicas
+    steady, actual = state.steady, state.revision.replicas
     leads = steady is not None and steady.leader is not None and steady.leader[0].rule is rule
     works = leads and steady is not None and actual == steady.replicas > steady.policy.idle_count
     for role in seen.missing_roles if seen.entities != [] else ():
@@ -79,8 +82,8 @@ def no_role(
         effect = (
             "The count fits the backlog, so it probably has access in another way."
             if works
-            else f"Unless a group{others * bool(role.others)} gives it access, the rule fails, so "
-            f"{_frozen(standing)}."
+            else f"Unless a group{others if role.others else ''} gives it access, the rule fails, so "
+            f"{_frozen(state)}."
         )
         argv = ("--assignee-object-id", role.principal, "--role", role.role, "--scope", role.scope)
         yield Finding(
@@ -101,7 +104,7 @@ def no_role(
 
 
 def closed(
-    _case: Case, _standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    _case: Case, _state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
     for entity in seen.entities or ():
         subject = f"{place.kind.capitalize()} '{entity.name}'"
@@ -115,7 +118,7 @@ def closed(
 
 
 def none_active(
-    _case: Case, _standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    _case: Case, _state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
     if seen.total("active") != 0:
         return
@@ -133,39 +136,39 @@ def none_active(
 
 
 def under_activation(
-    case: Case, standing: RevisionState, rule: Rule, seen: SourceObservation, _place: Place
+    case: Case, state: RevisionState, rule: Rule, seen: SourceObservation, _place: Place
 ) -> Iterator[Finding]:
-    definition, reading = standing.definition, standing.readings.get(rule.key)
+    definition, reading = state.definition, state.readings.get(rule.key)
     if not reading or reading.value is None or not seen.total("active"):
         return
     if rule.activation is None or reading.value > rule.activation:
         return
     # A minimum, or another rule, keeps a replica there to take them.
-    if standing.at_least != 0 and (not definition.is_job or definition.settings["minReplicas"]):
+    if state.at_least != 0 and (not definition.is_job or definition.settings["minReplicas"]):
         return
     effect = "no execution starts" if definition.is_job else "it does not wake the app"
-    if standing.revision.replicas and not definition.is_job:
+    if state.revision.replicas and not definition.is_job:
         effect = "it does not keep the app running past the cooldown"
     averaged = not reading.value
     yield Finding(
         "backlog-below-activation",
-        f"{rule.subject} reads {rule.amount(reading.value)}{' on average' * averaged}, and it "
+        f"{rule.subject} reads {rule.amount(reading.value)}{' on average' if averaged else ''}, and it "
         f"takes more than {prose.number(rule.activation)} to activate it, so {effect}.",
         "Use the operation sum or max." if averaged else "Lower the threshold. Try it:",
         rule.name,
-        mild=standing.expected is None and bool(standing.revision.replicas),
+        mild=state.expected is None and bool(state.revision.replicas),
         command=None
         if averaged
         else case.commands.what_if(
-            standing.revision, "--scale-rule-name", rule.key, "--activation", "0"
+            state.revision, "--scale-rule-name", rule.key, "--activation", "0"
         ),
     )
 
 
 def stalled(
-    case: Case, standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    case: Case, state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
-    stall, revision = seen.stall, standing.revision
+    stall, revision = seen.stall, state.revision
     if stall is None or (case.processing_seconds or 0) >= STALL_SECONDS:
         return
     if stall.received == 0:
@@ -181,7 +184,7 @@ def stalled(
         "nothing-completed",
         f"No message of {place.label} was completed in {prose.duration(STALL_SECONDS)}, with "
         f"{seen.total('active') or 0:,} active and "
-        f"{prose.counted(revision.replicas or 0, standing.definition.unit)} running.{doubt} "
+        f"{prose.counted(revision.replicas or 0, state.definition.unit)} running.{doubt} "
         f"{reason}.",
         "More replicas will not help. See what the worker says:",
         rule.name,
@@ -191,7 +194,7 @@ def stalled(
 
 
 def sessions(
-    _case: Case, standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    _case: Case, state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
     if any(entity.has_sessions for entity in seen.entities or ()):
         yield Finding(
@@ -200,12 +203,12 @@ def sessions(
             "feeds one receiver at a time, so replicas beyond the number of sessions stay idle.",
             "Keep the maximum within the sessions that are open at once.",
             rule.name,
-            mild=(standing.asks(rule) or 0) < 2,
+            mild=(state.asks(rule) or 0) < 2,
         )
 
 
 def short_lock(
-    case: Case, _standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    case: Case, _state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
     locked = [entity for entity in seen.entities or () if entity.lock_seconds]
     if not locked or not (seconds := case.processing_seconds):
@@ -230,13 +233,13 @@ def short_lock(
 
 
 def partition_cap(
-    _case: Case, standing: RevisionState, rule: Rule, seen: SourceObservation, place: Place
+    _case: Case, state: RevisionState, rule: Rule, seen: SourceObservation, place: Place
 ) -> Iterator[Finding]:
-    definition, count = standing.definition, seen.total("partitions")
+    definition, count = state.definition, seen.total("partitions")
     most = definition.settings["maxReplicas"]
     if not count or not most or most <= count:
         return
-    reached = (standing.revision.replicas or 0) >= count
+    reached = (state.revision.replicas or 0) >= count
     yield Finding(
         "partition-cap",
         f"{_is(place, 'has', '')} {prose.counted(count, 'partitions')}, so {rule.label} asks for "

@@ -59,6 +59,7 @@ class LiveResult(TypedDict):
     summary: str
     at: str
     cause: str | None
+    causeRule: str | None
     codes: list[str]
     replicas: int | None
     expectedReplicas: int | None
@@ -75,9 +76,10 @@ def live_result(diagnosis: Diagnosis) -> LiveResult:
         "summary": diagnosis.summary,
         "at": f"{diagnosis.case.observation.at:%Y-%m-%dT%H:%M:%SZ}",
         "cause": diagnosis.cause.code if diagnosis.cause else None,
+        "causeRule": diagnosis.cause.rule if diagnosis.cause else None,
         "codes": list(dict.fromkeys(finding.code for finding in diagnosis.findings)),
-        "replicas": main.standing.revision.replicas,
-        "expectedReplicas": main.standing.expected,
+        "replicas": main.state.revision.replicas,
+        "expectedReplicas": main.state.expected,
         "limitedBy": main.limited_by,
         "revisions": [_revision(conclusion) for conclusion in diagnosis.conclusions],
         "notChecked": [_gap(gap) for gap in diagnosis.gaps],
@@ -96,24 +98,24 @@ def _gap(gap: Gap) -> GapResult:
 
 
 def _revision(conclusion: Conclusion) -> RevisionResult:
-    standing = conclusion.standing
-    revision = standing.revision
+    state = conclusion.state
+    revision = state.revision
     return {
         "name": revision.name,
         "replicas": revision.replicas,
-        "expectedReplicas": standing.expected,
-        "expectedAtLeast": standing.at_least,
-        "estimated": standing.is_estimate,
+        "expectedReplicas": state.expected,
+        "expectedAtLeast": state.at_least,
+        "estimated": state.is_estimate,
         "limitedBy": conclusion.limited_by,
         "healthState": revision.health,
         "runningState": revision.state,
         "trafficWeight": revision.traffic_percent,
-        "rules": [_rule(standing, rule) for rule in standing.definition.rules],
+        "rules": [_rule(state, rule) for rule in state.definition.rules],
     }
 
 
-def _rule(standing: RevisionState, rule: Rule) -> LiveRuleResult:
-    seen, reading = standing.revision.seen[rule.key], standing.readings.get(rule.key)
+def _rule(state: RevisionState, rule: Rule) -> LiveRuleResult:
+    seen, reading = state.revision.seen[rule.key], state.readings.get(rule.key)
     value = reading.value if reading else None
     return {
         "name": rule.name,
@@ -123,7 +125,7 @@ def _rule(standing: RevisionState, rule: Rule) -> LiveRuleResult:
         "unit": rule.scaler.unit,
         "target": _rounded(rule.target),
         "activation": _rounded(rule.activation),
-        "desiredReplicas": standing.asks(rule),
+        "desiredReplicas": state.asks(rule),
         "arrivalRate": _rounded(seen.arrival_rate),
         "responseSeconds": _rounded(seen.response_seconds),
         "source": _source(rule, seen),

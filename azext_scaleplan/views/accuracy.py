@@ -1,11 +1,38 @@
-"""Predicted against measured replicas on a page."""
+"""What was measured on a page: the worker, and the replicas against the model's."""
+
+from collections.abc import Callable
 
 from ..definition import prose
-from ..definition.arm import Json
+from ..results.accuracy import AccuracyResult
+from ..results.worker import EstimateResult, WorkerResult
 from .page import Page, cell
 
 
-def add_accuracy(page: Page, accuracy: Json) -> None:
+def add_worker(page: Page, worker: WorkerResult) -> None:
+    """Say what Azure's metrics showed of the worker, if they showed anything."""
+    numbers = (
+        (worker["processingSeconds"], prose.duration, "each"),
+        (worker["concurrency"], prose.number, "at once"),
+        (worker["startupSeconds"], lambda seconds: prose.duration(round(seconds)), "to start"),
+    )
+    parts = [
+        _with_range(estimate, shown, words)
+        for estimate, shown, words in numbers
+        if estimate and estimate["source"] in ("measured", "fitted") and estimate["low"] is not None
+    ]
+    if parts:
+        page.say("Measured", f"{'; '.join(parts)}.")
+
+
+def _with_range(estimate: EstimateResult, shown: Callable[[float], str], words: str) -> str:
+    value, low, high = estimate["value"], estimate["low"] or 0, estimate["high"]
+    if high is None:
+        return f"{shown(value)} or more {words}"
+    text = f"{shown(value)} {words}"
+    return text if low == high else f"{text} ({shown(low)} to {shown(high)})"
+
+
+def add_accuracy(page: Page, accuracy: AccuracyResult) -> None:
     page.gap()
     page.say("Accuracy", f"{accuracy['fit'].capitalize()}. {accuracy['summary']} {_ramp(accuracy)}")
     rows = [
@@ -26,7 +53,7 @@ def add_accuracy(page: Page, accuracy: Json) -> None:
     page.gap()
 
 
-def _ramp(accuracy: Json) -> str:
+def _ramp(accuracy: AccuracyResult) -> str:
     if not (better := accuracy["betterRamp"]):
         return "Both ramps fit alike."
     least, most = sorted(

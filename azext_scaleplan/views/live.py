@@ -1,10 +1,10 @@
 """The page and the table of `explain --live`."""
 
-from typing import Any
-
 from ..definition import prose
-from ..definition.arm import Json
 from ..definition.prose import printable
+from ..results.common import FindingResult
+from ..results.explain import ExplainResult
+from ..results.live import LiveResult, LiveRuleResult, RevisionResult, SourceResult
 from .page import Page, cell, fix_of, label_of, rule_name
 
 _LIMITS = {
@@ -23,8 +23,10 @@ _LIMITS = {
 }
 
 
-def live_page(result: Any) -> Page:
+def live_page(result: ExplainResult) -> Page:
     live, page = result["live"], Page(result["summary"])
+    assert live
+    cause = _cause(result, live)
     is_job, revisions = result["definition"]["kind"] == "job", live["revisions"]
     rows = [
         [cell(item["name"]), _actual(item), _expected(item), _LIMITS[item["limitedBy"]]]
@@ -42,28 +44,31 @@ def live_page(result: Any) -> Page:
             heading = ["rule", "target", "asks for", "reading"]
             page.grid("" if shown else "Rules", [heading, *rows], "<>>", headed=True)
             shown.append(rows)
-    _add_findings(page, result)
+    _add_findings(page, result, live, cause)
     page.gap()
     if gaps := live["notChecked"]:
         page.say("Unknown", "These were not checked:")
         page.items("", (gap["message"] for gap in gaps))
     page.assumptions(live["assumptions"])
-    _add_next(page, result)
+    _add_next(page, live["nextCommand"], cause)
     return page
 
 
-def _cause(result: Any) -> Any:
-    code, summary = result["live"]["cause"], result["summary"]
-    found = (f for f in result["findings"] if f["code"] == code and f["message"] in summary)
-    return next(found, None)
+def _cause(result: ExplainResult, live: LiveResult) -> FindingResult | None:
+    wanted = live["cause"], live["causeRule"]
+    return next(
+        (item for item in result["findings"] if (item["code"], item["rule"]) == wanted), None
+    )
 
 
-def _add_findings(page: Page, result: Any) -> None:
-    """The cause is in the summary, and its fix at the foot."""
-    cause = _cause(result)
+def _add_findings(
+    page: Page, result: ExplainResult, live: LiveResult, cause: FindingResult | None
+) -> None:
+    """Add all but what the summary says, whose fix is at the foot of the page."""
     for finding in result["findings"]:
-        is_advice = finding["severity"] == "info" and finding["code"] not in result["live"]["codes"]
-        if finding is cause or is_advice or finding["message"] == result["summary"]:
+        is_advice = finding["severity"] == "info" and finding["code"] not in live["codes"]
+        is_summary = finding["code"] == "count-unexplained" and len(live["revisions"]) == 1
+        if finding is cause or is_advice or is_summary:
             continue
         page.gap()
         page.say(label_of(finding), f"[{finding['code']}] {finding['message']} {fix_of(finding)}")
@@ -71,8 +76,7 @@ def _add_findings(page: Page, result: Any) -> None:
             page.verbatim(finding["command"])
 
 
-def _add_next(page: Page, result: Any) -> None:
-    cause, command = _cause(result), result["live"]["nextCommand"]
+def _add_next(page: Page, command: str | None, cause: FindingResult | None) -> None:
     page.gap()
     if cause:
         page.say("Fix", f"[{cause['code']}] {fix_of(cause)}")
@@ -82,17 +86,18 @@ def _add_next(page: Page, result: Any) -> None:
         page.verbatim(command)
 
 
-def _actual(revision: Json) -> str:
+def _actual(revision: RevisionResult) -> str:
     return "?" if revision["replicas"] is None else cell(revision["replicas"])
 
 
-def _expected(revision: Json) -> str:
+def _expected(revision: RevisionResult) -> str:
     if revision["expectedReplicas"] is not None:
-        return "~" * bool(revision["estimated"]) + cell(revision["expectedReplicas"])
+        count = cell(revision["expectedReplicas"])
+        return f"~{count}" if revision["estimated"] else count
     return f"{cell(revision['expectedAtLeast'])}+" if revision["expectedAtLeast"] else "?"
 
 
-def _figures(rule: Json) -> list[str]:
+def _figures(rule: LiveRuleResult) -> list[str]:
     target = "-" if rule["type"] == "cron" else _amount(rule["target"], rule["unit"])
     return [target, "?" if rule["state"] == "notChecked" else cell(rule["desiredReplicas"])]
 
@@ -100,33 +105,38 @@ def _figures(rule: Json) -> list[str]:
 def _amount(value: float | None, unit: str) -> str:
     if value is not None and unit == "bytes":
         return f"{round(value / 2**20):,} MiB"
-    return cell(value) + "%" * (value is not None and unit == "percent")
+    return f"{cell(value)}%" if value is not None and unit == "percent" else cell(value)
 
 
-def _reading(rule: Json) -> str:
+def _reading(rule: LiveRuleResult) -> str:
     source, rate = rule["source"], rule["arrivalRate"]
     parts = [{"notChecked": "not checked", "failing": "fails"}.get(rule["state"], "")]
     if source:
-        parts += _counts(rule)
+        parts += _counts(rule, source)
     elif rule["type"] == "cron" and rule["state"] == "read":
         parts.append(f"{'inside' if rule['reading'] else 'outside'} its window")
     elif rate is not None:
         seconds = rule["responseSeconds"]
         each = f", {prose.duration(seconds)} each" if seconds else ""
         parts.append(f"{prose.rate(rate, 'requests')}{each}" if rate else "no requests")
-        parts += [f"{cell(rule['reading'])} in progress"] * (rule["reading"] > rate)
+        if (rule["reading"] or 0) > rate:
+            parts.append(f"{cell(rule['reading'])} in progress")
     elif rule["state"] == "read":
-        parts.append(_amount(rule["reading"], rule["unit"]) + " cores" * (rule["unit"] == "cores"))
+        amount = _amount(rule["reading"], rule["unit"])
+        parts.append(f"{amount} cores" if rule["unit"] == "cores" else amount)
     return "; ".join(filter(None, parts))
 
 
-def _counts(rule: Json) -> list[str]:
-    source, rate, parts = rule["source"], rule["arrivalRate"], []
+def _counts(rule: LiveRuleResult, source: SourceResult) -> list[str]:
+    rate, parts = rule["arrivalRate"], []
     if source["operation"] and rule["state"] == "read":
-        matches = prose.counted(len(source["entities"]), "entities")
+        matches = prose.counted(len(source["entities"] or ()), "entities")
         parts.append(f"{cell(rule['reading'])}, the {source['operation']} of {matches}")
-    words = {"active": "active", "deadLettered": "dead-lettered", "scheduled": "scheduled"}
-    counts = ((source[f"{key}Messages"], word) for key, word in words.items())
+    counts = (
+        (source["activeMessages"], "active"),
+        (source["deadLetteredMessages"], "dead-lettered"),
+        (source["scheduledMessages"], "scheduled"),
+    )
     parts.append(", ".join(f"{count:,} {word}" for count, word in counts if count is not None))
     if rate is not None:
         parts.append(prose.rate(round(rate, 2) or rate, "arrivals") if rate else "no arrivals")
@@ -135,8 +145,9 @@ def _counts(rule: Json) -> list[str]:
     return parts
 
 
-def live_rows(result: Any) -> list[Json]:
-    """A row for each rule of each active revision."""
+def live_rows(result: ExplainResult) -> list[dict[str, str]]:
+    """Return a row for each rule of each active revision."""
+    live = result["live"]
     return [
         {
             "Revision": cell(revision["name"]),
@@ -146,6 +157,6 @@ def live_rows(result: Any) -> list[Json]:
             "Rule": cell(rule_name(rule["name"])) if rule else "",
             "Reading": printable(_reading(rule)) if rule else "",
         }
-        for revision in result["live"]["revisions"]
-        for rule in revision["rules"] or [None]
+        for revision in (live["revisions"] if live else ())
+        for rule in [*revision["rules"]] or [None]
     ]

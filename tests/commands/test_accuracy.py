@@ -42,6 +42,10 @@ def compare(plan):
     return run
 
 
+def warnings_of(result):
+    return [finding["code"] for finding in result["findings"] if finding["severity"] != "info"]
+
+
 def test_the_figures(compare):
     result = compare([5] * 10 + [6] * 3 + [9, 8, None] + [5] * 4)
     accuracy = result["accuracy"]
@@ -64,7 +68,7 @@ def test_the_figures(compare):
     ]
     assert accuracy["series"]["measured"][13:17] == [9, 8, None, 5]
     assert (accuracy["series"]["stepSeconds"], accuracy["series"]["predicted"]) == (60, [5] * 20)
-    assert (accuracy["fit"], result["findings"]) == ("good", [])
+    assert (accuracy["fit"], warnings_of(result)) == ("good", [])
     lines = page_of("what_if", result).splitlines()
     assert ["2027-01-04", "09:13", "2", "min", "9", "5"] in map(str.split, lines)
 
@@ -82,7 +86,7 @@ def test_idle_time_does_not_hide_a_poor_fit(compare):
         0,
         "poor",
     )
-    assert [finding["code"] for finding in result["findings"]] == ["model-fit-poor"]
+    assert warnings_of(result) == ["model-fit-poor"]
     assert "poorly" in result["summary"]
 
 
