@@ -151,7 +151,7 @@ def backtest(definition: Definition, scenario: Scenario, recorded: Recorded) -> 
     """Run the settings that were measured on the load. Raise if there is nothing to compare."""
     progress.announce("Comparing with the measured replicas")
     # Only the recorded load really came.
-    load = replace(scenario.load, queue_depths=(), bursts=(), arrival_rate=None, at=None)
+    load = replace(scenario.load, queue_depths=(), bursts=(), arrival_rate=None, at=None, factor=1)
     scenario = replace(scenario, load=load, goals=Goals())
     prepared = PreparedScenario.of(definition, scenario)
     config, notes = prepared.config(), []

@@ -18,6 +18,7 @@ def with_deployments(cli_ctx: Any, loads: Sequence[Options]) -> list[Options]:
             read = {
                 Options.tokens_per_minute.name: limits.tokens_per_minute,
                 Options.requests_per_minute.name: limits.requests_per_minute,
+                Options.request_window.name: limits.request_window_seconds,
             }
             options = options.over(Options(read))
         filled.append(options)

@@ -44,12 +44,6 @@ def measured_scenario(
             has_calls_flag=options.has(Options.calls_per_message),
         )
         return measure(ran, scenario, purpose)
-    if options.openai_deployment and options.tokens_per_minute:
-        if not options.tokens_per_message and not options.load:
-            raise UsageError(
-                "The deployment has a token limit, so give --tokens-per-message: the prompt plus "
-                "max_tokens, which is what is charged."
-            )
     return scenario
 
 

@@ -13,6 +13,7 @@ from ..definition.model import Definition
 from ..results.apply import apply_result
 from ..results.common import Answer, app_result, summary_of
 from ..results.what_if import LoadResult, LoadsResult, WhatIfResult, with_work
+from ..results.worker import worker_result
 from .backtest import track_record
 from .load_answer import LoadAnswer
 from .open_loop import open_loop
@@ -81,6 +82,7 @@ def try_loads(
             "summary": summary_of(errors, [*answer.sentences, *provenance.caveats]),
             "passed": answer.passed,
             "accuracy": record.accuracy,
+            "worker": worker_result(scenario.worker) if answer.work else None,
             **answer.replicas,
         }
         answers.append(answer)

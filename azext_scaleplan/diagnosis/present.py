@@ -13,7 +13,7 @@ from ..definition.errors import InputError, UsageError
 from ..definition.model import Definition, Rule
 from ..definition.observed import SourceObservation
 from ..definition.units import round_down
-from ..simulation.inputs import Load, Quotas
+from ..simulation.inputs import Estimate, Load, Quotas, WorkerEstimates
 from .arrivals import arrival_notes, require_summed
 from .diagnosis import Diagnosis
 from .revision_state import RevisionState, is_failing
@@ -129,7 +129,9 @@ def _with_work(
         else:
             sentences.append("Arrivals were not checked, so this is the backlog alone.")
     if seen.response_seconds and not knows_processing_time(load, worker):
-        worker = replace(worker, processing_seconds=max(0.001, round(seen.response_seconds, 3)))
+        seconds = max(0.001, round(seen.response_seconds, 3))
+        estimates = WorkerEstimates(Estimate(seconds, None, None, "measured"))
+        worker = replace(worker, processing_seconds=seconds, estimates=estimates)
         notes.append(
             Assumption(
                 "recent-response-time",

@@ -45,8 +45,8 @@ def unhealthy(case: Case, state: RevisionState) -> Iterator[Finding]:
     detail = f" Azure says: {revision.detail.rstrip('.')}." if revision.detail else ""
     yield Finding(
         "revision-unhealthy",
-        f"Revision {revision.name} is not healthy ({', '.join(reported)}), so its replicas may do no "
-        f"work.{detail}",
+        f"Revision {revision.name} is not healthy ({', '.join(reported)}), so its replicas may do "
+        f"no work.{detail}",
         "Look for failed probes, image pulls and crashes:",
         # A replica that is starting fails its probes too.
         mild=str(revision.state).lower() in ("degraded", "activating", "processing"),

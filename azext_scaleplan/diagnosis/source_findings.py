@@ -82,8 +82,8 @@ def no_role(
         effect = (
             "The count fits the backlog, so it probably has access in another way."
             if works
-            else f"Unless a group{others if role.others else ''} gives it access, the rule fails, so "
-            f"{_frozen(state)}."
+            else f"Unless a group{others if role.others else ''} gives it access, the rule fails, "
+            f"so {_frozen(state)}."
         )
         argv = ("--assignee-object-id", role.principal, "--role", role.role, "--scope", role.scope)
         yield Finding(
@@ -150,9 +150,10 @@ def under_activation(
     if state.revision.replicas and not definition.is_job:
         effect = "it does not keep the app running past the cooldown"
     averaged = not reading.value
+    amount = f"{rule.amount(reading.value)} on average" if averaged else rule.amount(reading.value)
     yield Finding(
         "backlog-below-activation",
-        f"{rule.subject} reads {rule.amount(reading.value)}{' on average' if averaged else ''}, and it "
+        f"{rule.subject} reads {amount}, and it "
         f"takes more than {prose.number(rule.activation)} to activate it, so {effect}.",
         "Use the operation sum or max." if averaged else "Lower the threshold. Try it:",
         rule.name,

@@ -33,6 +33,7 @@ class Deployment(NamedTuple):
 class Limits(NamedTuple):
     tokens_per_minute: float | None
     requests_per_minute: float | None
+    request_window_seconds: float | None
 
 
 def fetch_limits(cli_ctx: Any, resource_id: str) -> Limits:
@@ -41,12 +42,15 @@ def fetch_limits(cli_ctx: Any, resource_id: str) -> Limits:
     path = f"{deployment.account_id}/deployments/{deployment.name}"
     document = Arm(cli_ctx, deployment.subscription).get(path, _API_VERSION)
     listed = dig(document, "properties", "rateLimits")
-    found: dict[str, list[float]] = {"token": [], "request": []}
+    # Each limit as its amount a minute, and the seconds over which it is applied.
+    found: dict[str, list[tuple[float, float]]] = {"token": [], "request": []}
     for entry in listed if isinstance(listed, list) else ():
         key, count, seconds = (dig(entry, name) for name in ("key", "count", "renewalPeriod"))
         if all(isinstance(value, int | float) and value > 0 for value in (count, seconds)):
-            found.get(str(key).lower(), []).append(count * 60 / seconds)
-    limits = Limits(min(found["token"], default=None), min(found["request"], default=None))
+            found.get(str(key).lower(), []).append((count * 60 / seconds, seconds))
+    tokens, _ = min(found["token"], default=(None, None))
+    requests, window = min(found["request"], default=(None, None))
+    limits = Limits(tokens, requests, window and min(60, max(1, window)))
     if not any(limits):
         raise InputError(
             f"Deployment {deployment.name} lists no rate limits, as is usual for "

@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from ..autoscaler.app import desired_count
-from ..autoscaler.policy import traffic_reading
+from ..autoscaler.policy import held_connections, traffic_reading
 from ..definition.model import Definition, Rule
 from ..definition.telemetry import Telemetry
 from .minutes import MINUTE, Minutes, UnmeasurableError, request_minutes
@@ -46,12 +46,8 @@ def _counts(minutes: Minutes, target: float, limits: range, holds: bool) -> list
             requests.append(came)
             reading = traffic_reading(came / MINUTE, depth)
             if holds:
-                reading = max(reading, held_connections(count, sum(requests)))
+                reading = max(reading, held_connections(sum(requests), count))
             desired.append(desired_count(reading, target, count))
             count = max(limits.start, min(max(desired), limits.stop - 1))
         counts.append(count)
     return counts
-
-
-def held_connections(replicas: int, requests: float) -> float:
-    return 12 * replicas * (1 - math.exp(-requests / (12 * replicas)))

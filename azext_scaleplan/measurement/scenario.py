@@ -1,12 +1,11 @@
 """Fills in a scenario's worker from the telemetry of its load. A flag always wins."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..analysis.routing import rule_for
 from ..analysis.scenario import Provenance, Scenario
-from ..analysis.workload import knows_processing_time
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.attachments import values_of
@@ -26,11 +25,6 @@ _TOLERANCE = 0.15
 # A quota cannot be kept with a replica that may be over this many times as fast as it seems.
 _WIDEST_FOR_QUOTAS = 2
 _CONCURRENCY_VARIABLE = re.compile(r"CONCURREN|PARALLEL|WORKERS|THREADS", re.IGNORECASE)
-_WHAT_FLAGS_GIVE = {
-    "--processing-time": "the time that one message takes",
-    "--concurrency": "how many one replica works on at once",
-    "--tokens-per-message": "the prompt plus max_tokens",
-}
 
 
 @dataclass(frozen=True)
@@ -77,35 +71,57 @@ def measure(ran: Definition, scenario: Scenario, purpose: Purpose) -> Scenario:
         provenance=scenario.provenance + provenance,
     )
     measured = with_model_calls(measured, telemetry, purpose.has_calls_flag)
-    if not (missing := _missing(measured, purpose)):
-        return measured
-    why = f"The worker could not be measured: {found.problem}." if found.problem else ""
-    if purpose.is_unasked and why:
-        return without_history(ran, scenario, f"{why} {_request(ran, missing)}", asks=False)
-    if "--concurrency" in missing and not why:
-        why = (
-            f"{prose.listing(scenario.quota_flags)} needs to know the most that a replica can do, "
-            f"and the history shows only that it works on {worker.concurrency} or more at once."
-        )
-    raise UsageError(f"{why} {_request(ran, missing)}".strip())
+    if purpose.is_proposal:
+        _require_upper_bound(ran, measured)
+    try:
+        measured.require_worker(concurrency=purpose.is_proposal)
+    except UsageError as missing:
+        if not found.problem:
+            raise
+        why = f"The worker could not be measured: {found.problem}."
+        request = f"{missing}{_hint(ran) if given.concurrency is None else ''}"
+        if not purpose.is_unasked:
+            raise UsageError(f"{why} {request}") from None
+        flags = {"--processing-time": given.processing_seconds, "--concurrency": given.concurrency}
+        needed = prose.listing([flag for flag in flags if flags[flag] is None] or flags)
+        return without_history(ran, scenario, why, f"Give {needed} to use its load.{_hint(ran)}")
+    return measured
 
 
-def without_history(ran: Definition, scenario: Scenario, why: str, asks: bool = True) -> Scenario:
-    """Return the scenario for the formulas alone, or raise if its targets need more flags.
-
-    `asks` is off where `why` names those flags already.
-    """
+def without_history(ran: Definition, scenario: Scenario, why: str, remedy: str = "") -> Scenario:
+    """Return the scenario for the formulas alone, or raise if its targets need more flags."""
     scenario = replace(scenario, load=replace(scenario.load, recorded=None))
-    if scenario.goals.max_wait is not None or scenario.quota_flags:
-        missing = _missing(scenario, Purpose(is_proposal=True))
-        if scenario.target_flags == ["--max-in-flight"]:
-            missing = [flag for flag in missing if flag == "--concurrency"]
-        if missing:
-            raise UsageError(f"{why} {_request(ran, missing)}" if asks else why)
-    caveat = f"This is from the formulas alone, not from the last 7 days. {why}"
-    assumption = Assumption("history-not-used", caveat, "--history", important=True)
+    flags = set(scenario.target_flags)
+    if flags - {"--max-in-flight", "--max-monthly-cost"} or (
+        "--max-in-flight" in flags and scenario.worker.concurrency is None
+    ):
+        try:
+            scenario.require_worker(concurrency=True)
+        except UsageError as missing:
+            hint = _hint(ran) if scenario.worker.concurrency is None else ""
+            raise UsageError(f"{why} {missing}{hint}") from None
+    caveat = f"This is from the formulas alone, not from the last 7 days. {why} {remedy}".strip()
+    assumption = Assumption("history-not-used", caveat, "--history")
     provenance = Provenance(caveats=[caveat], assumptions=[assumption])
     return replace(scenario, provenance=scenario.provenance + provenance)
+
+
+def _require_upper_bound(ran: Definition, scenario: Scenario) -> None:
+    """Refuse to size for a quota unless the most that a replica can do is known."""
+    estimates = scenario.worker.estimates
+    if not scenario.quota_flags or not estimates or not (slots := estimates.concurrency):
+        return
+    if slots.high is None or slots.high > slots.value * _WIDEST_FOR_QUOTAS:
+        seen = (
+            f"{slots.low:g} or more" if slots.high is None else f"{slots.low:g} to {slots.high:g}"
+        )
+        needed = ["--concurrency"]
+        if scenario.quotas.tokens_per_minute and not scenario.quotas.tokens_per_message:
+            needed.append("--tokens-per-message")
+        raise UsageError(
+            f"A quota needs the most that a replica can do, and the history shows only that it "
+            f"works on {seen} at once. Give {prose.listing(needed)}.{_hint(ran)}"
+        )
 
 
 def _rule_that_ran(ran: Definition, scenario: Scenario) -> Rule | None:
@@ -203,26 +219,6 @@ def _assumed(
     if found.processing_seconds and not is_http and given.processing_seconds is None:
         message = "Only this app takes messages from its queue, and it stays as fast as it was."
         yield Assumption("worker-measured", message, "--processing-time")
-
-
-def _missing(scenario: Scenario, purpose: Purpose) -> list[str]:
-    worker, quotas, missing = scenario.worker, scenario.quotas, []
-    if not knows_processing_time(scenario.load, worker):
-        missing.append("--processing-time")
-    if worker.concurrency is None and (purpose.is_proposal or scenario.quota_flags):
-        missing.append("--concurrency")
-    elif purpose.is_proposal and scenario.quota_flags and worker.estimates:
-        slots = worker.estimates.concurrency
-        if slots and (slots.high is None or slots.high > slots.value * _WIDEST_FOR_QUOTAS):
-            missing.append("--concurrency")
-    if quotas.tokens_per_minute is not None and quotas.tokens_per_message is None:
-        missing.append("--tokens-per-message")
-    return missing
-
-
-def _request(ran: Definition, missing: Sequence[str]) -> str:
-    flags = prose.listing(f"{flag} ({_WHAT_FLAGS_GIVE[flag]})" for flag in missing)
-    return f"Give {flags}.{_hint(ran) if '--concurrency' in missing else ''}"
 
 
 def _hint(ran: Definition) -> str:

@@ -2,18 +2,21 @@
 
 from typing import TypedDict, TypeGuard, cast
 
-from ..definition.arm import Json
+from .accuracy import AccuracyResult
 from .apply import ApplyResult
 from .common import AppResult
 from .replicas import ReplicaFigures
 from .work import WorkFigures
+from .worker import WorkerResult
 
 
 class _Verdict(TypedDict):
     summary: str
     # None if there was nothing to test.
     passed: bool | None
-    accuracy: Json | None
+    accuracy: AccuracyResult | None
+    # None unless work was simulated.
+    worker: WorkerResult | None
 
 
 class LoadResult(_Verdict, ReplicaFigures):
