@@ -62,11 +62,14 @@ def test_a_script_is_checked_and_explained(plan, line_end):
         f"if ! exists; then {CREATE}; fi\n{UPDATE} --max-replicas 7",
         f'cat <<EOF\nit\'s {CREATE}\nEOF\necho "{CREATE}"\n# {CREATE}\n{CREATE} --max-replicas 7',
         f"{CREATE} \\\n  `# it's the limit` \\\n  --max-replicas 7",
+        f"echo $'it\\'s'\n{CREATE.replace('az', 'az --verbose')} --max-replicas 7",
+        f'A=(--max-replicas 7)\nif x; then A+=(--cpu 1); fi\n{CREATE} "${{A[@]}}"',
         f"retry 3 {CREATE} --env-vars A=$(date) 'B=x y' --max-replicas 7",
     ],
 )
 def test_shell(text):
     assert limits(text) == [("packer", 7)]
+    assert read_script(text, "deploy.sh").skipped == []
 
 
 @pytest.mark.parametrize(
@@ -81,6 +84,8 @@ def test_shell(text):
         f"MAX=3\nread -r MAX\n{CREATE} --max-replicas $MAX",
         f"MAX=3\n((MAX++))\n{CREATE} --max-replicas $MAX",
         f"export $(cat .env)\n{CREATE} --max-replicas ${{MAX:-7}}",
+        f"bump() {{ MAX=9; }}\nMAX=3\nbump\n{CREATE} --max-replicas $MAX",
+        f"MAX=3\n(MAX=9)\n{CREATE} --max-replicas $MAX",
         f"source .env\n{CREATE} --max-replicas ${{MAX:-7}}",
         f"MAX=3\ndeploy() {{ {CREATE} --max-replicas $MAX; }}\nMAX=7\ndeploy",
         f"deploy() {{ {CREATE} --max-replicas ${{1:-3}}; }}\ndeploy 7",
@@ -109,6 +114,7 @@ def test_what_a_script_does_not_settle_is_unknown(text):
         ),
         (f"$max = 3\nif ($prod) {{ $max = 7 }}\n{CREATE} --max-replicas $max", None),
         (f"$max = 3 * 2\n{CREATE} --max-replicas $max", None),
+        (f"$max = 3\nforeach ($max in 1, 2) {{ {CREATE} --max-replicas $max }}", None),
         (f"$max = Get-Max\n{CREATE} --max-replicas $max", None),
         (f"$c = @{{ Max = 7 }}\n{CREATE} --max-replicas $c.Max", None),
         (f"if ($a) {{ {CREATE} --max-replicas 3 }} else {{ {CREATE} --max-replicas 7 }}", None),
@@ -265,6 +271,12 @@ def test_no_secret_is_printed(plan):
         assert "hunter2" not in json.dumps(plan(f"{command} --file {plan.write('a.sh', text)}"))
 
 
+def test_a_secret_in_the_place_of_its_name_is_an_error_and_is_not_printed(plan):
+    text = f"{CREATE} {rule('a', '--scale-rule-auth connection=Hunter2+=')}"
+    assert "error secret-missing" in plan.found(text)
+    assert "Hunter2" not in json.dumps([plan("check", text), plan("explain", text)])
+
+
 def test_the_file_of_yaml_is_read(plan):
     plan.write("apps/a.yaml", "name: a\nproperties: {template: {scale: {maxReplicas: 7}}}")
     path = plan.write("bin/a.sh", 'az containerapp create -n a --yaml "$ROOT/apps/a.yaml"')
@@ -276,6 +288,7 @@ def test_the_file_of_yaml_is_read(plan):
     "text",
     [
         f"{CREATE} --yaml /tmp/made.yaml",
+        f"ssh host <<EOF\n{CREATE}\nEOF",
         f'bash -c "{CREATE}"',
         f'COMMAND="{CREATE}"\neval "$COMMAND"',
         f'{UPDATE} "$@"',
@@ -283,7 +296,7 @@ def test_the_file_of_yaml_is_read(plan):
         "$(" * 5000 + CREATE,
         CREATE + " " * 600_000,
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_what_cannot_be_followed_is_named(text):
     contents = read_script(text, "deploy.sh")

@@ -1,12 +1,13 @@
 """Builds each app or job from the commands that create and change it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...definition.arm import APP_DEFAULTS, JOB_DEFAULTS, Json
 from ...definition.findings import Finding
 from ...definition.resource import Resource, read_resource
-from ...definition.unknown import MORE, Unknown, either, hole, is_open
+from ...definition.unknown import MORE, Unknown, either, hole, is_open, known_parts
 from .flags import APP_LIMITS, JOB_LIMITS, RULE_FLAGS, AzCommand
 from .flow import Arm
 
@@ -33,6 +34,8 @@ _RULE_KEYS = {
     "--scale-rule-metadata": "metadata",
 }
 _CONCURRENCY_KEYS = {"http": "concurrentRequests", "tcp": "concurrentConnections"}
+# Azure takes only these characters in the name of a secret. A long run of them is a key.
+_SECRET_NAME = re.compile(r"(?!.*[a-z0-9]{32})(secretref:)?[a-z0-9.-]*")
 UPDATING_VERBS = ("update", "revision copy")
 
 
@@ -274,7 +277,9 @@ def _rule(command: AzCommand) -> Json:
         metadata[_CONCURRENCY_KEYS[rule_type]] = concurrency
     body: Json = {"metadata": metadata}
     if pairs := command.pairs("--scale-rule-auth"):
-        body["auth"] = [{"triggerParameter": k, "secretRef": v.text} for k, v in pairs.items()]
+        body["auth"] = [
+            {"triggerParameter": k, "secretRef": _secret_name(v.text)} for k, v in pairs.items()
+        ]
     if identity := command.value("--scale-rule-identity"):
         body["identity"] = identity if identity.lower() == "system" else _identity_id(identity)
     if command.is_open and not is_open(metadata):
@@ -286,6 +291,11 @@ def _rule(command: AzCommand) -> Json:
     if rule_type in _CONCURRENCY_KEYS:
         return {"name": name, rule_type: body}
     return {"name": name, "custom": {"type": rule_type, **body}}
+
+
+def _secret_name(text: str) -> str:
+    """Return the name of a secret. People often give the secret itself, which is not kept."""
+    return text if _SECRET_NAME.fullmatch("".join(known_parts(text))) else "(a hidden value)"
 
 
 def _identity_id(identity: str) -> str:

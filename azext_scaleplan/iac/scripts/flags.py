@@ -3,6 +3,7 @@
 Source: azure-cli 2.91.0, command_modules/containerapp/_params.py.
 """
 
+import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
@@ -120,10 +121,9 @@ def _takes_another(flag: Flag) -> bool:
 
 
 def _may_hold_flags(flag: Flag, text: str) -> bool:
-    holds_pairs = flag.name not in ("--user-assigned", "--ids")
-    return (
-        holds_pairs and isinstance(text, Unknown) and "=" not in text and "env" not in text.lower()
-    )
+    if flag.name in ("--user-assigned", "--ids") or not isinstance(text, Unknown):
+        return False
+    return re.search("=|env|var|secret|tag", text, re.IGNORECASE) is None
 
 
 def _full_name(name: str) -> str:

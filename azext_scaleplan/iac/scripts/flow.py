@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 from ...definition.unknown import MORE, Unknown, hole, marked
@@ -21,12 +20,11 @@ _MOST_ITEMS = 1000
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?=)")
 _ARITHMETIC = re.compile(r"^([A-Za-z_]\w*) ?(?:\+\+|--$|[-+*/]?= |[-+*/]?=$|[-*/]=)")
 _DECLARING = ("export", "local", "readonly", "declare", "set", "@set")
-_PRINTING = re.compile(r"@?(echo|print\w*|write-\w+|log\w*|info|warn\w*|error|die|throw)")
+PRINTING = re.compile(r"@?(echo|print\w*|write-\w+|log\w*|info|warn\w*|error|die|throw)")
 _OPENING = ("if", "case", "for", "while", "until", "select")
 _CLOSING = ("fi", "esac", "done", "}")
 _NEXT_ARM = ("else", "elif", ";;")
 _TRANSPARENT = ("then", "do", "!", "time")
-_HIDDEN = re.compile(r"containerapp\s+(job\s+)?(create|update\s.*--(min-|max-|scale-))", re.DOTALL)
 
 
 class Arm(NamedTuple):
@@ -70,8 +68,6 @@ class Flow:
     environment: Mapping[str, str] = field(default_factory=dict)
     arms: tuple[Arm, ...] = ()
     invocations: list[Invocation] = field(default_factory=list)
-    # The lines at which a command is kept in a text, to be run in a way that is not followed.
-    hidden: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # A function may be called at any time, so it knows only what is set once in the script.
@@ -98,7 +94,8 @@ class Flow:
         self._last_closed: Arm | None = None
         self._statements = 0
         self._has_sourced = False
-        self.invocations, self.hidden = [], []
+        self._set_by_functions: set[str] = set()
+        self.invocations = []
 
     def _run(self, commands: Sequence[Command]) -> None:
         previous = ""
@@ -174,21 +171,20 @@ class Flow:
         at_start = self._constants if frame.is_function else dict(frame.before)
         for name, value in inside.items():
             if value != at_start.get(name):
+                if frame.is_function and self.shell == "posix":
+                    self._set_by_functions.add(name)
                 old = frame.before.get(name)
                 is_appended = isinstance(old, list) and value[: len(old)] == old
                 if isinstance(old, list) and isinstance(value, list) and is_appended:
-                    self._variables[name] = [*old, Argument(MORE, value[-1].line)]
+                    self._variables[name] = [*old, *map(_doubtful, value[len(old) :])]
                 else:
                     self._variables[name] = hole(name)
 
     def _simple(self, words: list[Word], continues: bool) -> bool:
         """Follow a command without keywords, and return whether it is `az containerapp`."""
         first = words[0].bare.lower()
-        if _PRINTING.fullmatch(first):
+        if PRINTING.fullmatch(first):
             return False
-        for word in words:
-            if _HIDDEN.search(" ".join(part.text for part in word.parts if isinstance(part, Text))):
-                self.hidden.append(word.line)
         if _may_set_any(words):
             self.budget.spend(len(self._variables))
             self._variables = {name: hole(name) for name in self._variables}
@@ -212,11 +208,11 @@ class Flow:
             # The mark that continues the line was lost, as it often is in pasting.
             self.invocations[-1].arguments.extend(arguments)
             return True
-        for index, (program, group) in enumerate(pairwise(arguments)):
-            is_az = re.search(r"(^|[@/\\-])az(\.cmd|\.exe)?$", program.text)
-            if group.text == "containerapp" and (is_az or isinstance(program.text, Unknown)):
+        # What stands before it is `az`, or a function that wraps az.
+        for index, group in enumerate(arguments):
+            if index and group.text == "containerapp":
                 arms = (*self.arms, *(frame.arm for frame in self._frames if frame.arm))
-                self.invocations.append(Invocation(program.line, arguments[index + 2 :], arms))
+                self.invocations.append(Invocation(group.line, arguments[index + 1 :], arms))
                 return True
         return False
 
@@ -265,7 +261,10 @@ class Flow:
     def _value(self, variable: Variable) -> Value:
         value = self._variables.get(self._key(variable.name))
         self.budget.spend(len(value or "") + len(self._frames))
-        is_argument = variable.name.isdigit() and any(frame.is_function for frame in self._frames)
+        is_in_function = any(frame.is_function for frame in self._frames)
+        if variable.name in self._set_by_functions and not is_in_function:
+            return hole(variable.name)
+        is_argument = variable.name.isdigit() and is_in_function
         may_be_set = value is None and (self._has_sourced or is_argument)
         if not value and variable.default is not None and not may_be_set:
             return marked(variable.default.strip("\"'"))
@@ -324,6 +323,17 @@ def _computed(words: list[Word]) -> list[str]:
     first = words[0]
     if first.bare in ("read", "let", "unset", "mapfile"):
         return [name for word in words[1:] for name in re.findall(r"^\w+", word.bare)]
-    if first.parts[1:] in ([Text("++")], [Text("--")]) and isinstance(first.parts[0], Variable):
-        return [first.parts[0].name]
+    if first.parts and isinstance(first.parts[0], Variable):  # PowerShell's `$n++` and `$n in`.
+        is_loop = [word.bare for word in words[1:2]] == ["in"]
+        is_step = first.parts[1:] in ([Text("++")], [Text("--")])
+        return [first.parts[0].name] if is_loop or is_step else []
     return _ARITHMETIC.findall(" ".join(word.bare for word in words[:2]))
+
+
+def _doubtful(argument: Argument) -> Argument:
+    """Return an argument that a branch appends. Flags and keys stay, and values become unknown."""
+    key, equals, _ = argument.text.partition("=")
+    if equals and "{" not in key:
+        return argument._replace(text=Unknown(f"{key}={hole('value')}"))
+    is_kept = argument.text is MORE or key.startswith("-")
+    return argument if is_kept else argument._replace(text=hole("value"))

@@ -9,7 +9,7 @@ from ...definition.unknown import Unknown, hole, marked
 from ...files.documents import Source
 from .flow import Arm
 
-_SCRIPT_KEYS = ("run", "script", "bash", "pwsh", "powershell", "inlinescript", "inline")
+_SCRIPT_KEYS = ("run", "script", "bash", "pwsh", "powershell", "inlinescript", "inline", "command")
 # The pipeline fills these in before a shell sees them.
 _REFERENCE = re.compile(
     r"\$\{\{\s*(?:env|variables)\.([\w.-]+)\s*\}\}|\$\(([\w.-]+)\)|\$\{\{\s*([\w.-]+)\s*\}\}"

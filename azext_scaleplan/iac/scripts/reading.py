@@ -16,7 +16,7 @@ from ..shapes import with_placeholders
 from ..templates.limits import Budget, LimitError
 from .apps import UPDATING_VERBS, App, ScriptOrigin, excludes
 from .flags import AzCommand, az_command
-from .flow import Flow
+from .flow import PRINTING, Flow
 from .pipelines import Step, filled, steps_in
 from .words import Shell, commands_in
 
@@ -34,6 +34,14 @@ _VERBS = {
 # What word processors and web pages make of quotes, dashes and spaces.
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u2018\u2019\u00a0", "\"\"'' ")
 _LONG_DASH = re.compile(r"(?<=\s)[\u2013\u2014]-?(?=[a-z])(?=(\w\s)?)")
+_DEFINING = re.compile(
+    r"""containerapp[\s"',]+(job[\s"',]+)?"""
+    r"""(create[\s"',]+[-\\`$]|update\s.{0,500}--(min-|max-|scale-))"""
+)
+# A block comment of PowerShell, and the text that `cat` prints.
+_PROSE = re.compile(
+    r"<#.*?(#>|\Z)|\bcat *<<\W{0,3}(\w+) *['\"]?\n.*?(\n\s{0,80}\2\b|\Z)", re.DOTALL
+)
 _MAKE_VARIABLE = re.compile(r"^(?:export +)?(\w+)[ \t]*[:?]?=[ \t]*(.*)", re.MULTILINE)
 _PIPELINE_KEY = re.compile(r"^[ \t-]*(run|script|bash|pwsh|powershell|inlineScript):", re.MULTILINE)
 
@@ -100,9 +108,11 @@ class _Script:
         shell = _shell_of(step)
         flow = Flow(shell, self._budget, step.variables, step.arms)
         flow.follow(commands_in(step.text, shell, step.line))
-        for line in flow.hidden:
-            reason = f"{self._name} keeps an `az containerapp` command in a string."
-            self.skip(reason, _CHECK_DEPLOYED, line)
+        followed = {invocation.line for invocation in flow.invocations}
+        for line in _defining_lines(step):
+            if line not in followed:
+                reason = f"{self._name} has an `az containerapp` command that cannot be followed."
+                self.skip(reason, _CHECK_DEPLOYED, line)
         for command in map(az_command, flow.invocations):
             if command.verb == "compose create":
                 reason = f"{self._name} creates apps from a Compose file, which is not read."
@@ -150,6 +160,17 @@ class _Script:
         app = App(name, group, command.is_job, ScriptOrigin(self._name, command.line))
         self.apps.append((app, job))
         return app
+
+
+def _defining_lines(step: Step) -> Iterator[int]:
+    """Yield the lines that seem to create an app or change its scale, from their text alone."""
+    text = _PROSE.sub(lambda prose: "\n" * prose[0].count("\n"), step.text)
+    for number, line in enumerate(text.split("\n"), step.line):
+        if found := _DEFINING.search(line):
+            before = line[: found.start()].lower()
+            words = re.findall(r"[\w-]+", before)
+            if not re.search(r"#|::|\brem\b", before) and not any(map(PRINTING.fullmatch, words)):
+                yield number
 
 
 def _found_file(written: str, script: str) -> str | None:

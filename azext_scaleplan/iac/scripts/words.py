@@ -30,6 +30,7 @@ _SEPARATOR = re.compile(r"&&|\|\||;;|[;|&\n]")
 _REDIRECTION = re.compile(r"[0-9*&]?(?:>>?|<<<|<)(?:&[0-9-])?[ \t]*")
 _HEREDOC = re.compile(r"""<<-?[ \t]*['"\\]?([A-Za-z_]\w*)['"]?""")
 _HERE_STRING = re.compile(r"""@(['"])\n(?s:.*?)(?:\n\1@|\Z)""")
+_ESCAPED_STRING = re.compile(r"\$'(?:[^'\\]|\\.)*'?")
 _POWERSHELL_TARGET = re.compile(
     r"(?i)(?:\[[^\]\n]{0,200}\]+\s*)*\$(?:env:|script:|global:)?(\w+)[ \t]*([-+*]?=)"
 )
@@ -105,6 +106,8 @@ class _Splitter:
         def finish(separator: str) -> None:
             nonlocal command
             if command.words or command.assigns:
+                if closing and self._shell == "posix" and "=" in command.words[0].bare:
+                    command.after = "&&"  # What a subshell sets does not last, as in a branch.
                 level.append(command)
                 self.commands.append(command)
             elif separator == "\n":  # An operator at the end of a line continues on the next.
@@ -183,7 +186,7 @@ class _Splitter:
                     break
             elif plain := self._take(_PLAIN):
                 word.add(Text(plain[0]))
-            elif is_powershell and self._take(_HERE_STRING):
+            elif self._take(_HERE_STRING if is_powershell else _ESCAPED_STRING):
                 word.add(Variable(""))
             elif character == '"' or (character == "'" and self._shell != "cmd"):
                 self._quoted(word)
