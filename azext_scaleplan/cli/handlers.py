@@ -88,8 +88,8 @@ def _explain(selected: Selected, options: Options, _loads: list[Options]) -> Ans
 
         diagnosis = diagnosis_of(options, definition, selected)
         environment = diagnosis.case.observation.environment
-        if diagnosis.main.standing.definition is definition:
-            partitions = diagnosis.main.standing.partitions
+        if diagnosis.main.state.definition is definition:
+            partitions = diagnosis.main.state.partitions
     else:
         environment = _profile(selected)
     pricing = pricing_of(options, definition, environment)

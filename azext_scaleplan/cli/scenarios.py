@@ -12,6 +12,7 @@ from ..definition.recorded import Recorded
 from ..simulation import progress
 from . import inputs
 from .flags import Options
+from .measuring import measured_scenario
 from .selection import Selected
 
 
@@ -38,7 +39,21 @@ def scenario_of(
     selected: Selected | None = None,
     proposing: bool = False,
 ) -> Scenario:
-    """--live and --history need `selected`."""
+    """Return the scenario with what Azure knows of the app. That needs `selected`."""
+    scenario = stated_scenario(options, definition, environment, selected)
+    if not options.live:
+        return measured_scenario(options, definition, selected, scenario, proposing)
+    from ..diagnosis.present import from_present
+    from .live import diagnosis_of
+
+    definition.require_sound()
+    return from_present(definition, scenario, diagnosis_of(options, definition, selected))
+
+
+def stated_scenario(
+    options: Options, definition: Definition, environment: Environment, selected: Selected | None
+) -> Scenario:
+    """Return what the flags say, with the load that they name."""
     load, series = inputs.load_of(options), None
     if options.load or options.history:
         definition.require_sound()
@@ -51,24 +66,17 @@ def scenario_of(
         definition.require_sound()
         hints = hints_of(options, str(zone_of(definition, load)))
         series = read_readings(options.readings, definition, hints)
-    scenario = Scenario(
-        load,
-        inputs.worker_of(options),
-        inputs.goals_of(options),
-        inputs.quotas_of(options),
-        inputs.start_of(options),
-        pricing_of(options, definition, environment),
-        options.scale_rule_name,
-        series,
-        options.load_name,
+    return Scenario(
+        load=load,
+        worker=inputs.worker_of(options),
+        goals=inputs.goals_of(options),
+        quotas=inputs.quotas_of(options),
+        start=inputs.start_of(options),
+        pricing=pricing_of(options, definition, environment),
+        rule_name=options.scale_rule_name,
+        readings=series,
+        name=options.load_name,
     )
-    if not options.live:
-        return scenario
-    from ..diagnosis.present import from_present
-    from .live import diagnosis_of
-
-    definition.require_sound()
-    return from_present(definition, scenario, diagnosis_of(options, definition, selected))
 
 
 def _recorded(options: Options, definition: Definition, selected: Selected | None) -> Recorded:

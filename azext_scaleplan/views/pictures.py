@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from ..definition import prose
-from ..definition.arm import Json
+from ..results.accuracy import AccuracyResult
 from ..results.what_if import LoadResult, SimulatedLoad
 from ..results.work import RunSeries
 from .charts import Chart, Charts, Line
@@ -65,13 +65,13 @@ def timeline_chart(result: LoadResult, unit: str) -> Charts | None:
     return Charts(0, until, [Chart(unit.capitalize(), "the most running or starting", [line])])
 
 
-def measured_chart(accuracy: Json, unit: str) -> Charts:
+def measured_chart(accuracy: AccuracyResult, unit: str) -> Charts:
     """Apart from the other charts, since it is of the settings that were measured."""
     series = accuracy["series"]
     step = series["stepSeconds"]
     lines = [
-        Line(name, [(index * step, value) for index, value in enumerate(series[name])])
-        for name in ("measured", "predicted")
+        Line(name, [(index * step, value) for index, value in enumerate(values)])
+        for name, values in (("measured", series["measured"]), ("predicted", series["predicted"]))
     ]
     note = f"the {accuracy['aggregation']} of each {prose.duration(step)}"
     return Charts(0, step * len(series["measured"]), [Chart(unit.capitalize(), note, lines)])

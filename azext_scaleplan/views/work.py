@@ -1,7 +1,7 @@
 """The figures of a simulated load on a page."""
 
 from ..definition import prose
-from ..definition.arm import Json
+from ..results.accuracy import AccuracyResult
 from ..results.what_if import SimulatedLoad
 from .accuracy import add_accuracy
 from .costs import add_bill, money
@@ -84,7 +84,7 @@ def bill_of(result: SimulatedLoad) -> tuple[str, float | None]:
     )
 
 
-def add_measured(page: Page, accuracy: Json | None, unit: str) -> None:
+def add_measured(page: Page, accuracy: AccuracyResult | None, unit: str) -> None:
     if accuracy:
         page.part("The model against what was measured")
         add_accuracy(page, accuracy)
