@@ -1,9 +1,22 @@
+from pathlib import Path
+
 from setuptools import find_packages, setup
 
 setup(
     name="scaleplan",
-    version="0.2.0",
+    version="1.0.0b1",
     description="Azure CLI extension that explains and plans Container Apps scaling",
+    long_description=(Path(__file__).parent / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    classifiers=[
+        "Development Status :: 4 - Beta",
+        "Environment :: Console",
+        "Intended Audience :: Developers",
+        "Intended Audience :: System Administrators",
+        "Programming Language :: Python",
+        "Programming Language :: Python :: 3",
+        *(f"Programming Language :: Python :: 3.{minor}" for minor in range(10, 15)),
+    ],
     python_requires=">=3.10",
     packages=find_packages(include=["azext_scaleplan", "azext_scaleplan.*"]),
     package_data={"azext_scaleplan": ["azext_metadata.json", "*/*.json"]},

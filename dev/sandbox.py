@@ -53,7 +53,7 @@ def install(home):
         # Built from a copy, since setuptools would ship what an earlier build left behind.
         source = Path(scratch, "source")
         shutil.copytree(ROOT / "azext_scaleplan", source / "azext_scaleplan")
-        for name in ("setup.py", "pyproject.toml"):
+        for name in ("setup.py", "pyproject.toml", "README.md"):
             shutil.copy(ROOT / name, source)
         quietly([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", scratch, str(source)])
         (wheel,) = Path(scratch).glob("*.whl")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..definition.errors import UsageError
 from ..files.output import REPORT, require_writable, write_output
-from ..views import pages_for
+from ..views import page_for
 from ..views.html import html_text
 from ..views.markdown import markdown_text
 from .shown_command import shown_command
@@ -22,7 +22,7 @@ def require_reports(paths: Sequence[str], inputs: Sequence[str]) -> None:
 
 
 def write_reports(paths: Sequence[str], command: str, results: Sequence[object]) -> None:
-    pages = [page for result in results for page in pages_for(command, result)]
+    pages = [page_for(command, result) for result in results]
     if line := shown_command(sys.argv[1:]):
         pages[-1].part("The command that made this report", folded=True)
         pages[-1].verbatim(line)

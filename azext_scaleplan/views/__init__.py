@@ -1,5 +1,6 @@
 """Results as readable pages and table rows."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ from .explain import explain_page
 from .page import Page
 from .propose import propose_page
 from .style import PLAIN, Style
-from .terminal import one_screen_text, terminal_text
+from .terminal import SCREEN_LINES, short_text, terminal_text
 from .what_if import what_if_page
 
 _PAGES: dict[str, Callable[[Any], Page]] = {
@@ -19,14 +20,13 @@ _PAGES: dict[str, Callable[[Any], Page]] = {
 }
 
 
-_OF_ONE_SCREEN = ("what_if", "propose")
-
-
-def pages_for(command: str, result: object) -> list[Page]:
-    """Return the pages of a report."""
-    return [_PAGES[command](result)]
+def page_for(command: str, result: object) -> Page:
+    return _PAGES[command](result)
 
 
 def page_of(command: str, result: object, style: Style = PLAIN, details: bool = False) -> str:
-    layout = one_screen_text if command in _OF_ONE_SCREEN and not details else terminal_text
-    return layout(_PAGES[command](result), style)
+    page = page_for(command, result)
+    if details or command in ("explain", "check"):
+        return terminal_text(page, style)
+    # A review has a row for each app, however many there are.
+    return short_text(page, style, math.inf if command == "review" else SCREEN_LINES)

@@ -21,8 +21,8 @@ WIDTH = 80
 MARGIN = 10
 TONES = {
     **dict.fromkeys(("Met", "Passed", "Feasible"), "good"),
-    **dict.fromkeys(("Problem", "Trade-off", "Warning", "Caveat"), "warn"),
-    **dict.fromkeys(("Missed", "Error", "Failed", "Infeasible", "Also", "Unread"), "bad"),
+    **dict.fromkeys(("Problem", "Trade-off", "Warning", "Caveat", "Idle"), "warn"),
+    **dict.fromkeys(("Missed", "Error", "Failed", "Infeasible", "Also", "Unread", "Broken"), "bad"),
 }
 
 
@@ -206,12 +206,18 @@ class Page:
         self.part("How to apply it")
         command = apply["command"] or shlex.join(apply["flags"] or ())
         self.say("Apply", apply["reason"])
+        with self.at(Rank.RISK):
+            for warning in apply["warnings"]:
+                self.say("Warning", warning)
         if command:
             self.verbatim(command)
         if apply["files"]:
             self.say("", f"Wrote {prose.listing(apply['files'])}.")
         with self.at(Rank.DETAIL):
+            if apply["verify"]:
+                self.say("Verify", "This waits for the change, and fails if it does.")
+                self.verbatim(apply["verify"])
             if apply["rollback"]:
                 self.say("Undo", "This restores the present settings.")
                 self.verbatim(apply["rollback"])
-            self.items("Notes", apply["notes"])
+            self.items("Notes", (it for it in apply["notes"] if it not in apply["warnings"]))

@@ -21,8 +21,8 @@ def terminal_text(page: Page, style: Style) -> str:
     return _text(page, [block for part in page.parts for block in (None, *part.blocks)], style)
 
 
-def one_screen_text(page: Page, style: Style) -> str:
-    """Lay out as many blocks as fit on a screen, taking them in the order of their ranks."""
+def short_text(page: Page, style: Style, most_rows: float) -> str:
+    """Lay out as many blocks as fit in the rows, taking them in the order of their ranks."""
     gap: tuple[Block, Rank] = (None, Rank.ESSENTIAL)
     ranked = [
         (_shortened(block), rank)
@@ -46,7 +46,7 @@ def one_screen_text(page: Page, style: Style) -> str:
     for index in sorted(range(len(ranked)), key=lambda index: ranked[index][1]):
         # A block may continue the one before, so a rank stops at the first that does not fit.
         if index not in shown and (rank := ranked[index][1]) not in full_ranks:
-            if screen_rows(text(shown | {index}, PLAIN)) <= SCREEN_LINES:
+            if most_rows == math.inf or screen_rows(text(shown | {index}, PLAIN)) <= most_rows:
                 shown.add(index)
             else:
                 full_ranks.add(rank)

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from azext_scaleplan.views import page_of, pages_for
+from azext_scaleplan.views import page_for, page_of
 from azext_scaleplan.views.charts import Charts, Curve
 from azext_scaleplan.views.html import html_text
 from azext_scaleplan.views.markdown import markdown_text
@@ -13,7 +13,7 @@ BURST = f"{WORK} --burst 1200@07:00 --drain-within 10m --requests-per-minute 300
 
 
 def blocks(result, kind):
-    parts = pages_for("propose", result)[0].parts
+    parts = page_for("propose", result).parts
     return [block for part in parts for block in part.blocks if isinstance(block, kind)]
 
 
@@ -27,7 +27,7 @@ def test_current_stands_beside_proposed(plan):
     page = page_of("propose", result, details=True)
     assert re.search("targets +missed +passed", page)
     assert re.search(r"calls throttled +[1-9][\d,]* +0\n", page)
-    assert "| current | missed |" in markdown_text(pages_for("propose", result))
+    assert "| current | missed |" in markdown_text([page_for("propose", result)])
 
 
 def test_the_curve_has_each_alternative_and_the_current_settings(plan):
@@ -38,7 +38,7 @@ def test_the_curve_has_each_alternative_and_the_current_settings(plan):
         name: pytest.approx((side["drainSeconds"], side["cost"]["monthly"]["total"]))
         for name, side in result["outcome"].items()
     }
-    assert html_text(pages_for("propose", result)).count('style="left:') > len(curve.points)
+    assert html_text([page_for("propose", result)]).count('style="left:') > len(curve.points)
 
 
 @pytest.mark.parametrize(
@@ -59,4 +59,4 @@ def test_every_kind_of_proposal_has_its_page_and_reports(plan, document, line, n
     assert max(len(text) for text in lines if not text.startswith("az ")) <= 80
     verdict = "Feasible" if result["feasible"] else "Infeasible"
     for layout in (html_text, markdown_text):
-        assert verdict in layout(pages_for("propose", result))
+        assert verdict in layout([page_for("propose", result)])
