@@ -18,11 +18,7 @@ from ..definition.units import round_down, round_up
 from ..simulation.cost import Tariff
 from ..simulation.inputs import DEFAULT_SPREAD, Quotas, Worker
 from .assumptions import about_deployment, about_partitions, about_request_window
-
-LEAST_HEADROOM_PERCENT = 10
-# The calls in a window vary. With room for this many standard deviations, a day of backlog seldom
-# has a window over the limit. A start comes only once, so it needs less.
-_DEVIATIONS, _DEVIATIONS_AT_A_START = 4, 1.25
+from .headroom import BusyFleet
 
 
 @dataclass(frozen=True)
@@ -96,7 +92,10 @@ def ceilings_of(
 ) -> Ceilings:
     """Return the ceilings. If the load is `simulated`, that tells whether one replica fits."""
     others = sum(map(_most_replicas, definition.resource.siblings or ()))
-    limits = [*_provider_limits(worker, quotas, simulated), *_in_flight_limit(worker, quotas)]
+    limits = [
+        *_provider_limits(definition, worker, quotas, simulated),
+        *_in_flight_limit(worker, quotas),
+    ]
     each = [_shared(definition, others, limit) for limit in limits]
     assumptions = [
         *_about_revisions(definition.resource, environment),
@@ -225,28 +224,9 @@ def _about_quotas(quotas: Quotas, limits: Sequence[Ceiling]) -> Iterator[Assumpt
         yield Assumption("one-call-in-flight", message, "--max-in-flight")
 
 
-def _default_headroom(worker: Worker, window_seconds: float, messages_per_minute: float) -> int:
-    """Return the percentage to keep free, so that busy replicas stay within every window.
-
-    Each slot starts messages as a renewal process. Slots that begin together, as on a backlog,
-    start more in their first window than in later ones.
-    """
-    spread = DEFAULT_SPREAD if worker.spread is None else worker.spread
-    each = window_seconds / worker.require_processing_seconds("A quota")
-    at_a_start = max(1, each + (1 + spread**2) / 2) if spread else round_up(each)
-    variance = min(each * spread**2 + 1 / 6, each * max(1, spread**2))
-    allowed = messages_per_minute * window_seconds / 60
-
-    def slots(mean: float, deviations: float) -> float:
-        # This solves slots * mean + deviations * sqrt(slots * variance) = allowed.
-        noise = deviations * math.sqrt(variance)
-        return ((math.sqrt(noise**2 + 4 * mean * allowed) - noise) / (2 * mean)) ** 2
-
-    usable = min(slots(each, _DEVIATIONS), slots(at_a_start, _DEVIATIONS_AT_A_START)) * each
-    return min(99, max(LEAST_HEADROOM_PERCENT, round_up(100 * (1 - usable / allowed))))
-
-
-def _provider_limits(worker: Worker, quotas: Quotas, simulated: bool) -> Iterator[Ceiling]:
+def _provider_limits(
+    definition: Definition, worker: Worker, quotas: Quotas, simulated: bool
+) -> Iterator[Ceiling]:
     """Yield the ceilings in replicas, before other revisions and a job's parallelism."""
     lacking = (quotas.tokens_per_minute is None) != (quotas.tokens_per_message is None)
     if lacking and not quotas.deployment:
@@ -267,10 +247,16 @@ def _provider_limits(worker: Worker, quotas: Quotas, simulated: bool) -> Iterato
         hard_rate = limit / each * quotas.share_percent / 100
         window = 60 if unit == "tokens" else quotas.rate_limits.request_window_seconds
         if (headroom := quotas.headroom_percent) is None:
-            headroom = _default_headroom(worker, window, hard_rate)
-            if simulated:
-                one_replica = round_down(100 * (1 - concurrency * 60 / seconds / hard_rate))
-                headroom = max(LEAST_HEADROOM_PERCENT, min(headroom, one_replica))
+            fleet = BusyFleet(
+                processing_seconds=seconds,
+                spread=DEFAULT_SPREAD if worker.spread is None else worker.spread,
+                concurrency=concurrency,
+                first_replicas=math.inf
+                if definition.is_job
+                else definition.settings["minReplicas"] or 1,
+                window_seconds=window,
+            )
+            headroom = fleet.headroom_percent(hard_rate, keep_one=simulated)
         rate = hard_rate * (1 - headroom / 100)
         reason = (
             f"{prose.counted(limit, unit)} a minute at {prose.number(each)} a message leave "

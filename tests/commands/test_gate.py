@@ -135,10 +135,10 @@ def test_a_run_that_tried_nothing_does_not_pass(plan, rule, load):
 
 
 def test_a_pass_names_stranded_messages(plan):
-    flags = f"what-if --arrival-rate 1/min --duration 1d {WORK} --max-wait 2h --seed 1"
+    flags = f"what-if --burst 600@07:00 5@09:00 {WORK} --max-wait 1h"
     result = plan(flags, app(bus(activationMessageCount=20)))
     assert result["passed"] is True
-    assert f"{result['strandedMessages']} messages are left stranded" in result["summary"]
+    assert "5 messages are left stranded" in result["summary"]
 
 
 @pytest.fixture
