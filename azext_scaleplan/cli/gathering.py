@@ -53,7 +53,9 @@ def gather_live(cli_ctx: Any, group: str | None, options: Options) -> "tuple[Est
         addresses = [Address(None, group, name, options.job, revision)] if name else []
     estate = Estate(cli_ctx)
     found = Inventory() if addresses else estate.everything(group, options.job)
-    for address, outcome in zip(addresses, estate.fetch(addresses), strict=True):
+    for address, outcome in zip(
+        addresses, estate.fetch(addresses, or_job=not options.ids), strict=True
+    ):
         if isinstance(outcome, Resource):
             found.resources.append(outcome)
         else:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..definition import prose
-from ..definition.errors import NotFoundError, UsageError
+from ..definition.errors import NotFoundError, PlanError, UsageError
 from ..definition.model import Definition
 from ..definition.resource import Address, Resource
 from ..definition.unknown import Unknown, is_telling
@@ -73,7 +73,7 @@ def select(cli_ctx: Any, group: str | None, options: Options) -> list[Selected]:
             "Name the app with -n and -g, --ids or --file, or set a default with "
             "`az config set defaults.group=GROUP defaults.containerapp=NAME`."
         )
-    return _live(cli_ctx, [replace(asked, name=name or None)])
+    return _live(cli_ctx, [replace(asked, name=name or None)], or_job=True)
 
 
 def addresses_of(ids: Sequence[str], revision: str | None) -> list[Address]:
@@ -91,23 +91,17 @@ def addresses_of(ids: Sequence[str], revision: str | None) -> list[Address]:
     return addresses
 
 
-def _live(cli_ctx: Any, addresses: list[Address]) -> list[Selected]:
-    from concurrent.futures import ThreadPoolExecutor
+def _live(cli_ctx: Any, addresses: list[Address], or_job: bool = False) -> list[Selected]:
+    """Return the resources in the order of the addresses. One failure fails the command."""
+    from ..live.inventory import Estate
 
-    from ..live.client import Arm
-    from ..live.resources import fetch_resource
-
-    arms = {
-        key: Arm(cli_ctx, key) for key in dict.fromkeys(item.subscription for item in addresses)
-    }
-
-    def fetch(address: Address) -> Selected:
-        arm = arms[address.subscription]
-        return Selected(fetch_resource(arm, address), arm, one_of_several=len(addresses) > 1)
-
-    # Results keep the order of the IDs, and one failure fails the command.
-    with ThreadPoolExecutor(8) as pool:
-        return list(pool.map(fetch, addresses))
+    estate, selection = Estate(cli_ctx), []
+    for address, outcome in zip(addresses, estate.fetch(addresses, or_job), strict=True):
+        if isinstance(outcome, PlanError):
+            raise outcome
+        arm = estate.arm(address.subscription)
+        selection.append(Selected(outcome, arm, one_of_several=len(addresses) > 1))
+    return selection
 
 
 def is_given(group: str | None) -> bool:

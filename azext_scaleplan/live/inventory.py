@@ -72,6 +72,8 @@ class Estate:
         With `or_job`, the addresses are names that a user typed, which may be those of jobs.
         """
         addresses = [self._placed(address) for address in addresses]
+        if or_job:
+            return attempt_each(lambda it: find_resource(self.arm(it.subscription), it), addresses)
         counts = Counter(_scope(address) for address in addresses)
         scopes = {_scope(item) for item in addresses if item.name and not item.group}
         scopes |= {scope for scope, count in counts.items() if count > _MOST_FETCHED_SINGLY}
@@ -92,10 +94,7 @@ class Estate:
                         return listed_resource(document, address)
             return fetch_resource(self.arm(address.subscription), address)
 
-        def named(address: Address) -> Resource:
-            return find_resource(self.arm(address.subscription), address)
-
-        return attempt_each(named if or_job else one, addresses)
+        return attempt_each(one, addresses)
 
     def quotas(self, resources: Sequence[Resource]) -> list[Environment]:
         """Return the environment of each resource. One that several share is read once."""

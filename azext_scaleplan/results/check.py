@@ -1,17 +1,19 @@
 """The result of `check`."""
 
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
-from ..definition.arm import Json
 from ..definition.inventory import Skipped, Unread
 from .common import AssumptionResult, DefinitionResult, FindingResult
+
+if TYPE_CHECKING:
+    from .live import LiveResult
 
 
 class OptionalKeys(TypedDict, total=False):
     # Of a job: Event, Schedule or Manual.
     trigger: str
-    live: Json
+    live: "LiveResult"
 
 
 class CheckedResult(DefinitionResult, OptionalKeys):

@@ -1,14 +1,16 @@
 """The result of `explain`."""
 
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from ..analysis.pricing import standing_usage
-from ..definition.arm import Json
 from ..definition.model import Definition
 from ..simulation.cost import Tariff
 from .bills import MonthlyBill, monthly_bill_of
 from .common import AppResult
 from .ladder import Rung
+
+if TYPE_CHECKING:
+    from .live import LiveResult
 
 
 class Behavior(TypedDict):
@@ -52,7 +54,7 @@ class ExplainResult(AppResult, Growth):
     ladder: list[Rung]
     cost: StandingCost
     scalesToZero: bool | None
-    live: Json | None
+    live: "LiveResult | None"
 
 
 def standing_cost(definition: Definition, tariff: Tariff) -> StandingCost:

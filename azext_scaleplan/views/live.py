@@ -158,5 +158,5 @@ def live_rows(result: ExplainResult) -> list[dict[str, str]]:
             "Reading": printable(_reading(rule)) if rule else "",
         }
         for revision in (live["revisions"] if live else ())
-        for rule in [*revision["rules"]] or [None]
+        for rule in revision["rules"] or (None,)
     ]

@@ -76,7 +76,8 @@ def test_the_model_is_tested_on_the_settings_that_ran(cloud):
     earlier = revision(app(http(99), minReplicas=1), "old", active=False)
     earlier = edited(earlier, createdTime=(now - timedelta(days=9)).isoformat())
     cloud.reset({**routes, f"{WEB['id']}/revisions": {"value": [latest, earlier]}})
-    result = cloud.result("what-if", *NAMED, "--history", "1h", "--target", "100")
+    changes = ("--target", "100", "--concurrency", "50")
+    result = cloud.result("what-if", *NAMED, "--history", "1h", *changes)
     assert result["peakReplicas"] == 1
     assert set(result["accuracy"]["series"]["measured"]) == {None, 5}
     assert result["accuracy"]["minutes"] in (20, 21)
