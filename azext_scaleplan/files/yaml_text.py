@@ -6,7 +6,7 @@ list of 10,000 apps, so that is left until `Source.span` is asked for the place 
 
 import re
 from collections.abc import Callable
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import zip_longest
 from typing import Any
 
@@ -20,6 +20,9 @@ from .templating import renderings
 from .text import DEEPEST_NESTING, too_deep
 
 MOST_ALIASED_VALUES = 1_000_000
+
+# By its id(): each mapping, its first line and the line after its last, counted from 0.
+Lines = dict[int, tuple[Any, int, int]]
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _HINTS = {
@@ -45,7 +48,15 @@ def parse_yaml(text: str, name: str) -> Source:
         if not versions:
             raise
         documents = builder.agreed(versions)
-    return Source(name, text, documents, builder.extents)
+    return Source(name, text, documents, partial(_extents, builder.lines))
+
+
+def _extents(lines: Lines, source: Source) -> Extents:
+    starts, last = source.line_starts, len(source.line_starts) - 1
+    return {
+        key: (starts[min(first, last)], starts[min(end, last)])
+        for key, (_, first, end) in lines.items()
+    }
 
 
 class _Builder:
@@ -54,8 +65,7 @@ class _Builder:
     def __init__(self, name: str) -> None:
         self.is_template = False
         self._name = name
-        # By its id(): each mapping, its first line and the line after its last, counted from 0.
-        self._lines: dict[int, tuple[Any, int, int]] = {}
+        self.lines: Lines = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = self._aliased = 0
 
@@ -79,16 +89,9 @@ class _Builder:
         for alternatives in zip_longest(*map(reversed, versions)):
             if present := [item for item in alternatives if item is not None]:
                 documents.append(merged := reduce(either, present))
-                if place := self._lines.get(id(present[0])):
-                    self._lines[id(merged)] = merged, place[1], place[2]
+                if place := self.lines.get(id(present[0])):
+                    self.lines[id(merged)] = merged, place[1], place[2]
         return documents[::-1]
-
-    def extents(self, source: Source) -> Extents:
-        starts, last = source.line_starts, len(source.line_starts) - 1
-        return {
-            key: (starts[min(first, last)], starts[min(end, last)])
-            for key, (_, first, end) in self._lines.items()
-        }
 
     def _error(self, mark: Any, problem: str) -> InputError:
         place = f"line {mark.line + 1}, column {mark.column + 1}"
@@ -163,7 +166,7 @@ class _Builder:
         # A block ends where the next thing begins, and a flow mapping at its brace.
         closing: Any = event.end_mark
         first, end = start.start_mark.line, closing.line + (1 if start.flow_style else 0)
-        self._lines[id(mapping)] = mapping, first, max(end, first + 1)
+        self.lines[id(mapping)] = mapping, first, max(end, first + 1)
         return mapping
 
 
