@@ -98,7 +98,3 @@ def _is_stream(target: Path) -> bool:
 
 def _resolved(path: str) -> Path:
     return Path(os.path.realpath(expanded(path)))
-
-
-def write_private(path: str, text: str) -> None:
-    write_output(OutputKind("", "", lambda _: True), path, text)

@@ -13,6 +13,7 @@ from knack.help_files import helps
 import azext_scaleplan.cli.check_help
 import azext_scaleplan.cli.help  # noqa: F401
 from azext_scaleplan.cli.commands import COMMANDS, GROUP
+from azext_scaleplan.cli.flags import flags_of
 from dev import sandbox
 from dev.fake_arm import SUBSCRIPTION
 from dev.recordings import readings_csv, recordings, starting_state
@@ -73,7 +74,20 @@ def test_help(azure, command):
     done = azure.run(command, "-h")
     assert done.returncode == 0
     assert "Examples" in done.stdout
-    assert ("--fail-on" if command == "check" else "--scale-rule-metadata") in done.stdout
+    flags = re.findall(r"^    (--[a-z-]+)", done.stdout, re.MULTILINE)
+    assert {flag.option for flag in flags_of(command) if not flag.rare} <= set(done.stdout.split())
+    assert 10 < len(flags) <= 55
+
+
+@pytest.mark.parametrize("form", [["--pretty"], ["-o", "json"], ["-o", "table"]])
+def test_a_closed_pipe_keeps_the_exit_code(azure, form):
+    work = ["--queue-depth", "9k", "--processing-time", "10s", "--drain-within", "1m"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [*sandbox.AZ, *GROUP.split(), "what-if", *WORKER, *work, *form]
+    done = subprocess.run(line, env=azure.env, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (4, b"")
 
 
 def test_the_group_is_listed_with_its_summary(azure):
