@@ -15,7 +15,7 @@ setup(
         "Intended Audience :: System Administrators",
         "Programming Language :: Python",
         "Programming Language :: Python :: 3",
-        *(f"Programming Language :: Python :: 3.{minor}" for minor in range(10, 15)),
+        *(f"Programming Language :: Python :: 3.{minor}" for minor in range(10, 16)),
     ],
     python_requires=">=3.10",
     packages=find_packages(include=["azext_scaleplan", "azext_scaleplan.*"]),
