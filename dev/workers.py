@@ -10,16 +10,29 @@ import math
 import random
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import pairwise
 
-from tests.simulation.reference import App, Case
+from tests.simulation.reference import Case
 
-from .running import METRICS, USAGES, deployed, holder, holder_id, listing, metrics, queue, stamp
-from .samples import app, bus, edited, revision, usages
+from .running import (
+    METRICS,
+    STORAGE_TYPE,
+    USAGES,
+    deployed,
+    holder,
+    holder_id,
+    listing,
+    metrics,
+    queue,
+    stamp,
+    storage_queue,
+)
+from .samples import GROUP_ID, app, bus, custom, edited, http, job, revision, usages
+from .watched import MINUTES, WatchedApi, WatchedApp, WatchedJob
 
-MINUTES = 7 * 1440
+ACCOUNT = f"{GROUP_ID}/providers/Microsoft.CognitiveServices/accounts/models"
+DEPLOYMENT = f"{ACCOUNT}/deployments/gpt"
 ROLLOUT_MINUTE = 3 * 1440 + 600
 
 
@@ -28,6 +41,8 @@ class Hidden:
     """A worker, its load and its settings, and the faults of its metrics."""
 
     seed: int = 0
+    # One of queue, subscription, storage, http and job.
+    kind: str = "queue"
     seconds: float = 10
     concurrency: int = 4
     startup: float = 30
@@ -46,17 +61,19 @@ class Hidden:
     drift: float = 0.01
     # The seconds of each minute at which the depth is sampled.
     sampled_at: tuple = (59.9,)
+    holds_connections: bool = False
 
     @classmethod
-    def drawn(cls, seed):
+    def drawn(cls, seed, kind="queue"):
         draw = random.Random(f"worker {seed}")
         seconds = round(math.exp(draw.uniform(math.log(1), math.log(90))), 1)
         concurrency = draw.choice([1, 1, 2, 4, 4, 5, 8, 10, 16, 32])
         # From a fraction of one replica's work to that of several, within what is quick to run.
         replicas = math.exp(draw.uniform(math.log(0.15), math.log(4)))
         messages = min(100_000, max(4000, replicas * concurrency / seconds * 60 * MINUTES))
-        return cls(
+        worker = cls(
             seed=seed,
+            kind=kind,
             seconds=seconds,
             concurrency=concurrency,
             startup=draw.choice([15, 20, 30, 45, 60, 90]),
@@ -72,6 +89,14 @@ class Hidden:
             drift=draw.choice([0, 0.01, 0.03]),
             sampled_at=draw.choice([(0.1,), (59.9,), (draw.uniform(5, 55),), (7, 22, 37, 52)]),
         )
+        if kind == "job":
+            messages = min(worker.messages, 10_000)
+            changes = {"concurrency": 1, "target": 1, "minimum": 0, "before_rollout": None}
+            return replace(worker, seconds=2 * seconds, messages=messages, **changes)
+        if kind == "http":
+            changes = {"target": draw.choice([2, 5, 10, 20]), "in_bursts": worker.in_bursts / 5}
+            return replace(worker, seconds=seconds / 4, **changes)
+        return worker
 
     def arrivals(self, week=0):
         """Return when each message comes: with the working day, and in a few bursts a day."""
@@ -112,32 +137,30 @@ class Hidden:
 
     @property
     def grace(self):
+        if self.kind == "job":
+            return 3600  # The replica timeout.
         return min(600, max(30, math.ceil(6 * self.seconds)))
 
     def document(self, name="worker", namespace="shop-bus"):
-        rule = bus(
-            self.target, name="orders", identity="system", namespace=namespace, queueName=name
-        )
+        source = {"identity": "system", "namespace": namespace}
+        rule = bus(self.target, queueName=name, **source)
+        if self.kind == "job":
+            document = job(rule, name=name, maxExecutions=self.maximum)
+            return edited(document, configuration__replicaTimeout=self.grace)
+        if self.kind == "http":
+            rule = http(self.target)
+        elif self.kind == "subscription":
+            names = {"topicName": name, "subscriptionName": "all", "messageCount": self.target}
+            rule = custom("azure-servicebus", "orders", **names, **source)
+        elif self.kind == "storage":
+            names = {"accountName": _account(namespace), "queueName": name}
+            rule = custom("azure-queue", "orders", None, "system", queueLength=self.target, **names)
         document = app(rule, name=name, minReplicas=self.minimum, maxReplicas=self.maximum)
         return edited(document, template__terminationGracePeriodSeconds=self.grace)
 
 
-class _Watched(App):
-    def __init__(self, case, sampled_at):
-        super().__init__(case)
-        self.taken, self.completed, self.depth = Counter(), Counter(), Counter()
-        self.env.process(self.sample(sampled_at))
-
-    def work(self, message):
-        self.taken[self.env.now // 60] += 1
-        yield from super().work(message)
-        self.completed[self.env.now // 60] += self.waits[message] < math.inf
-
-    def sample(self, seconds):
-        for minute in range(MINUTES):
-            for second in seconds:
-                yield self.env.timeout(minute * 60 + second - self.env.now)
-                self.depth[minute] += (len(self.queue.items) + self.in_flight) / len(seconds)
+def _account(namespace):
+    return namespace.replace("-", "")
 
 
 @dataclass(frozen=True)
@@ -145,67 +168,117 @@ class Week:
     hidden: Hidden
     # By the name of the metric, a value or None for each minute.
     values: dict
+    # When each of a job's executions began and ended, in seconds.
+    executions: list
 
     def routes(self, name="worker", namespace="shop-bus", **more):
         """Return the routes of an app whose last seven days were this week.
 
-        `more` holds further metrics of the app. A namespace holds one app, so to serve several
-        give each its own, and list them all at `listing()`.
+        `more` holds further metrics. One that is a list has a value for each minute of the week.
+        A namespace holds one app, so to serve several give each its own, and list them all at
+        `listing()`.
         """
         first = int(time.time() - 180) // 60 - MINUTES
-        document, source = self.hidden.document(name, namespace), holder_id(namespace)
-        route = self.metrics(first, **more)
-        older, created = [], {"createdTime": stamp((first - 9000) * 60)}
-        if self.hidden.before_rollout:
-            before = edited(document, template__containers__0__image="registry.example/main:0")
-            older = [edited(revision(before, "old", active=False), **created)]
-            created = {"createdTime": stamp((first + ROLLOUT_MINUTE) * 60)}
+        document, route = self.hidden.document(name, namespace), self.metrics(first, **more)
+        own = self._job if self.hidden.kind == "job" else self._app
         return {
-            **deployed(document, self.hidden.minimum, older, **created),
+            **own(document, first),
+            **self._source(name, namespace, route),
             USAGES: usages(1000, 20),
-            listing(): {"value": [holder(namespace)]},
-            f"{source}/queues/{name}": queue(name=name),
-            source + METRICS: route,
             document["id"] + METRICS: route,
+            ACCOUNT + METRICS: route,
         }
 
     def metrics(self, first, **more):
         """Return the route of Azure Monitor, with the week beginning at that minute since 1970."""
 
-        def at(values):
-            return lambda minute: values[(minute - first) % MINUTES]
+        def served(values):
+            if isinstance(values, dict):
+                return {key: served(inner) for key, inner in values.items()}
+            if isinstance(values, list):
+                return lambda minute: values[(minute - first) % MINUTES]
+            return values
 
         use = {"UsageNanoCores": 4e6, "UsageNanoCores_maximum": 4e8, "WorkingSetBytes": 6e8}
-        served = {key: at(values) for key, values in self.values.items()}
-        return metrics(**{**served, **use, "RxBytes": 900, **more})
+        return metrics(**served({**self.values, **use, "RxBytes": 900, **more}))
+
+    def _app(self, document, first):
+        older, created = [], {"createdTime": stamp((first - 9000) * 60)}
+        if self.hidden.before_rollout:
+            before = edited(document, template__containers__0__image="registry.example/main:0")
+            older = [edited(revision(before, "old", active=False), **created)]
+            created = {"createdTime": stamp((first + ROLLOUT_MINUTE) * 60)}
+        return deployed(document, self.hidden.minimum, older, **created)
+
+    def _job(self, document, first):
+        # Azure keeps the latest hundred that succeeded.
+        times = ([stamp(first * 60 + round(at)) for at in run] for run in self.executions[-100:])
+        listed = [
+            {"properties": {"status": "Succeeded", "startTime": start, "endTime": end}}
+            for start, end in times
+        ]
+        return {document["id"]: document, f"{document['id']}/executions": {"value": listed}}
+
+    def _source(self, name, namespace, route):
+        if self.hidden.kind == "storage":
+            account = holder(_account(namespace), STORAGE_TYPE)
+            service = f"{account['id']}/queueServices/default"
+            return {
+                listing(STORAGE_TYPE): {"value": [account]},
+                f"{service}/queues": {"value": [{"name": name}]},
+                f"{service}/queues/{name}": storage_queue(name=name),
+                service + METRICS: route,
+            }
+        source = holder_id(namespace)
+        return {
+            listing(): {"value": [holder(namespace)]},
+            f"{source}/queues/{name}": queue(name=name),
+            f"{source}/topics/{name}/subscriptions": {"value": [queue(name="all")]},
+            f"{source}/topics/{name}/subscriptions/all": queue(name="all"),
+            source + METRICS: route,
+        }
 
 
 @cache
 def simulated(hidden):
-    model = _Watched(hidden.case(), hidden.sampled_at)
+    if hidden.kind == "http":
+        model = WatchedApi(hidden.case(), hidden.holds_connections)
+    else:
+        model = (WatchedJob if hidden.kind == "job" else WatchedApp)(
+            hidden.case(), hidden.sampled_at
+        )
     model.env.run(until=MINUTES * 60)
     draw = random.Random(f"faults {hidden.seed}")
-    arrived = Counter(second // 60 for second in model.case.arrivals)
-    mean, most = [0.0] * MINUTES, [0] * MINUTES
-    for (since, count), (until, _) in pairwise([*model.changes, (MINUTES * 60, 0)]):
-        for minute in range(int(since // 60), math.ceil(until / 60)):
-            mean[minute] += count * (min(until, minute * 60 + 60) - max(since, minute * 60)) / 60
-            most[minute] = max(most[minute], count)
-    taken = [model.taken[minute] for minute in range(MINUTES)]
-    values = {
-        "IncomingMessages": [arrived[minute] for minute in range(MINUTES)],
-        "OutgoingMessages": [
-            n + sum(draw.random() < hidden.drift for _ in range(n)) for n in taken
-        ],
-        "CompleteMessage": [model.completed[minute] for minute in range(MINUTES)],
-        "ActiveMessages": [model.depth[minute] for minute in range(MINUTES)],
-        "Replicas_average": [round(count, 3) for count in mean],
-        "Replicas_maximum": most,
-    }
+    arrivals = Counter(second // 60 for second in model.case.arrivals)
+    arrived, taken, completed, depth = (
+        [counts[minute] for minute in range(MINUTES)]
+        for counts in (arrivals, model.taken, model.completed, model.depth)
+    )
+    if hidden.kind == "http":
+        times = [
+            1000 * model.response_seconds[minute] / count if count else None
+            for minute, count in enumerate(completed)
+        ]
+        values = {"Requests": completed, "ResponseTime": times}
+    elif hidden.kind == "storage":
+        values = {"PutMessage": arrived, "DeleteMessage": completed}
+    else:
+        values = {
+            "IncomingMessages": arrived,
+            "OutgoingMessages": [
+                count + sum(draw.random() < hidden.drift for _ in range(count)) for count in taken
+            ],
+            "CompleteMessage": completed,
+            "ActiveMessages": depth,
+        }
+    if hidden.kind != "job":
+        values["Replicas_average"], values["Replicas_maximum"] = model.replicas()
     # An idle entity has no points to lose.
-    busy_days = {minute // 1440 for minute in arrived}
+    busy_days = {minute // 1440 for minute in arrivals}
     for minute in range(MINUTES):
         if minute // 1440 in busy_days and draw.random() < hidden.missing:
             for series in values.values():
                 series[minute] = None
-    return Week(hidden, values)
+    if hidden.kind == "storage":
+        values["Transactions"] = {api: values.pop(api) for api in ("PutMessage", "DeleteMessage")}
+    return Week(hidden, values, model.executions if hidden.kind == "job" else [])

@@ -1,5 +1,6 @@
 """Shows on a terminal that a long command is at work."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -36,7 +37,9 @@ def _paint(state: progress.Progress, done: Event) -> None:
     while not done.is_set():
         share = follow() if (follow := state.share) else None
         percent = "" if share is None else f" {share:.0%}"
-        line = f"{state.doing}...{percent} ({time.monotonic() - began:.0f} s; Ctrl-C stops it)"
+        wait = math.ceil(state.waits_until - time.monotonic())
+        doing = f"Waiting {wait} s, as Azure asked" if wait > 0 else state.doing
+        line = f"{doing}...{percent} ({time.monotonic() - began:.0f} s; Ctrl-C stops it)"
         print(f"\r{line[:_WIDTH]:{_WIDTH}}", end="", file=sys.stderr, flush=True)
         done.wait(0.25)
     print(f"\r{'':{_WIDTH}}\r", end="", file=sys.stderr, flush=True)

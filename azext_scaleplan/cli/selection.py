@@ -12,6 +12,7 @@ from ..definition.model import Definition
 from ..definition.resource import Address, Resource
 from ..definition.unknown import Unknown, is_telling
 from ..files.text import display_name
+from ..simulation import progress
 from .flags import Options
 
 if TYPE_CHECKING:
@@ -93,8 +94,10 @@ def addresses_of(ids: Sequence[str], revision: str | None) -> list[Address]:
 
 def _live(cli_ctx: Any, addresses: list[Address], or_job: bool = False) -> list[Selected]:
     """Return the resources in the order of the addresses. One failure fails the command."""
+    from ..live.client import READING
     from ..live.inventory import Estate
 
+    progress.announce(READING)
     estate, selection = Estate(cli_ctx), []
     for address, outcome in zip(addresses, estate.fetch(addresses, or_job), strict=True):
         if isinstance(outcome, PlanError):

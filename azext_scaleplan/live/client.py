@@ -6,29 +6,35 @@ requests.
 """
 
 import copy
+from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cached_property, partial
-from threading import BoundedSemaphore
-from typing import Any, NamedTuple
+from functools import partial
+from threading import BoundedSemaphore, Lock
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
 from azure.core.exceptions import AzureError
 from azure.core.pipeline.policies import RetryPolicy
 from azure.core.rest import HttpRequest
 
-from ..definition import prose
 from ..definition.arm import API_VERSION, Json, dig
 from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
 from ..definition.observed import Gap
 from ..definition.units import parse_duration
 from ..simulation import progress
 from .threads import AT_ONCE, result_of, settle, started
+from .throttling import ReadBudget
 
 MOST_PAGES = 10_000
 DEFAULT_TIMEOUT_SECONDS = 15
 READING = "Reading from Azure"
 _LONGEST_RETRY_AFTER_SECONDS = 60
+_READS_LEFT = "x-ms-ratelimit-remaining-subscription-reads"
+# What many apps share is asked for often, so it stays among the replies that were last used.
+_MOST_REMEMBERED = 256
+
+Value = TypeVar("Value")
 
 _ADVICE = {
     401: "Run `az login` again.",
@@ -78,26 +84,30 @@ def connect(cli_ctx: Any, subscription: str | None) -> Connection:
 
 
 class Arm:
+    """The client of one subscription. Any number of threads may share it."""
+
     def __init__(self, cli_ctx: Any, subscription: str | None = None) -> None:
         self._connection = connect(cli_ctx, subscription)
         self.subscription = self._connection.subscription
-        # A read that the command cannot do without is waited for longer.
-        self._patience: Json = {"read_timeout": 4 * self._connection.timeout_seconds}
-        self._slots = BoundedSemaphore(AT_ONCE)
-        self._replies: dict[str, Future[Json]] | None = None
+        self._slots, self._budget, self._lock = BoundedSemaphore(AT_ONCE), ReadBudget(), Lock()
+        self._remembered: OrderedDict[str, Future[Any]] = OrderedDict()
+        self._is_optional = True
+        # The client for reads that may fail. It gives up sooner, and shares its replies.
+        self.optional: Arm = copy.copy(self)
+        self.optional.optional = self.optional
+        self._is_optional = False
 
-    @cached_property
-    def optional(self) -> "Arm":
-        """Return the client for reads that may fail. It gives up sooner, and asks nothing twice."""
-        arm, timeout = copy.copy(self), self._connection.timeout_seconds
-        arm._replies = {}
-        arm._patience = {
-            "retry_connect": 1,
-            "retry_read": 1,
-            "connection_timeout": timeout,
-            "read_timeout": timeout,
-        }
-        return arm
+    def once(self, key: str, read: Callable[[], Value]) -> Value:
+        """Return what `read` gives. All who ask with one key share one call, and its error."""
+        mine = Future[Value]()
+        with self._lock:
+            outcome: Future[Value] = self._remembered.setdefault(key, mine)
+            self._remembered.move_to_end(key)
+            if len(self._remembered) > _MOST_REMEMBERED:
+                self._remembered.popitem(last=False)
+        if outcome is mine:
+            settle(read, mine)
+        return result_of(outcome)
 
     def get(
         self,
@@ -138,21 +148,28 @@ class Arm:
 
     def _fetch(self, url: str) -> Json:
         request = partial(self._request, url)
-        if self._replies is None:
-            return started(request)()  # On Windows, Ctrl-C does not interrupt a socket.
-        mine = Future[Json]()
-        if (reply := self._replies.setdefault(url, mine)) is mine:
-            settle(request, mine)
-        return result_of(reply)
+        if self._is_optional:
+            return self.once(url, request)
+        return started(request)()  # On Windows, Ctrl-C does not interrupt a socket.
 
     def _request(self, url: str) -> Json:
+        timeout = self._connection.timeout_seconds
+        patience = {"read_timeout": 4 * timeout}
+        if self._is_optional:
+            patience = {
+                "retry_connect": 1,
+                "retry_read": 1,
+                "connection_timeout": timeout,
+                "read_timeout": timeout,
+            }
         try:
             with self._slots:
+                self._budget.spend()
                 response = self._connection.send(
                     HttpRequest("GET", url),
                     permit_redirects=False,
-                    raw_response_hook=_before_retry,
-                    **self._patience,
+                    raw_response_hook=self._before_retry,
+                    **patience,
                 )
         except AzureError as error:
             slow = "timed out" in str(error).lower()
@@ -164,6 +181,21 @@ class Arm:
         if not isinstance(document, dict):
             raise InputError(f"Azure's reply for {urlsplit(url).path} is not a JSON object.")
         return document
+
+    def _before_retry(self, exchange: Any) -> None:
+        """Announce a wait. Keep the SDK from a long one, and from the POST that it sends on 409."""
+        response = exchange.http_response
+        if (left := str(response.headers.get(_READS_LEFT))).isdecimal():
+            self._budget.lower_to(int(left))
+        if response.status_code < 400:
+            return
+        try:
+            wait = RetryPolicy().get_retry_after(exchange) or 0
+        except (TypeError, ValueError):
+            raise _refusal(response) from None
+        if response.status_code == 409 or wait > _LONGEST_RETRY_AFTER_SECONDS:
+            raise _refusal(response)
+        progress.announce_wait(wait)
 
 
 def cause_of(error: PlanError) -> str:
@@ -191,22 +223,6 @@ def _timeout_of(cli_ctx: Any) -> float:
         return max(0.001, parse_duration(text))
     except UsageError as error:
         raise UsageError(f"The setting scaleplan.timeout: {error}") from None
-
-
-def _before_retry(exchange: Any) -> None:
-    """Announce a wait, and keep the SDK from a long one and from the POST that it sends on 409."""
-    response = exchange.http_response
-    if response.status_code < 400:
-        progress.announce(READING)
-        return
-    try:
-        wait = RetryPolicy().get_retry_after(exchange) or 0
-    except (TypeError, ValueError):
-        raise _refusal(response) from None
-    if response.status_code == 409 or wait > _LONGEST_RETRY_AFTER_SECONDS:
-        raise _refusal(response)
-    if wait:
-        progress.announce(f"Waiting {prose.duration(wait)}, as Azure asked")
 
 
 def _document(response: Any) -> Any:

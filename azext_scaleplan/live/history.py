@@ -23,7 +23,7 @@ from . import revisions
 from .app_metrics import of_selected, replicas_query, requests_query, response_time_query
 from .client import Arm, cause_of, gap_of
 from .entities import UnreadError, fetch_entities, fetch_holder, with_tier
-from .metrics import DAY, HOUR, MINUTE, Past, Query, Span, fetch_past, known_values
+from .metrics import HOUR, MINUTE, Past, Query, Span, fetch_past, known_values
 from .resources import Fetched
 from .revisions import Rollouts, fetch_rollouts, is_revision
 from .source_metrics import SourceMetrics
@@ -66,8 +66,7 @@ def fetch_history(arm: Arm, request: HistoryRequest) -> History:
     resource, span = request.resource, request.span
     counted = _arrivals_of(arm, request)
     is_http = counted.source is None
-    # The arrivals are read a day at a time, so that one failed request costs a day at most.
-    arrived = started(partial(fetch_past, arm, counted.query, span, DAY))
+    arrived = started(partial(fetch_past, arm, counted.query, span))
     times = replicas = None
     if is_http:
         times = started(partial(fetch_past, arm, response_time_query(resource), span))

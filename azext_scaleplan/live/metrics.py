@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -82,8 +83,13 @@ def known_values(series: TimeSeries) -> list[float]:
     return [value for value in series.values if not math.isnan(value)]
 
 
+def fetch_shared(arm: Arm, query: Query, span: Span) -> Past:
+    """Read a metric that other apps may ask for too, such as that of a whole namespace."""
+    return arm.once(repr((query, span)), partial(fetch_past, arm, query, span))
+
+
 def fetch_past(arm: Arm, query: Query, span: Span, piece_seconds: int = WEEK) -> Past:
-    """Read a long span in pieces. Azure states no limit, so one that it coarsens is cut to days."""
+    """Read a long span by the week. If Azure cannot give a week at once, read it by the day."""
 
     def read(piece: Span) -> TimeSeries | None:
         return _fetch(arm, query, piece, keep=False)
@@ -111,7 +117,7 @@ def fetch_past(arm: Arm, query: Query, span: Span, piece_seconds: int = WEEK) ->
 def _was_too_long(outcome: TimeSeries | PlanError | None, query: Query) -> bool:
     if isinstance(outcome, TimeSeries):
         return (outcome.interval_seconds or 0) > query.interval_seconds
-    return isinstance(outcome, RequestError) and outcome.status in (400, 413)
+    return isinstance(outcome, RequestError) and outcome.status not in (401, 403, 429)
 
 
 def _fetch(arm: Arm, query: Query, span: Span, keep: bool) -> TimeSeries | None:

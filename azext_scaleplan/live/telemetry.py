@@ -18,7 +18,7 @@ from .app_metrics import of_selected, replicas_query
 from .client import Arm
 from .deployments import Deployment
 from .entities import UnreadError, listed_names
-from .metrics import DAY, HOUR, Query, Span, fetch_past
+from .metrics import DAY, HOUR, Query, Span, fetch_past, fetch_shared
 from .source_metrics import SourceMetrics
 from .threads import side_by_side, started
 
@@ -33,7 +33,8 @@ def fetch_telemetry(
     span = span._replace(since=max(span.since, span.until - _LONGEST_SECONDS))
     executions = started(partial(_executions, arm, resource))
     starts = started(partial(_container_starts, arm, resource))
-    queries = _app_queries(resource) | (_model_queries(deployment) if deployment else {})
+    shared = _model_queries(deployment) if deployment else {}
+    queries = _app_queries(resource) | shared
     unread: dict[Signal, str] = {}
     try:
         queries |= _queue_queries(arm, source) if source else {}
@@ -41,9 +42,12 @@ def fetch_telemetry(
         unread[Signal.COMPLETED] = str(error)
     throttled = None
     if source and Signal.DEPTH in queries:
-        throttled = started(partial(fetch_past, arm, source.throttled_requests, span))
+        throttled = started(partial(fetch_shared, arm, source.throttled_requests, span))
     series: dict[Signal, TimeSeries] = {}
-    outcomes = side_by_side(partial(fetch_past, arm, query, span) for query in queries.values())
+    outcomes = side_by_side(
+        partial(fetch_shared if signal in shared else fetch_past, arm, query, span)
+        for signal, query in queries.items()
+    )
     for signal, past in zip(queries, outcomes, strict=True):
         if past.series:
             series[signal] = past.series

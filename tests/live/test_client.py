@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from azext_scaleplan.definition.errors import InputError
@@ -19,7 +21,7 @@ def test_a_wait_for_retry_after_is_announced_from_any_thread(cloud):
     (outcome,) = attempt_each(Arm(None).get, ["/busy"])
     progress.current.reset(token)
     assert isinstance(outcome, InputError)
-    assert shown.doing == "Waiting 20 s, as Azure asked"
+    assert shown.waits_until - time.monotonic() == pytest.approx(20, abs=2)
 
 
 @pytest.mark.parametrize(("readable", "nothing"), [([], True), ([USAGES], False)])

@@ -48,7 +48,7 @@ def assumed(result):
     return " ".join(item["message"] for item in result["assumptions"])
 
 
-def test_a_week_is_read_a_day_at_a_time_and_a_failed_day_is_not_zero(cloud):
+def test_a_week_that_fails_is_read_by_the_day_and_a_failed_day_is_not_zero(cloud):
     route, spans = metrics(IncomingMessages={"orders": 3, "other": 500}), []
     lost = f"{datetime.now(timezone.utc) - timedelta(days=4, hours=12):%Y-%m-%dT%H:%M:%SZ}"
 
@@ -60,8 +60,8 @@ def test_a_week_is_read_a_day_at_a_time_and_a_failed_day_is_not_zero(cloud):
 
     cloud.reset({**working(), OF_BUS: answer, OF_APP: failing(403)})
     result = cloud.result("what-if", *NAMED, "--history", "7d", *WORK)
-    assert len(spans) == 7
-    assert all(one[1] == following[0] for one, following in pairwise(sorted(spans)))
+    assert len(spans) == 1 + 7
+    assert all(one[1] == following[0] for one, following in pairwise(sorted(spans[1:])))
     assert result["load"]["file"]["total"] == 3 * 7 * 1440
     assert "only 6 days of the 7 days asked for (Azure answered 400" in result["summary"]
     assert "history-incomplete" in [finding["code"] for finding in result["findings"]]
