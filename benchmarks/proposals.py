@@ -11,12 +11,13 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from azext_scaleplan.analysis.evaluation import Evaluation
-from azext_scaleplan.definition.changes import Changes, changed
-from azext_scaleplan.optimizer.bisection import last_that_holds
 from azext_scaleplan.optimizer.cache import SimulationCache
 from azext_scaleplan.optimizer.choice import choose
 from azext_scaleplan.optimizer.draft import Draft
+
+from azext_scaleplan.analysis.evaluation import Evaluation
+from azext_scaleplan.definition.changes import Changes, changed
+from azext_scaleplan.optimizer.bisection import last_that_holds
 from azext_scaleplan.optimizer.space import Space
 from azext_scaleplan.simulation.cost import Usage
 from azext_scaleplan.simulation.meter import Meter

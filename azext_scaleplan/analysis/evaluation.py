@@ -34,6 +34,8 @@ class RunFacts:
     cost: float | None
     is_monthly: bool
     currency: str
+    # What a month uses, to price it at another size.
+    month: Usage | None
 
     @property
     def passed(self) -> bool | None:
@@ -113,6 +115,7 @@ class Evaluation:
             cost=tariff.total(self.monthly_usage or self.prepared.usage(run)),
             is_monthly=self.monthly_usage is not None,
             currency=tariff.prices.currency,
+            month=self.monthly_usage,
         )
 
     @property

@@ -1,8 +1,13 @@
 """Gathers what `propose` needs to know, and asks for the proposal."""
 
+from collections.abc import Callable
+from functools import partial
+
+from ..analysis.scenario import Scenario
 from ..commands.propose import ProposeRequest, propose
 from ..definition.changes import changed
 from ..definition.environment import Environment
+from ..definition.model import Definition
 from ..definition.reader import read_definition
 from ..results.common import Answer
 from ..results.propose import ProposeResult
@@ -11,12 +16,18 @@ from .flags import Options
 from .scenarios import scenario_of
 from .selection import Selected
 
+Describe = Callable[[Options, Definition, Environment, Selected], Scenario]
+_MEASURED: Describe = partial(scenario_of, proposing=True)
+
 
 def proposal(selected: Selected, options: Options, loads: list[Options]) -> Answer[ProposeResult]:
     return propose(request_of(selected, options, loads))
 
 
-def request_of(selected: Selected, options: Options, loads: list[Options]) -> ProposeRequest:
+def request_of(
+    selected: Selected, options: Options, loads: list[Options], describe: Describe = _MEASURED
+) -> ProposeRequest:
+    """Return the request. `describe` builds the scenario of each load."""
     resource, environment = selected.resource, Environment()
     if selected.arm:
         from ..live.environment import fetch_environment
@@ -25,7 +36,7 @@ def request_of(selected: Selected, options: Options, loads: list[Options]) -> Pr
         resource, environment = fetch_environment(selected.arm, resource, with_quota)
     current, pins = read_definition(resource), inputs.changes_of(options)
     pinned = changed(current, pins)
-    scenarios = [scenario_of(load, pinned, environment, selected) for load in loads]
+    scenarios = [describe(load, pinned, environment, selected) for load in loads]
     return ProposeRequest(
         current=current,
         pinned=pinned,
@@ -37,5 +48,6 @@ def request_of(selected: Selected, options: Options, loads: list[Options]) -> Pr
         measured=selected.as_it_ran(current) if pins else None,
         allow_lower_min=options.allow_lower_min,
         allow_new_rules=options.allow_new_rules,
+        flags_only=options.flags_only,
         emit=options.emit,
     )

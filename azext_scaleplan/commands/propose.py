@@ -1,272 +1,234 @@
 """Which settings meet the targets at the least cost, within the quotas?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from ..analysis.ceilings import Ceilings, above_quota, ceilings_of
-from ..analysis.pricing import tariff_of
-from ..analysis.routing import combined_depth, load_flags, rule_for, split_load
+from ..analysis.blockers import blockers_of
+from ..analysis.ceilings import above_quota
+from ..analysis.routing import load_flags
 from ..analysis.scenario import Provenance, Scenario
-from ..analysis.workload import knows_processing_time, with_means
-from ..apply.application import Delivery, application, not_applicable
+from ..analysis.workload import knows_processing_time
+from ..apply.application import application, not_applicable
 from ..checks import findings_of
 from ..definition import prose
-from ..definition.arm import Json
-from ..definition.assumptions import Assumption
-from ..definition.changes import Changes, find_rule, rule_names
 from ..definition.credentials import masked
-from ..definition.environment import Environment
-from ..definition.errors import UsageError
-from ..definition.model import Definition, Rule
-from ..definition.units import tidy
-from ..optimizer.by_arithmetic import work_out
-from ..optimizer.draft import Draft
-from ..optimizer.tune_limits import check_limits, tune_maximum
+from ..definition.findings import Finding
+from ..definition.json_numbers import optional
+from ..definition.model import Definition
+from ..optimizer.account import Account, account_of
+from ..optimizer.formulas import work_out
+from ..optimizer.proposal import Infeasibility, Proposal, Reason
+from ..optimizer.settings import USUAL_FACTOR
 from ..results.apply import apply_result
 from ..results.common import Answer, app_result, definition_result, summary_of
-from ..results.propose import ProposeResult, ceiling_results
+from ..results.propose import ProposeResult, ceiling_results, search_result
+from ..results.worker import worker_result
 from .backtest import track_record
+from .outcomes import Comparison
+from .propose_request import Problem, ProposeRequest, ceilings_for, problem_of
 
-if TYPE_CHECKING:
-    from ..analysis.prepared import PreparedScenario
+__all__ = [
+    "LOAD_MARGIN",
+    "ProposalFacts",
+    "ProposeRequest",
+    "ceilings_for",
+    "least_maximum",
+    "propose",
+    "propose_with_facts",
+]
 
-_OF_A_SEARCH: Json = {
-    "outcome": None,
-    "headroom": None,
-    "leftWaiting": None,
-    "alternatives": [],
-    "tooLittleData": False,
-    "reachable": None,
-    "enough": None,
-}
-_COUNTS_AT_ONCE = {"--concurrent-requests", "--connections"}
+LOAD_MARGIN = USUAL_FACTOR
 
 
 @dataclass(frozen=True)
-class ProposeRequest:
-    # The app as it is, and with the settings that the flags pin.
-    current: Definition
-    pinned: Definition
-    pins: Changes
-    # One for each load.
+class ProposalFacts:
+    """What a caller decides by."""
+
+    # If it is infeasible, the settings that come closest.
+    proposed: Definition
+    feasible: bool
+    monthly_cost: float | None
+    proposed_monthly_cost: float | None
+    # A few words for each, such as "target to 40".
+    changes: Sequence[str]
+    present_passes: bool | None
+    # Each has the target that it was judged by.
     scenarios: Sequence[Scenario]
-    environment: Environment
-    delivery: Delivery
-    # Only the flags define the app, so it has no present settings to compare with.
-    from_scratch: bool = False
-    # The settings that any measured replicas ran with, if they are not the pinned ones.
-    measured: Definition | None = None
-    allow_lower_min: bool = False
-    allow_new_rules: bool = False
-    emit: str | None = None
+    fit: Literal["good", "poor"] | None
+    # With the present settings. It is infinite if that is not known.
+    wait_seconds: float
+    findings: Sequence[Finding]
+    obstacle: str | None
 
 
 def propose(request: ProposeRequest) -> Answer[ProposeResult]:
-    current = None if request.from_scratch else request.current
-    pinned, environment = request.pinned, request.environment
-    # A job runs with its limits swapped, but no proposal should keep them so.
-    pinned.require_sound("min-above-max")
-    scenarios, assumptions = request.scenarios, list[Assumption]()
-    searches = _searches(scenarios)
-    rule = _rule_to_tune(pinned, scenarios, searches)
-    draft = Draft(pinned, request.pins, None if rule is None else list(pinned.rules).index(rule))
-    keys: Json = {}
-    sentences: list[str] = []
-    weakness = None
-    if searches:
-        if rule and "target" in rule.unknown and rule.scaler.target_keys:
-            concurrency = scenarios[0].worker.require_concurrency("--max-wait")
-            draft.set("target", concurrency, f"A replica works on {concurrency:,} at once.")
-        experiments = _experiments(draft, scenarios)
-        ceilings = _ceilings(draft, scenarios, experiments, environment, assumptions)
-        check_limits(draft, ceilings, request.allow_lower_min)
-        if draft.obstacles:
-            tune_maximum(draft, ceilings, [])
-        else:
-            from ..optimizer.proposal import Permits, search
+    return propose_with_facts(request)[0]
 
-            permits = Permits(request.allow_lower_min, request.allow_new_rules)
-            keys, sentences, weakness = search(draft, experiments, ceilings, permits, assumptions)
-    else:
-        ceilings = _ceilings(draft, scenarios, [], environment, assumptions)
-        work_out(draft, scenarios[0], ceilings, request.allow_lower_min, assumptions)
-    if _can_simulate(draft, scenarios, ceilings):
-        from .outcomes import outcomes_of
 
-        if not searches and not draft.obstacles and scenarios[0].quota_flags:
-            from ..optimizer.proposal import keep_within_quotas
+def least_maximum(request: ProposeRequest) -> int | None:
+    """Return the least maximum that passes with the margin, quotas aside, if a load shows one."""
+    problem = problem_of(replace(request, replica_cap=None))
+    if not problem.is_searched or _blockers(problem):
+        return None
+    from ..optimizer import search
 
-            keep_within_quotas(draft, _experiments(draft, scenarios))
-        keys["outcome"], told = outcomes_of(current, draft, scenarios, assumptions, weakness)
-        sentences = told + sentences
-    before, proposed = current or pinned, draft.definition
-    changes, kept = draft.account(before)
-    fastest = ceilings.fastest_safe_seconds(proposed.require("maxReplicas"))
-    summary = _summary(draft, changes, sentences, fastest, searches)
-    changed = request.measured is not None
-    records = [track_record(request.measured or pinned, it, changed) for it in scenarios]
-    provenance = sum((record.provenance for record in records), Provenance())
+    return search.least_maximum(problem.tuning, problem.loads(), problem.allowance_seconds)
+
+
+def propose_with_facts(request: ProposeRequest) -> tuple[Answer[ProposeResult], ProposalFacts]:
+    problem, current = problem_of(request), None if request.from_scratch else request.current
+    before = current or request.pinned
+    ceilings, scenarios = problem.tuning.ceilings, problem.scenarios
+    blockers = _blockers(problem)
+    found = _solved(problem, blockers)
+    proposed, comparison = found.definition, None
+    if _can_simulate(problem, proposed):
+        comparison = Comparison.of(current, proposed, scenarios)
+        found = _checked(found, comparison)
+    obstacles = found.obstacles if isinstance(found, Infeasibility) else []
+    # The changes that flags ask for save an unknown part of the whole.
+    saving = comparison.saving if comparison and before == problem.tuning.definition else None
+    account = account_of(before, proposed, problem.tuning, found.reasons, saving)
+    is_changed = request.measured is not None
+    records = [track_record(request.measured or request.pinned, it, is_changed) for it in scenarios]
+    noted = [*(it.provenance for it in scenarios), *(it.provenance for it in records)]
+    provenance = sum(noted, Provenance())
     accuracies = [record.accuracy for record in records if record.accuracy]
-    findings = [*above_quota(before, ceilings), *findings_of(before)]
-    change = not_applicable("Infeasible: there is nothing safe to apply.")
-    if not draft.obstacles:
-        change = application(request.current, proposed, request.delivery)
-    result: Json = {
-        **app_result(
-            before, [*findings, *provenance.findings], [*provenance.assumptions, *assumptions]
-        ),
-        "summary": summary_of(findings, [summary, *provenance.caveats]),
-        "accuracy": min(accuracies, key=lambda accuracy: accuracy["fit"] != "poor", default=None),
-        "apply": apply_result(change),
-        "snippet": None,
-        "proposed": definition_result(proposed),
-        "scale": masked(proposed.resource.scale),
-        "changes": changes,
-        "kept": kept,
-        "ceilings": ceiling_results(ceilings),
-        "minProcessingSeconds": None if fastest is None else tidy(fastest),
-        "concurrencyThatFits": ceilings.concurrency_that_fits()
-        if ceilings.tightest.replicas < 1
-        else None,
-        "feasible": not draft.obstacles,
-        "obstacles": draft.obstacles,
-        **_OF_A_SEARCH,
-        **keys,
-    }
-    if request.emit and not draft.obstacles:
-        from ..iac.snippets import snippet_of
-
-        result["snippet"] = snippet_of(result, request.emit)
-    return Answer(cast(ProposeResult, result), failed=bool(draft.obstacles), files=change.files)
-
-
-def _searches(scenarios: Sequence[Scenario]) -> bool:
-    """Whether there is a load to simulate and a time to meet."""
-    first = scenarios[0]
-    flags, goals = load_flags(first.load), first.goals
-    timed = any(item.goals.max_wait or item.goals.drain_within for item in scenarios)
-    if goals.drain_within is not None and not flags:
-        raise UsageError("--drain-within needs a backlog: give --queue-depth or --burst.")
-    untimed = set(flags) <= _COUNTS_AT_ONCE and not knows_processing_time(first.load, first.worker)
-    if timed and (len(scenarios) > 1 or (flags and not untimed)):
-        return True
-    for needs_time, what in (
-        (first.load.recorded, "a recorded load"),
-        (len(scenarios) > 1, "several loads"),
-        (goals.max_monthly_cost is not None, "--max-monthly-cost"),
-    ):
-        if needs_time:
-            raise UsageError(
-                f"With {what}, propose needs a load and its --max-wait or --drain-within: the "
-                "cheapest settings depend on how long work may wait."
-            )
-    return False
-
-
-def _rule_to_tune(
-    definition: Definition, scenarios: Sequence[Scenario], searches: bool
-) -> Rule | None:
-    rules = []
-    for scenario in scenarios:
-        flags = load_flags(scenario.load)
-        blind = searches and not split_load(definition, scenario.load, scenario.rule_name)[0]
-        rules.append(rule := None if blind else _rule_of(definition, scenario))
-        if rule:
-            combined_depth(rule, scenario.load)
-        if searches or (rule and (flags or scenario.goals.max_wait is not None)):
-            scenario.worker.require_concurrency(flags[0] if flags else "--max-wait")
-    for scenario, rule in zip(scenarios, rules, strict=True):
-        if rule and rules[0] and rule != rules[0]:
-            raise UsageError(
-                f"One rule is tuned at a time: load '{scenarios[0].name}' is for {rules[0].label}, "
-                f"and '{scenario.name}' for {rule.label}."
-            )
-    return rules[0]
-
-
-def _rule_of(definition: Definition, scenario: Scenario) -> Rule | None:
-    named, flags = scenario.rule_name, load_flags(scenario.load)
-    fed = [rule_for(definition, flag, named) for flag in flags]
-    picked = find_rule(definition, named) if named else None
-    for flag, rule in zip(flags, fed, strict=True):
-        if rule != (picked or fed[0]):
-            raise UsageError(
-                f"One rule is tuned at a time: {flag} is for {rule.label}, not "
-                f"{(picked or fed[0]).label}."
-            )
-    if fed:
-        return fed[0]
-    if picked:
-        tunable = picked.scaler.kind not in ("schedule", "rate") and not picked.scaler.per_replica
-        return picked if tunable else None
-    rules = [rule for rule in definition.rules if rule.scaler.counts_things]
-    if len(rules) < 2:
-        return rules[0] if rules else None
-    if scenario.goals.max_wait is not None:
-        raise UsageError(f"Say which rule to tune with --scale-rule-name. {rule_names(definition)}")
-    return None
-
-
-def _experiments(draft: Draft, scenarios: Sequence[Scenario]) -> "list[PreparedScenario]":
-    from ..analysis.prepared import PreparedScenario
-
-    return [PreparedScenario.of(draft.definition, scenario) for scenario in scenarios]
-
-
-def _ceilings(
-    draft: Draft,
-    scenarios: Sequence[Scenario],
-    experiments: "Sequence[PreparedScenario]",
-    environment: Environment,
-    assumptions: list[Assumption],
-) -> Ceilings:
-    """Of the load that allows the fewest."""
-    each = []
-    for index, scenario in enumerate(scenarios):
-        worker, quotas = scenario.worker, scenario.quotas
-        if experiments:
-            worker, quotas = with_means(experiments[index].demand, worker, quotas)
-        pricing, tariff = scenario.pricing, None
-        if pricing.profile and pricing.profile.node:
-            tariff = tariff_of(draft.definition, pricing)
-        each.append(ceilings_of(draft.definition, worker, quotas, environment, tariff))
-    assumptions += [assumption for ceilings in each for assumption in ceilings.assumptions]
-    return min(each, key=lambda ceilings: ceilings.tightest.replicas)
-
-
-def _can_simulate(draft: Draft, scenarios: Sequence[Scenario], ceilings: Ceilings) -> bool:
-    definition = draft.definition
-    sound = definition.require("minReplicas") <= definition.require("maxReplicas")
-    return (sound and ceilings.tightest.replicas > 0) and all(
-        load_flags(item.load) and knows_processing_time(item.load, item.worker)
-        for item in scenarios
-    )
-
-
-def _summary(
-    draft: Draft, changes: list[Json], sentences: list[str], fastest: float | None, searched: bool
-) -> str:
-    if draft.obstacles:
-        return " ".join([f"Infeasible. {draft.obstacles[0]}", *sentences])
-    label = draft.definition.resource.mention
-    moves = [
-        f"{item['setting']} to {prose.number(item['to'])}"
-        if isinstance(item["to"], int | float)
-        else f"a new {item['to']} rule"
-        if item["setting"] == "rule"
-        else f"the {item['setting']}"
-        for item in changes
+    accuracy = min(accuracies, key=lambda it: it["fit"] != "poor", default=None)
+    findings = [*blockers, *above_quota(before, ceilings), *findings_of(before)]
+    findings = list(dict.fromkeys([*findings, *provenance.findings]))
+    assumptions = [
+        *found.assumptions,
+        *provenance.assumptions,
+        *ceilings.assumptions,
+        *(comparison.proposed.assumptions if comparison else ()),
     ]
-    text = (
-        f"For {label}, set {prose.listing(moves)}."
-        if moves
-        else f"No change to {label} {'is needed' if searched else 'follows from what was given'}."
+    change = not_applicable("Infeasible: there is nothing safe to apply.")
+    if not obstacles:
+        change = application(request.current, proposed, request.delivery)
+    sentences = [*_verdict(problem, found, account, comparison), *provenance.caveats]
+    work = comparison.proposed.answers[0].work if comparison else None
+    result: ProposeResult = {
+        **app_result(before, findings, assumptions),
+        **search_result(found, account),
+        "summary": summary_of(() if blockers else findings, sentences),
+        "feasible": not obstacles,
+        "obstacles": list(obstacles),
+        "proposed": definition_result(proposed),
+        "scale": masked(proposed.resource.scale, "scale", proposed.resource),
+        "ceilings": ceiling_results(ceilings),
+        "minProcessingSeconds": optional(
+            ceilings.fastest_safe_seconds(proposed.require("maxReplicas"))
+        ),
+        "concurrencyThatFits": (
+            ceilings.concurrency_that_fits() if ceilings.tightest.replicas < 1 else None
+        ),
+        "outcome": comparison.result if comparison else None,
+        "accuracy": accuracy,
+        "worker": worker_result(scenarios[0].worker),
+        "heldConnections": work["heldConnections"] if work else None,
+        "apply": apply_result(change),
+        "snippet": None if obstacles else _snippet(request, proposed),
+    }
+    wait_seconds = comparison.present_wait_seconds if comparison else None
+    facts = ProposalFacts(
+        proposed=proposed,
+        feasible=not obstacles,
+        monthly_cost=comparison.monthly_cost if comparison else None,
+        proposed_monthly_cost=comparison.proposed_monthly_cost if comparison else None,
+        changes=account.phrases,
+        present_passes=comparison.present.passed if comparison and comparison.present else None,
+        scenarios=scenarios,
+        fit=accuracy["fit"] if accuracy else None,
+        wait_seconds=float("inf") if wait_seconds is None else wait_seconds,
+        findings=findings,
+        obstacle=obstacles[0] if obstacles else None,
     )
-    if fastest is not None and not searched:
-        sentences = [
-            *sentences,
-            "The maximum keeps within the quota unless messages take under "
-            f"{prose.duration(fastest)}.",
-        ]
-    return " ".join([text, *sentences])
+    return Answer(result, failed=bool(obstacles), files=change.files), facts
+
+
+def _blockers(problem: Problem) -> list[Finding]:
+    """Return what keeps any scale settings from meeting the targets, if there are targets."""
+    tuning = problem.tuning
+    definition = tuning.definition
+    if tuning.may_change("minReplicas") and not definition.is_job:
+        # A minimum mends an app that nothing wakes.
+        minimum = max(1, definition.require("minReplicas"))
+        definition = tuning.with_setting(definition, "minReplicas", minimum)
+    gated = (scenario for scenario in problem.scenarios if scenario.target_flags)
+    return list(dict.fromkeys(it for scenario in gated for it in blockers_of(definition, scenario)))
+
+
+def _solved(problem: Problem, blockers: Sequence[Finding]) -> Proposal | Infeasibility:
+    tuning = problem.tuning
+    if blockers:
+        return Infeasibility(tuning.definition, [blocker.message for blocker in blockers])
+    if not problem.is_searched:
+        found = work_out(tuning, problem.scenarios[0])
+        if isinstance(found, Infeasibility) or not _can_simulate(problem, found.definition):
+            return found
+        from ..optimizer.search import safeguarded
+
+        return safeguarded(found, tuning, problem.loads())
+    if clause := tuning.broken_limit():
+        return _over_a_ceiling(problem, clause)
+    from ..optimizer.search import search
+
+    return search(tuning, problem.loads(), problem.allowance_seconds)
+
+
+def _over_a_ceiling(problem: Problem, clause: str) -> Infeasibility:
+    tuning, ceiling = problem.tuning, problem.tuning.ceilings.tightest
+    maximum = min(tuning.definition.require("maxReplicas"), max(1, ceiling.replicas))
+    return Infeasibility(
+        definition=tuning.with_setting(tuning.definition, "maxReplicas", maximum),
+        obstacles=[prose.sentence(clause)],
+        reasons=[Reason("maxReplicas", prose.sentence(tuning.allowance))],
+    )
+
+
+def _can_simulate(problem: Problem, proposed: Definition) -> bool:
+    is_sound = proposed.require("minReplicas") <= proposed.require("maxReplicas")
+    has_work = all(
+        load_flags(it.load) and knows_processing_time(it.load, it.worker)
+        for it in problem.scenarios
+    )
+    return is_sound and has_work and problem.tuning.ceilings.tightest.replicas > 0
+
+
+def _checked(found: Proposal | Infeasibility, comparison: Comparison) -> Proposal | Infeasibility:
+    """Return the proposal only if what-if passes it."""
+    if isinstance(found, Infeasibility):
+        return found
+    if miss := comparison.miss:
+        return Infeasibility(found.definition, [miss], found.reasons, found.assumptions)
+    return replace(found, opportunities=[*found.opportunities, *comparison.smaller_replicas()])
+
+
+def _verdict(
+    problem: Problem,
+    found: Proposal | Infeasibility,
+    account: Account,
+    comparison: Comparison | None,
+) -> list[str]:
+    if isinstance(found, Infeasibility):
+        ways_out = [part.message for part in (found.reachable, found.enough) if part]
+        return ["Infeasible.", found.obstacles[0], *ways_out]
+    label = found.definition.resource.mention
+    if account.changes:
+        verdict = f"For {label}, set {prose.listing(account.phrases)}."
+    elif problem.is_searched:
+        verdict = f"No change to {label} is needed."
+    else:
+        verdict = f"The formulas give no change to {label}."
+    outcome = comparison.sentences() if comparison else []
+    return list(filter(None, [found.warning, verdict, *outcome, found.remark]))
+
+
+def _snippet(request: ProposeRequest, proposed: Definition) -> str | None:
+    if not request.emit:
+        return None
+    from ..iac.snippets import snippet
+
+    return snippet(request.current, proposed, request.emit)

@@ -1,1 +1,1 @@
-"""Searches, with the simulator, for the cheapest settings that meet the targets."""
+"""Finds settings that meet the targets: by a search with the simulator, or else by formulas."""

@@ -1,226 +1,206 @@
-"""Finds the cheapest settings that a judge passes.
+"""Finds the cheapest settings that pass a training set.
 
 Cost falls and waits grow as the target rises, so any other settings have one best target, which
 bisection finds. Those others are moved one at a time, for as long as that saves anything.
 """
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import product
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from .bisection import index_near, last_that_holds
-from .cache import GUARDS
-from .evaluator import Evaluator
-from .polish import WORTH_A_CHANGE, polished
+from .bisection import first_that_holds, last_that_holds
+from .knobs import Knob
 from .settings import Settings
+from .space import Space
+from .training import TrainingSet
 
-# The share that a move has to save.
-_WORTH_A_MOVE = 0.002
+# Settings within this share, or this amount a month, of the cheapest count as costing the same.
+_SAME_SHARE, _SAME_AMOUNT = 0.03, 2
+_WORTH_A_MOVE = 0.005
+# Settings with more than twice the cold starts have to save this share.
+_SAVING_FOR_COLD_STARTS = 0.2
 _MOST_ROUNDS = 3
-_MOST_DESCENTS = 3
-_OF_A_SLEEPER = ("cooldownPeriod", "activation", "sweep", "pollingInterval")
-_LISTED = ("cooldownPeriod", "pollingInterval")
 
 
-def safe_maximum(evaluator: Evaluator) -> int:
-    """Processing times vary, so a count that is within a quota on average can still break it."""
-    space = evaluator.trials.space
-    counts = space.options["maxReplicas"]
-    if not any(prepared.scenario.quota_flags for prepared in space.experiments):
-        return int(counts[-1])
-
-    def is_safe(count: float) -> bool:
-        return not evaluator.nears_a_quota(space.coldest(count))
-
-    return int(counts[max(0, last_that_holds(counts, counts[-1], is_safe))])
+def about_the_same(cost: float) -> float:
+    """Return the highest cost that is as good as this one."""
+    return max(cost * (1 + _SAME_SHARE), cost + _SAME_AMOUNT)
 
 
+class Found(NamedTuple):
+    # None if no settings pass.
+    settings: Settings | None
+    training: TrainingSet
+
+
+@dataclass(frozen=True)
 class Descent:
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator, self._space, self._cost = (
-            evaluator,
-            evaluator.trials.space,
-            evaluator.trials.cost,
-        )
-        self._best: Settings | None = None
-        self.top = self._space.highest("maxReplicas")
+    space: Space
+    training: TrainingSet
+    max_replicas: int
+    # Settings are improved until the evaluator has spent this much effort.
+    effort_limit: float
+    # Every saving counts, as what-if bills it, because a budget has to be met.
+    is_thrifty: bool = False
+    # It only has to estimate a saving, so its answer is not polished or tried on every sample.
+    is_rough: bool = False
 
-    def cheapest(self, start: Settings | None = None) -> Settings | None:
-        evaluator, descents, lowest_cost = self._evaluator, 0, 0.0
-        self._best = start
-        while self._is_possible():
-            earlier, self._best = self._best, None
-            if earlier:
-                maximum = self.top if self._space.keeps_top else min(self.top, earlier.maxReplicas)
-                self._try(earlier.but(maxReplicas=maximum))
-            # A lower target often mends what a new piece broke, at next to no cost.
-            dearer = self._best and self._cost(self._best) > lowest_cost * (1 + WORTH_A_CHANGE)
-            if not self._best or (dearer and descents < _MOST_DESCENTS):
-                self._scan()
-                if not self._best:
-                    return None
-                # The days that bind show early, which saves descending on the wrong ones.
-                if not evaluator.screens(self._best):
-                    continue
-                self._descend()
-                descents, lowest_cost = descents + 1, self._cost(self._best)
-            # Polishing spends room that a new piece may need, so the search goes on without it.
-            if evaluator.confirms(found := polished(self._best, evaluator, self.top, lowest_cost)):
-                return found
-        return None
+    def cheapest(self, start: Settings | None = None) -> Found:
+        """Return the settings that pass every sample, with the widest margin that any can."""
+        descent, best, descended_at = self, start, None
+        while True:
+            training, top = descent.training.attainable(self.space, self.max_replicas)
+            if top is None:
+                return Found(None, training)
+            descent = replace(self, training=training, max_replicas=top)
+            best = descent._resumed(best) if best else None
+            # A lower target often mends what a new sample broke, at next to no cost.
+            if not best or not descended_at or descent.cost(best) > about_the_same(descended_at):
+                best = descent._improved(descent._scanned(best))
+                descended_at = descent.cost(best)
+            if self.is_rough:
+                return Found(best, training)
+            found = best if self.is_thrifty else descent._polished(best)
+            if not (failures := training.failures(found)):
+                return Found(found, training)
+            descent = replace(descent, training=training.including(failures))
 
-    def _is_possible(self) -> bool:
-        """Also settles the maximum and the guards, for the pieces that are hard now."""
-        evaluator, space = self._evaluator, self._space
-        self.top = top = safe_maximum(evaluator)
-        # A guard may hold back a lazy rule, but it is no reason to keep replicas warm.
-        coldest, warmest = space.coldest(top), space.warmest(top)
-        guards = GUARDS if evaluator.margin.growth > 1 else ()
-        evaluator.guards = {guard for guard in guards if not evaluator.exceeds(coldest, guard)}
-        return not evaluator.exceeds(warmest, "maxWait", "drainWithin") or evaluator.nears_a_quota(
-            warmest
-        )
+    def cost(self, settings: Settings) -> float:
+        """Return what the search minimizes. The idle rate only counts if it was measured."""
+        evaluator = self.training.evaluator
+        price = evaluator.price(settings, high_case=not self.is_thrifty)
+        if self.is_thrifty:
+            return price.billed
+        trusts_idle_rate = evaluator.recurs and self.space.loads[0].scenario.worker.gets_idle_rate
+        cost = price.billed if trusts_idle_rate else price.without_idle_rate
+        # The first start of a run is not one that would recur.
+        if price.cold_starts > 2 * evaluator.price(self.space.present).cold_starts + 1:
+            return cost / (1 - _SAVING_FOR_COLD_STARTS)
+        return cost
 
-    def _scan(self) -> None:
-        """Doubles the minimum. Moves from one value to the next can miss a cheaper, warmer one."""
-        space = self._space
-        floor, highest = space.lowest("minReplicas"), min(self.top, space.highest("minReplicas"))
-        for minimum in _doublings(floor, highest):
-            best = self._best
-            keen = space.keenest(minimum, self.top)
-            target = best.target if best else space.highest("target")
-            self._try(keen.but(target=target, cooldownPeriod=space.present.cooldownPeriod))
-            if not self._best:
-                self._try(keen)
-            if self._best and self._evaluator.trials.is_spent:
-                return
-            if self._best and minimum > self._best.minReplicas:
-                warmer = space.settled(self._best.but(minReplicas=minimum, maxReplicas=self.top))
-                if self._cost(warmer) > 1.1 * self._cost(self._best):
-                    return
+    @property
+    def _is_spent(self) -> bool:
+        return self.training.evaluator.effort > self.effort_limit
 
-    def _descend(self) -> None:
-        space, overall = self._space, self._best
-        assert overall
-        self._improve()
-        if not space.sleeps(overall) and not space.lowest("minReplicas"):
-            # Sleeping may lose to a warm replica at first, and win once it is tuned.
-            warm, self._best = self._best, None
-            keen = space.keenest(0, self.top).but(target=overall.target)
-            for cooldown in dict.fromkeys((space.present.cooldownPeriod, keen.cooldownPeriod)):
-                if not self._best:
-                    self._try(keen.but(cooldownPeriod=cooldown))
-            self._improve(only_asleep=True)
-            self._best = min(filter(None, (warm, self._best)), key=self._cost)
+    def _resumed(self, settings: Settings) -> Settings | None:
+        return self._tuned(replace(settings, max_replicas=self.max_replicas), math.inf)
 
-    def _improve(self, only_asleep: bool = False) -> None:
-        for _ in range(_MOST_ROUNDS):
-            if not (before := self._best) or self._evaluator.trials.is_spent:
-                return
-            names = [*_OF_A_SLEEPER] if self._space.sleeps(before) else []
-            names += ["maxReplicas"] * (not self._space.keeps_top) + ["minReplicas"] * (
-                not only_asleep
-            )
-            for name in filter(self._space.is_free, names):
-                self._move(name)
-            if self._cost(self._best) > self._cost(before) * (1 - WORTH_A_CHANGE):
-                return
-
-    def _move(self, name: str) -> None:
-        assert self._best
-        values = self._space.options[name]
-        if name == "sweep":
-            self._try_sweeps()
-            return
-        if name in _LISTED:
-            # The laziest is the cheapest if it passes.
-            laziest_first = values if name == "cooldownPeriod" else values[::-1]
-            any(self._step(name, value) for value in laziest_first)
-            return
-        if name == "activation":
-            self._climb()
-        here = getattr(self._best, name)
-        if name == "maxReplicas":
-            here = min(here, self._evaluator.peak(self._best))
-        index = index_near(values, here)
-        step = max(2, index // (8 if name == "activation" else 2))
-        while step:
-            for other in (index - step, index + step):
-                if 0 <= other < len(values) and self._step(name, values[other]):
-                    index = other
-                    break
-            else:
-                step //= 2
-
-    def _step(self, name: str, value: float) -> bool:
-        assert self._best
-        lazier = (value > getattr(self._best, name)) == (name in ("activation", "pollingInterval"))
-        # Being keener pays only through a higher target, but for the idle rate of a minimum.
-        return self._try(
-            self._best.but(**{name: value}),
-            may_raise=not lazier,
-            may_lower=lazier or name == "minReplicas",
-        )
-
-    def _climb(self) -> None:
-        """A low threshold often changes nothing, so this starts from the highest that passes."""
-        assert self._best
-        space, best = self._space, self._best
-        top = space.settled(best.but(activation=space.highest("activation")))
-        values = [value for value in space.options["activation"] if value <= top.activation]
-        for cooldown in dict.fromkeys((best.cooldownPeriod, space.lowest("cooldownPeriod"))):
-            trial = top.but(cooldownPeriod=cooldown)
-
-            def holds(value: float, trial: Settings = trial) -> bool:
-                return self._evaluator.passes(space.settled(trial.but(activation=value)))
-
-            if (index := last_that_holds(values, values[-1], holds)) > 0:
-                self._try(trial.but(activation=values[index]), may_raise=False)
-
-    def _try_sweeps(self) -> None:
-        """One that comes in time for every message frees the threshold from the quietest hour."""
-        assert self._best
-        space = self._space
-        spare = space.spare_seconds(self._best)
-        in_time = [minutes for minutes in space.options["sweep"] if 0 < minutes * 60 <= spare]
-        for minutes, cooldown in product(in_time[-1:], space.options["cooldownPeriod"][:-2]):
-            # The highest threshold that a sweep clears within this cooldown.
-            trials = (
-                self._best.but(sweep=minutes, cooldownPeriod=cooldown, activation=value)
-                for value in reversed(space.options["activation"])
-            )
-            self._try(next(filter(space.has_a_safe_threshold, trials)), may_raise=False)
-
-    def _try(self, settings: Settings, may_raise: bool = True, may_lower: bool = True) -> bool:
-        """Takes them, with their best target, if they are cheaper than the best so far."""
-        space, evaluator = self._space, self._evaluator
-        settings, targets = space.settled(settings), space.options["target"]
-        if settings == self._best or not settings.minReplicas <= settings.maxReplicas <= self.top:
-            return False
-        limit = math.inf
-        if self._best:
-            if evaluator.trials.is_spent:
-                return False
-            # A lower maximum is less room, which a saving within the noise does not pay for.
-            trims = settings.maxReplicas < self._best.maxReplicas
-            limit = self._cost(self._best) * (1 - (WORTH_A_CHANGE if trims else _WORTH_A_MOVE))
+    def _tuned(self, settings: Settings, cost_to_beat: float) -> Settings | None:
+        """Return the settings with the highest target that passes, if they then cost less."""
+        space, training = self.space, self.training
+        settings, targets = space.normalized(settings), space.target.values
         higher = bisect_right(targets, settings.target)
-        if (
-            may_raise
-            and higher < len(targets)
-            and evaluator.passes(settings.but(target=targets[higher]))
-        ):
+
+        def passes(target: float) -> bool:
+            return training.passes(replace(settings, target=target))
+
+        if not space.allows(replace(settings, target=targets[-1])):
+            return None
+        if higher < len(targets) and passes(targets[higher]):
             near = targets[higher]
-        elif not may_lower or (limit < math.inf and self._cost(settings) >= limit):
-            return False
+        elif cost_to_beat < math.inf and self.cost(settings) >= cost_to_beat:
+            return None  # A lower target would cost more still.
         else:
             near, targets = settings.target, targets[: max(1, higher)]
-        index = last_that_holds(targets, near, lambda it: evaluator.passes(settings.but(target=it)))
-        if index < 0 or self._cost(settings := settings.but(target=targets[index])) >= limit:
-            return False
-        self._best = settings
-        return True
+        if (target := last_that_holds(targets, near, passes)) is None:
+            return None
+        tuned = replace(settings, target=target)
+        return tuned if self.cost(tuned) < cost_to_beat else None
+
+    def _better(self, best: Settings | None, other: Settings) -> Settings | None:
+        """Return the other settings, tuned, if they pass and cost less than the best."""
+        return self._tuned(other, self.cost(best) * (1 - _WORTH_A_MOVE) if best else math.inf)
+
+    def _scanned(self, best: Settings | None) -> Settings:
+        """Return the best of some far-apart settings, between which small moves could not pass."""
+        space, top = self.space, self.max_replicas
+        highest_target = space.target.values[-1]
+        for floors in space.schedule.starts(top) or [space.present.floors]:
+            for minimum in _doublings(
+                int(space.minimum.values[0]), min(top, int(space.minimum.values[-1]))
+            ):
+                usual = replace(space.usual(minimum, top), floors=floors, target=highest_target)
+                if best and (self._is_spent or (minimum and self.cost(usual) >= self.cost(best))):
+                    break
+                near = best.target if best else highest_target
+                found = self._better(best, replace(usual, target=near))
+                if not found and space.minimum.sleeps(usual):
+                    responsive = space.most_responsive(minimum, top)
+                    found = self._better(best, replace(responsive, floors=floors, target=near))
+                best = found or best
+        extremes = (space.with_lowest_minimum(top), space.with_highest_minimum(top))
+        return best or next(filter(self.training.passes, extremes))
+
+    def _improved(self, best: Settings) -> Settings:
+        space = self.space
+        knobs = (space.schedule, space.minimum, space.cooldown, space.activation, space.polling)
+        for _ in range(1 if self.is_rough else _MOST_ROUNDS):
+            before = best
+            for knob in knobs:
+                while better := self._moved(best, knob):
+                    best = better
+            if self.cost(before) < self.cost(best) * (1 + _SAME_SHARE):
+                break
+        return best
+
+    def _moved(self, best: Settings, knob: Knob) -> Settings | None:
+        for candidate in knob.candidates(best):
+            if self._is_spent:
+                break
+            if candidate != best and (better := self._better(best, candidate)):
+                return better
+        return None
+
+    def _polished(self, best: Settings) -> Settings:
+        """Spend what is not worth saving on fewer changes, and then on quicker scaling."""
+        space, limit = self.space, about_the_same(self.cost(best))
+
+        def will_do(settings: Settings) -> bool:
+            return (
+                space.allows(settings)
+                and self.cost(settings) <= limit
+                and self.training.passes(settings)
+            )
+
+        for knob in (
+            space.activation,
+            space.polling,
+            space.cooldown,
+            space.minimum,
+            space.schedule,
+        ):
+            if knob.differs(best):
+                best = next(filter(will_do, map(space.normalized, knob.plainer(best))), best)
+        if not will_do(tuned := space.target.copy(space.present, best)):
+            # Below the present target, a lower one is a larger change for what is already met.
+            lowest = space.present.target if space.present.target < best.target else best.target / 2
+            lower = [it for it in space.target.values if lowest <= it < best.target]
+            dear = last_that_holds(
+                lower, best.target, lambda it: not will_do(replace(best, target=it))
+            )
+            index = 0 if dear is None else bisect_left(lower, dear) + 1
+            tuned = replace(best, target=lower[index]) if index < len(lower) else best
+        return next(filter(self.training.passes, space.grace.plainer(tuned)), tuned)
+
+
+def least_passing_maximum(training: TrainingSet, settings: Settings, lowest: int) -> Found:
+    """Return the settings with the least maximum, from `lowest` up, that passes every sample."""
+    floors = (floor.replicas for floor in settings.floors)
+    lowest = min(settings.max_replicas, max(lowest, settings.min_replicas, *floors, 1))
+    while True:
+
+        def passes(count: int, training: TrainingSet = training) -> bool:
+            return training.passes(replace(settings, max_replicas=count))
+
+        counts = range(lowest, settings.max_replicas + 1)
+        if (count := first_that_holds(counts, training.peak(settings) // 2, passes)) is None:
+            return Found(None, training)
+        least = replace(settings, max_replicas=count)
+        if not (failures := training.failures(least)):
+            return Found(least, training)
+        training, lowest = training.including(failures), count + 1
 
 
 def _doublings(low: int, high: int) -> Iterator[int]:

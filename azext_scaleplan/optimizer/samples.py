@@ -1,200 +1,341 @@
-"""Cuts a load into the runs that settings are tried on: each day, larger and on other seeds."""
+"""Cuts a load into the runs that settings are tried on, as given and a little unlike it."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import pairwise
+from statistics import NormalDist, fmean
+from typing import Literal
 
 from ..analysis.calendar import A_MONDAY, cron_rules, zone_of
 from ..analysis.prepared import PreparedScenario
 from ..analysis.typical import typical_of
 from ..autoscaler.app import SYNC_SECONDS
-from ..definition import prose
-from ..simulation.inputs import DAY_SECONDS
+from ..simulation.inputs import DAY_SECONDS, Worker
 from ..simulation.messages import MOST_EXACT
+from .schedules import sweep_of
+from .settings import USUAL_FACTOR
 
-# Counts stand in for messages past this many in a piece, and this many a second, where that
-# becomes quicker. They can pass settings wrongly, so the closest calls are run again in full.
-_SCREEN_FROM = 60_000
-_SCREEN_FROM_RATE = 2
-# A small load is tried on as many seeds as this many messages' worth of time allows.
-_EFFORT_FOR_SEEDS = 200_000
-_JOB_EFFORT = 3
-_SCREEN_EFFORT = 2.5
-_MOST_SEEDS = 8
-_MOST_COST_DAYS = 3
-_SHORTEST_HALVED = 1200
-_TYPICAL_MESSAGES = 6000
-_FEWEST_TYPICAL_SECONDS = 7200
+_NARROW_FACTOR = 1.1
+# A recording of under three days says little of how days differ.
+_FACTOR_FOR_LITTLE_DATA = 1.5
+EARLY_SECONDS = 600
+
+# Counts stand in for messages past this many a second, where that becomes quicker.
+_APPROXIMATE_FROM, _APPROXIMATE_FROM_RATE = 60_000, 2
+# A small load is tried on as many seeds as this effort allows.
+_EFFORT_FOR_SEEDS, _MOST_SEEDS = 100_000, 8
+# A stream is the same all the time, so this much of it stands for the rest.
+_STREAM_MESSAGES, _SHORTEST_STREAM_SECONDS = 6000, 5400
+# A stream that takes more effort than this is only run whole by the closing what-if.
+_MOST_EFFORT_OF_A_STREAM = 1_000_000
+_SHORTEST_HALVED_SECONDS = 1200
+
+Kind = Literal["slower", "larger", "lighter", "faster"]
+# On how many days of a recording each kind is tried: the hardest, or for "lighter" the quietest.
+_DAYS: Mapping[Kind | None, int] = {"slower": 10, "larger": 3, "lighter": 1, "faster": 1, None: 1}
+
+
+@dataclass(frozen=True)
+class Stress:
+    """One way in which the world may differ from the inputs."""
+
+    kind: Kind | None = None
+    load_factor: float = 1
+    processing_factor: float = 1
+    # Processing times vary as much as their mean, at least.
+    varied: bool = False
+    # The part that may be used of the late messages that the target allows.
+    late_share: float = 1
+
+    @property
+    def size(self) -> float:
+        """Return the factor by which it differs from the inputs, up or down."""
+        factor = self.load_factor * self.processing_factor
+        return round(max(factor, 1 / factor), 6)
+
+    @property
+    def words(self) -> str:
+        if self.load_factor != 1:
+            change = "more" if self.load_factor > 1 else "less"
+            return f"{abs(self.load_factor - 1):.0%} {change} load"
+        if self.processing_factor > 1:
+            return f"{self.processing_factor - 1:.0%} slower work"
+        if self.processing_factor < 1:
+            return f"{1 / self.processing_factor - 1:.0%} faster work"
+        return "more varied work" if self.varied else "the load as given"
+
+
+AS_GIVEN = Stress()
+
+
+@dataclass(frozen=True)
+class Margin:
+    """For each kind of stress its levels, of which settings must pass the first."""
+
+    levels: Sequence[Sequence[Stress]] = ()
+    # The levels that had to be given up.
+    given_up: Sequence[Stress] = ()
+
+    @classmethod
+    def usual(cls, loads: Sequence[PreparedScenario], bare_threshold: bool) -> "Margin":
+        little = any(
+            it.demand.recorded and it.demand.span_seconds < 3 * DAY_SECONDS for it in loads
+        )
+        factors = [(USUAL_FACTOR, 0.5), (_NARROW_FACTOR, 0.75)]
+        larger = [(_FACTOR_FOR_LITTLE_DATA, 0.5), *factors] if little else factors
+        # A measured range is covered by the margin, and not added to it.
+        slow_end = max(slowest_factor(load.scenario.worker) for load in loads)
+        slower = [(slow_end, 0.5), *factors] if slow_end > USUAL_FACTOR else factors
+        levels = [
+            [
+                Stress("slower", processing_factor=factor, varied=varied, late_share=share)
+                for factor, share in slower
+                for varied in (True, False)
+            ],
+            [Stress("larger", load_factor=factor, late_share=share) for factor, share in larger],
+            # A threshold without a sweep fills too slowly under any load that is far lighter.
+            [Stress("lighter", load_factor=it) for it in ([0.5] if bare_threshold else [0.1, 0.5])],
+        ]
+        if any(load.scenario.quota_flags and not _has_own_headroom(load) for load in loads):
+            levels.append([Stress("faster", processing_factor=1 / it) for it, _ in factors])
+        return cls(levels)
+
+    @property
+    def stresses(self) -> list[Stress]:
+        return [levels[0] for levels in self.levels if levels]
+
+    def narrowed(self, *stresses: Stress) -> "Margin":
+        """Return the margin with the next level in place of each of these."""
+        levels = [[it for it in levels if it not in stresses] for levels in self.levels]
+        return Margin(levels, [*self.given_up, *stresses])
+
+
+def _has_own_headroom(load: PreparedScenario) -> bool:
+    return load.scenario.quotas.headroom_percent is not None
+
+
+def slowest_factor(worker: Worker) -> float:
+    """Return how much slower than its measured value the worker may be."""
+    rate = worker.estimates.throughput_per_replica if worker.estimates else None
+    return rate.value / rate.low if rate and rate.low else 1
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     prepared: PreparedScenario
+    stress: Stress = AS_GIVEN
     # Counted from 1, where the load has several.
     day: int | None = None
-    half: int | None = None
     # It is the very run that what-if makes.
     is_whole: bool = False
+    # Its cost can be scaled up to a month.
+    recurs: bool = True
 
     @property
     def where(self) -> str:
-        """Such as " on day 3 with 25% more load"."""
-        growth, name = self.prepared.demand.growth, self.prepared.scenario.name
-        size = f"{abs(growth - 1):.0%} {'more' if growth > 1 else 'less'}"
-        return (
-            f" in load '{name}'" * bool(name)
-            + f" on day {self.day}" * bool(self.day)
-            + f" in the {'first' if self.half == 1 else 'second'} half" * bool(self.half)
-            + f" with {size} load" * (growth != 1)
-        )
-
-    @cached_property
-    def in_full(self) -> "Sample":
-        """With every message simulated, if it is screened and that can be done."""
-        exact = replace(self.prepared, most_exact=MOST_EXACT)
-        return replace(self, prepared=exact) if exact.weight == 1 < self.prepared.weight else self
+        """Return a phrase such as " on day 3 with 25% more load"."""
+        parts = []
+        if name := self.prepared.scenario.name:
+            parts.append(f" in load '{name}'")
+        if self.day:
+            parts.append(f" on day {self.day}")
+        if self.stress.kind:
+            parts.append(f" with {self.stress.words}")
+        return "".join(parts)
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One load of the question."""
+    """One load of the scenario."""
 
     prepared: PreparedScenario
-    _variants: dict[tuple[Sample, float, int], Sample] = field(default_factory=dict)
+    _variants: dict[tuple[Sample, Stress, int], Sample] = field(default_factory=dict)
 
     @cached_property
     def _base(self) -> PreparedScenario:
         prepared = self.prepared
         scenario, since = prepared.scenario, prepared.since
         if not since and not cron_rules(prepared.definition):
-            # For a cron rule that the search may add.
+            # A cron rule that the search adds needs a calendar.
             since = A_MONDAY.replace(tzinfo=zone_of(prepared.definition, scenario.load))
         goals = replace(scenario.goals, max_monthly_cost=None)
         return replace(prepared, scenario=replace(scenario, goals=goals), since=since)
 
+    @property
+    def _is_stream(self) -> bool:
+        demand = self.prepared.demand
+        return bool(demand.rate) and not (demand.bursts or demand.recorded or self._has_floors)
+
+    @property
+    def _has_floors(self) -> bool:
+        sweep = sweep_of(self.prepared.definition)[0]
+        return any(rule.key != sweep for rule in self.prepared.scheduled)
+
     @cached_property
     def whole(self) -> Sample:
-        return Sample(self._base, is_whole=True)
+        """Return the run that what-if makes, or the start of it for a very large stream."""
+        if self._is_stream and effort_of(self.prepared) > _MOST_EFFORT_OF_A_STREAM:
+            return self.parts[0]
+        return Sample(self._base, is_whole=True, recurs=self.recurs)
 
     @cached_property
-    def days(self) -> list[Sample]:
-        """The busiest first. As in what-if, a short last day joins the one before."""
-        count = round(self.prepared.demand.span_seconds / DAY_SECONDS)
-        if count < 2:
-            return [Sample(_screened(self._base))]
-        return [Sample(part, day) for day, part in self._parts(count, DAY_SECONDS)]
+    def _days(self) -> list[Sample]:
+        """Return the days of the load. As in what-if, a short last day joins the one before."""
+        count = max(1, round(self.prepared.demand.span_seconds / DAY_SECONDS))
+        parts = enumerate(self._cut(count, DAY_SECONDS), 1)
+        return [Sample(part, day=day if count > 1 else None) for day, part in parts]
 
     @cached_property
-    def _halves(self) -> list[Sample]:
-        """With no other day to go by, each half of a recording has to pass on its own."""
+    def parts(self) -> list[Sample]:
+        """Return the parts of the load that have to pass on their own, the likely hardest first."""
+        span = self.prepared.demand.span_seconds
+        if self._is_stream:
+            # A short stream has more of its start in it, and a long one shows where it settles.
+            lengths = dict.fromkeys((min(span, self._stream_seconds), self._stream_seconds))
+            return [Sample(self._stream(seconds, self._base)) for seconds in lengths]
+        days = self._days
+        if len(days) == 1 and self.prepared.demand.recorded and span >= _SHORTEST_HALVED_SECONDS:
+            return [*days, *(Sample(half) for half in self._cut(2, span / 2))]
+        by_volume = sorted(days, key=lambda day: -day.prepared.demand.expected_messages)
+        by_peak = sorted(days, key=lambda day: -max(day.prepared.demand.rates(600)))
+        in_turn = (day for pair in zip(by_peak, by_volume, strict=True) for day in pair)
+        return list(dict.fromkeys(in_turn))
+
+    @cached_property
+    def _stream_seconds(self) -> float:
         demand = self.prepared.demand
-        if not demand.recorded or len(self.days) > 1 or demand.span_seconds < _SHORTEST_HALVED:
-            return []
-        return [Sample(part, half=half) for half, part in self._parts(2, demand.span_seconds / 2)]
+        settled = 10 * (demand.processing_seconds + min(3600, deadline_of(self.prepared)))
+        drained = 2 * (self.prepared.scenario.goals.drain_within or 0)
+        enough = min(DAY_SECONDS, _STREAM_MESSAGES / demand.rate)
+        return max(_SHORTEST_STREAM_SECONDS, settled, drained, enough)
 
-    def _parts(self, count: int, seconds: float) -> list[tuple[int, PreparedScenario]]:
-        base, parts = self._base, []
+    def _stream(self, seconds: float, base: PreparedScenario) -> PreparedScenario:
+        return _quick(replace(base, demand=replace(base.demand, span_seconds=seconds)))
+
+    def _cut(self, count: int, seconds: float) -> list[PreparedScenario]:
+        base = self._base
+        if count == 1:
+            return [_quick(base)]
         later = replace(base.scenario, start=replace(base.scenario.start, replicas=None))
-        for index in range(count):
-            since = index * seconds
-            until = since + seconds if index + 1 < count else base.demand.span_seconds
-            part = replace(
-                base,
-                scenario=later if index else base.scenario,
-                demand=base.demand.between(since, until),
-                since=base.since and (base.since + timedelta(seconds=since)),
+        edges = [*(index * seconds for index in range(count)), base.demand.span_seconds]
+        return [
+            _quick(
+                replace(
+                    base,
+                    scenario=later if since else base.scenario,
+                    demand=base.demand.between(since, until),
+                    since=base.since and (base.since + timedelta(seconds=since)),
+                )
             )
-            parts.append((index + 1, _screened(part)))
-        return sorted(parts, key=lambda pair: -pair[1].demand.expected_messages)
+            for since, until in pairwise(edges)
+        ]
 
     @cached_property
-    def _typical(self) -> Sample | None:
-        typical = typical_of(self._base)
-        if not typical:
-            return None
-        demand = typical.demand
-        if demand.rate and not (demand.bursts or demand.recorded or typical.scheduled):
-            # Settings are compared on the same messages, which takes fewer than a price does.
-            enough = max(_FEWEST_TYPICAL_SECONDS, _TYPICAL_MESSAGES / demand.rate)
-            typical = replace(typical, demand=demand.between(0, min(enough, demand.span_seconds)))
-        return Sample(_screened(typical))
-
-    @cached_property
-    def priced(self) -> list[Sample]:
-        """The runs whose mean cost stands for the load's."""
-        days = self.days
-        if self.prepared.demand.recorded and len(days) > 1:
-            count = min(len(days), _MOST_COST_DAYS)
-            return [days[int((index + 0.5) * len(days) / count)] for index in range(count)]
-        return [self._typical or days[0]]
+    def _typical(self) -> PreparedScenario | None:
+        return typical_of(self._base)
 
     @property
     def recurs(self) -> bool:
         return self._typical is not None
 
     @cached_property
-    def seeds(self) -> range:
-        """What to add to the seed of the question. The two after each are for other sizes."""
-        effort = sum(effort_of(day.in_full.prepared) for day in self.days)
-        return range(1, 3 * max(1, min(_MOST_SEEDS, int(_EFFORT_FOR_SEEDS / effort))), 3)
+    def billed(self) -> Sample:
+        """Return the run that what-if takes the cost from, or less of a very large stream."""
+        typical = self._typical
+        if not typical or typical is self._base:
+            return self.whole if self.whole.is_whole else self.priced[0][0]
+        too_large = self._is_stream and effort_of(typical) > _MOST_EFFORT_OF_A_STREAM
+        return self.priced[0][0] if too_large else Sample(typical)
 
-    def variant(self, sample: Sample, growth: float, seed_offset: int) -> Sample:
-        if (key := (sample, growth, seed_offset)) not in self._variants:
-            base = sample.prepared
-            worker = replace(base.scenario.worker, seed=base.seed + seed_offset)
-            prepared = replace(
-                base,
-                demand=replace(base.demand, growth=growth),
-                scenario=replace(base.scenario, worker=worker),
-            )
-            self._variants[key] = replace(sample, prepared=prepared)
+    @cached_property
+    def priced(self) -> list[tuple[Sample, float]]:
+        """Return the runs that stand for the load's cost, each with its share."""
+        typical, days = self._typical, self._days
+        if typical and self._is_stream:
+            return [(Sample(self._stream(self._stream_seconds, typical)), 1)]
+        if not self.prepared.demand.recorded or len(days) == 1:
+            return [(Sample(_quick(typical or self._base), recurs=self.recurs), 1)]
+
+        def volume(day: Sample) -> float:
+            return day.prepared.demand.expected_messages
+
+        # A usual busy day and a usual quiet one.
+        mean, days = fmean(map(volume, days)), sorted(days, key=volume)
+        groups = [it for it in days if volume(it) >= mean], [it for it in days if volume(it) < mean]
+        return [(group[len(group) // 2], len(group) / len(days)) for group in groups if group]
+
+    @cached_property
+    def seeds(self) -> range:
+        effort = sum(effort_of(part.prepared) for part in self.parts)
+        return range(max(1, min(_MOST_SEEDS, int(_EFFORT_FOR_SEEDS / effort))))
+
+    def under(self, stress: Stress) -> list[Sample]:
+        """Return the runs that settings must pass under this stress, the likely hardest first."""
+        parts = self.parts[: _DAYS[stress.kind]] if self.parts[0].day else self.parts
+        if stress.kind == "lighter" and parts[0].day:
+            in_use = [part for part in self.parts if part.prepared.demand.expected_messages]
+            parts = [min(in_use, key=lambda it: it.prepared.demand.expected_messages), *parts]
+        return [self.variant(part, stress, seed) for seed in self.seeds for part in parts]
+
+    def variant(self, part: Sample, stress: Stress, seed: int) -> Sample:
+        if (key := (part, stress, seed)) not in self._variants:
+            # No two kinds, and none of them and what-if, draw the same random numbers.
+            offset = 1 + len(_DAYS) * seed + list(_DAYS).index(stress.kind) + 100 * (part.day or 0)
+            prepared = _stressed(part.prepared, stress, part.prepared.seed + offset)
+            self._variants[key] = Sample(prepared, stress, part.day)
         return self._variants[key]
 
-    def samples(self, growth: float) -> list[Sample]:
-        """All that settings must pass, the likely hardest first."""
-        demand, days = self.prepared.demand, self.days
-        # A quiet day has more cold starts for each message, and fills a threshold more slowly.
-        quiet = days[-max(1, len(days) // 4) :] if demand.rate or demand.recorded else []
-        sizes = [(growth, days), (1, days)]
-        if growth > 1:
-            # With one seed to spare, the run that what-if makes stands for the size as given.
-            given = days + self._halves if len(self.seeds) > 1 else self._halves
-            sizes = [(growth, days + self._halves), (1, given), (1 / growth, quiet)]
-        samples = [
-            self.variant(day, size, seed + order)
-            for order, (size, chosen) in enumerate(sizes)
-            for seed in self.seeds
-            for day in chosen
-        ]
-        # A stream that is cut short may not have settled yet.
-        typical = self._typical if growth > 1 and demand.rate and not demand.bursts else None
-        if typical and typical.prepared.demand.span_seconds > demand.span_seconds:
-            samples.append(self.variant(typical, growth, 1))
-        return samples
 
-    @property
-    def caveat(self) -> str | None:
-        """What to say of a recording that is too short to rely on."""
-        demand = self.prepared.demand
-        if not demand.recorded or demand.span_seconds >= 6.5 * DAY_SECONDS:
-            return None
-        return (
-            f"{prose.duration(demand.span_seconds)} of load is too little to show how days differ, "
-            "so other days may miss; a week or more is safer."
-        )
+def _stressed(prepared: PreparedScenario, stress: Stress, seed: int) -> PreparedScenario:
+    demand, worker, factor = prepared.demand, prepared.scenario.worker, stress.processing_factor
+    rows = demand.row_seconds
+    # Times that were recorded for each message vary as they really do.
+    varies = stress.varied and not (rows and demand.recorded and demand.recorded.counts is None)
+    demand = replace(
+        demand,
+        growth=demand.growth * stress.load_factor,
+        processing_seconds=demand.processing_seconds * factor,
+        row_seconds=rows and ([it * factor for it in rows] if factor != 1 else rows),
+        spread=max(1, demand.spread) if varies else demand.spread,
+    )
+    worker = replace(worker, seed=seed)
+    startup = worker.estimates.startup_seconds if worker.estimates else None
+    if stress.kind == "slower" and startup and startup.high:
+        worker = replace(worker, startup_seconds=max(worker.startup, startup.high))
+    return replace(prepared, demand=demand, scenario=replace(prepared.scenario, worker=worker))
 
 
-def _screened(prepared: PreparedScenario) -> PreparedScenario:
-    most = max(_SCREEN_FROM, _SCREEN_FROM_RATE * prepared.demand.span_seconds)
+def _quick(prepared: PreparedScenario) -> PreparedScenario:
+    most = max(_APPROXIMATE_FROM, _APPROXIMATE_FROM_RATE * prepared.demand.span_seconds)
     return replace(prepared, most_exact=min(most, MOST_EXACT))
 
 
 def effort_of(prepared: PreparedScenario) -> float:
-    """In messages. An autoscaler pass takes about as long as ten, and quiet time is skipped."""
+    """Return the work of one run, of which about 4 million take a second.
+
+    It is counted and not timed, so that the same input gives the same proposal.
+    """
     demand = prepared.demand
     messages = max(1, demand.expected_messages)
-    passes = min(demand.span_seconds / SYNC_SECONDS, 10 * messages)
+    # An autoscaler pass takes about as long as ten messages, and quiet time is skipped.
+    passes = 10 * min(demand.span_seconds / SYNC_SECONDS + 20, 10 * messages)
     if prepared.weight > 1:
-        return (messages / prepared.weight + 10 * passes) * _SCREEN_EFFORT
-    # A job starts and ends an execution for every few messages.
-    return messages * (_JOB_EFFORT if prepared.definition.is_job else 1) + 10 * passes
+        return 2.5 * (messages / prepared.weight + passes)
+    return 2000 + passes + messages * (6 if prepared.definition.is_job else 1)
+
+
+def deadline_of(load: PreparedScenario) -> float:
+    goals = load.scenario.goals
+    return min(goals.max_wait or math.inf, goals.drain_within or math.inf, 7 * DAY_SECONDS)
+
+
+def longest_message_seconds(load: PreparedScenario) -> float:
+    """Return the processing time that about one message in a thousand exceeds."""
+    demand = load.demand
+    # Wilson and Hilferty's approximation of a quantile of the gamma distribution.
+    third = demand.spread / 3
+    factor = (1 - third**2 + NormalDist().inv_cdf(0.999) * third) ** 3
+    return max(1, factor) * max(demand.row_seconds or [demand.processing_seconds])

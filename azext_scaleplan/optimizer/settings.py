@@ -1,19 +1,34 @@
 """What the search varies."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+
+DAY_MINUTES = 24 * 60
+# How much larger, slower or faster than its inputs the world may be.
+USUAL_FACTOR = 1.25
 
 
-class Settings(NamedTuple):
-    """By the names that results use."""
+@dataclass(frozen=True)
+class CronFloor:
+    """A cron rule that keeps replicas running for the same part of some days of the week."""
 
-    minReplicas: int
-    maxReplicas: int
+    name: str
+    zone: str
+    # The days on which it starts, as cron counts them from Sunday.
+    days: frozenset[int]
+    start_minute: int
+    minutes: int
+    replicas: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    min_replicas: int
+    max_replicas: int
     target: float
     activation: float
-    cooldownPeriod: int
-    pollingInterval: int
-    # Minutes between the wakings of a new cron rule, or 0 for none.
-    sweep: int = 0
-
-    def but(self, **values: Any) -> "Settings":
-        return self._replace(**values)
+    # Between the wakings of the cron rule that clears what is under the threshold; 0 for none.
+    sweep_minutes: int
+    cooldown_seconds: int
+    polling_seconds: int
+    grace_seconds: int
+    floors: tuple[CronFloor, ...]

@@ -4,12 +4,27 @@ from typing import TypedDict
 
 from ..analysis.ceilings import Ceilings
 from ..definition.arm import Json
+from ..definition.json_numbers import finite, optional
+from ..optimizer import proposal
+from ..optimizer.account import Account
+from .accuracy import AccuracyResult
 from .apply import ApplyResult
 from .common import AppResult, DefinitionResult
 from .what_if import LoadsResult
+from .work import HeldConnections
+from .worker import WorkerResult
 
 Change = TypedDict(
-    "Change", {"setting": str, "rule": str | None, "from": object, "to": object, "reason": str}
+    "Change",
+    {
+        "setting": str,
+        "rule": str | None,
+        "from": object,
+        "to": object,
+        "reason": str,
+        # A month. It is below zero for a change that costs more.
+        "saving": float | None,
+    },
 )
 
 
@@ -34,6 +49,16 @@ class Outcomes(TypedDict):
 
 class Headroom(TypedDict):
     loadFactor: float
+    processingFactor: float
+    lowestLoadFactor: float
+    message: str
+
+
+class Opportunity(TypedDict):
+    flag: str
+    # What to add to the command.
+    arguments: list[str]
+    saving: float | None
     message: str
 
 
@@ -71,26 +96,34 @@ class Enough(TypedDict):
     message: str
 
 
-class ProposeResult(AppResult):
-    summary: str
-    feasible: bool
-    obstacles: list[str]
-    proposed: DefinitionResult
-    # The proposed scale block, in the shape that Azure takes.
-    scale: Json
+class SearchResult(TypedDict):
+    """What the search or the formulas found."""
+
     changes: list[Change]
     kept: list[KeptSetting]
-    ceilings: list[CeilingResult]
-    minProcessingSeconds: float | None
-    concurrencyThatFits: int | None
-    outcome: Outcomes | None
-    accuracy: Json | None
+    opportunities: list[Opportunity]
     headroom: Headroom | None
     leftWaiting: LeftWaiting | None
     alternatives: list[Alternative]
     tooLittleData: bool
     reachable: Reachable | None
     enough: Enough | None
+
+
+class ProposeResult(AppResult, SearchResult):
+    summary: str
+    feasible: bool
+    obstacles: list[str]
+    proposed: DefinitionResult
+    # The proposed scale block, in the shape that Azure takes.
+    scale: Json
+    ceilings: list[CeilingResult]
+    minProcessingSeconds: float | None
+    concurrencyThatFits: int | None
+    outcome: Outcomes | None
+    accuracy: AccuracyResult | None
+    worker: WorkerResult
+    heldConnections: HeldConnections | None
     apply: ApplyResult
     snippet: str | None
 
@@ -105,3 +138,100 @@ def ceiling_results(ceilings: Ceilings) -> list[CeilingResult]:
         }
         for ceiling in sorted(ceilings.each, key=lambda ceiling: ceiling.replicas)
     ]
+
+
+def search_result(
+    found: proposal.Proposal | proposal.Infeasibility, account: Account
+) -> SearchResult:
+    changes: list[Change] = [
+        {
+            "setting": change.difference.setting,
+            "rule": change.difference.rule,
+            "from": change.difference.before,
+            "to": change.difference.after,
+            "reason": change.reason,
+            "saving": _cents(change.saving),
+        }
+        for change in account.changes
+    ]
+    kept: list[KeptSetting] = [
+        {"setting": it.setting, "rule": it.rule, "value": optional(it.value), "reason": it.reason}
+        for it in account.kept
+    ]
+    made = found if isinstance(found, proposal.Proposal) else proposal.Proposal(found.definition)
+    refusal = found if isinstance(found, proposal.Infeasibility) else None
+    left = made.left_waiting
+    return {
+        "changes": changes,
+        "kept": kept,
+        "opportunities": list(map(_opportunity, made.opportunities)),
+        "headroom": _headroom(made.headroom) if made.headroom else None,
+        "leftWaiting": (
+            {"messages": left.messages, "seconds": left.seconds, "message": left.message}
+            if left
+            else None
+        ),
+        "alternatives": list(map(_alternative, made.alternatives)),
+        "tooLittleData": made.too_little_data,
+        "reachable": _reachable(refusal.reachable) if refusal and refusal.reachable else None,
+        "enough": _enough(refusal.enough) if refusal and refusal.enough else None,
+    }
+
+
+def _cents(amount: float | None) -> float | None:
+    return None if amount is None else optional(round(amount, 2))
+
+
+def _opportunity(opportunity: proposal.Opportunity) -> Opportunity:
+    return {
+        "flag": opportunity.arguments[0],
+        "arguments": list(opportunity.arguments),
+        "saving": _cents(opportunity.saving),
+        "message": opportunity.message,
+    }
+
+
+def _headroom(headroom: proposal.Headroom) -> Headroom:
+    return {
+        "loadFactor": headroom.load_factor,
+        "processingFactor": headroom.processing_factor,
+        "lowestLoadFactor": headroom.lowest_load_factor,
+        "message": headroom.message,
+    }
+
+
+def _alternative(alternative: proposal.Alternative) -> Alternative:
+    settings = alternative.settings
+    return {
+        "settings": {
+            "minReplicas": settings.min_replicas,
+            "maxReplicas": settings.max_replicas,
+            "target": optional(settings.target),
+            "activation": optional(settings.activation),
+            "cooldownPeriod": settings.cooldown_seconds,
+            "pollingInterval": settings.polling_seconds,
+            "sweepSeconds": settings.sweep_minutes * 60 or None,
+        },
+        "waitSeconds": finite(alternative.wait_seconds),
+        "drainSeconds": finite(alternative.drain_seconds),
+        "cost": optional(alternative.cost and round(alternative.cost, 6)),
+        "passed": alternative.passed,
+        "proposed": alternative.proposed,
+    }
+
+
+def _reachable(reachable: proposal.Reachable) -> Reachable:
+    return {
+        "waitSeconds": finite(reachable.wait_seconds),
+        "drainSeconds": finite(reachable.drain_seconds),
+        "message": reachable.message,
+    }
+
+
+def _enough(enough: proposal.Enough) -> Enough:
+    return {
+        "replicas": enough.replicas,
+        "limits": [{"name": it.name, "flag": it.flag, "value": it.value} for it in enough.limits],
+        "concurrency": enough.concurrency,
+        "message": enough.message,
+    }

@@ -8,11 +8,13 @@ from .pictures import work_charts
 from .work import add_load, add_measured, add_verdicts, bill_of, losses_of, wait
 
 
-def add_outcomes(page: Page, result: ProposeResult, unit: str) -> None:
+def add_outcomes(page: Page, result: ProposeResult, unit: str, in_brief: bool = False) -> None:
+    """Add the figures and charts. In brief, they join the present part and leave out the rest."""
     sides = sides_of(result)
     for index, loads in enumerate(zip(*map(simulated_loads, sides.values()), strict=False)):
         results, main = dict(zip(sides, loads, strict=True)), loads[-1]
-        page.part(main["load"]["name"] or " beside ".join(sides).capitalize())
+        if not in_brief:
+            page.part(main["load"]["name"] or " beside ".join(sides).capitalize())
         losses = {word for load in loads for word, count in losses_of(load).items() if count}
         with page.at(Rank.DETAIL):
             add_load(page, main)
@@ -22,13 +24,16 @@ def add_outcomes(page: Page, result: ProposeResult, unit: str) -> None:
                 page.add(
                     Figures({name: _figures(it, unit, losses) for name, it in results.items()})
                 )
-            page.add(work_charts(results, unit))
+            charts = work_charts(results, unit)
+            shown = [chart for chart in charts.charts if chart.is_main or not in_brief]
+            page.add(charts._replace(charts=shown))
         if main["targets"] or main["problems"]:
             with page.at(Rank.DETAIL):
                 page.say("Then", f"With the {[*sides][-1]} settings:")
             add_verdicts(page, main, "Trade-off" if result["feasible"] else "Problem")
-    with page.at(Rank.DETAIL):
-        add_measured(page, result["accuracy"], unit)
+    if not in_brief:
+        with page.at(Rank.DETAIL):
+            add_measured(page, result["accuracy"], unit)
 
 
 def sides_of(result: ProposeResult) -> dict[str, LoadsResult]:

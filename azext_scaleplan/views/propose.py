@@ -1,9 +1,17 @@
 """The page of `propose`."""
 
+from itertools import groupby
+
 from ..results.propose import Change, KeptSetting, ProposeResult
+from ..results.what_if import simulated_loads
+from .accuracy import add_worker
 from .alternatives import add_alternatives
+from .costs import money
 from .outcomes import add_outcomes
 from .page import Page, Rank, cell, title_of, unit_of
+
+# A change that moves the cost by less than this a month is not made for the money.
+_NOTABLE_AMOUNT = 0.5
 
 
 def propose_page(result: ProposeResult) -> Page:
@@ -11,17 +19,19 @@ def propose_page(result: ProposeResult) -> Page:
     page = Page(result["summary"], title_of("propose", result), verdict)
     for obstacle in result["obstacles"][1:]:
         page.say("Also", obstacle)
-    for change in result["changes"]:
-        page.say(
-            "Change", f"{setting_name(change)}: {cell(change['from'])} -> {cell(change['to'])}"
-        )
-        with page.at(Rank.HELPFUL):
-            page.say("", change["reason"])
+    add_changes(page, result)
     # With nothing to change, the reasons for that are the answer.
     with page.at(Rank.DETAIL if result["changes"] else Rank.HELPFUL):
         for kept in result["kept"]:
             value = "" if kept["value"] is None else f" at {cell(kept['value'])}"
-            page.say("Keep", f"{setting_name(kept)}{value}. {kept['reason']}")
+            page.say("Keep", f"{_setting_name(kept)}{value}. {kept['reason']}")
+    with page.at(Rank.RISK):
+        if result["headroom"]:
+            page.say("Headroom", result["headroom"]["message"])
+        for index, opportunity in enumerate(result["opportunities"]):
+            flags = " ".join(opportunity["arguments"])
+            page.say("" if index else "Cheaper", f"{opportunity['message']} ({flags})")
+        add_worker(page, result["worker"])
     if result["outcome"]:
         add_outcomes(page, result, unit_of(result))
     with page.at(Rank.DETAIL):
@@ -35,5 +45,30 @@ def propose_page(result: ProposeResult) -> Page:
     return page
 
 
-def setting_name(item: Change | KeptSetting) -> str:
+def add_changes(page: Page, result: ProposeResult) -> None:
+    """Add each change with what it saves. The keys of a cron rule are one change."""
+    loads = simulated_loads(result["outcome"]["proposed"]) if result["outcome"] else []
+    currency = loads[0]["cost"]["currency"] if loads else "USD"
+    crons = {rule["name"] for rule in result["proposed"]["rules"] if rule["type"] == "cron"}
+    label = "Change" if result["feasible"] else "Closest"
+    for (rule, reason), group in groupby(result["changes"], lambda it: (it["rule"], it["reason"])):
+        changes = list(group)
+        if rule and rule in crons:
+            page.say(label, f"cron rule '{rule}'{_saving(changes[0], currency)}")
+        else:
+            for change in changes:
+                values = f"{cell(change['from'])} -> {cell(change['to'])}"
+                page.say(label, f"{_setting_name(change)}: {values}{_saving(change, currency)}")
+        with page.at(Rank.ESSENTIAL if rule and rule in crons else Rank.HELPFUL):
+            page.say("", reason)
+
+
+def _saving(change: Change, currency: str) -> str:
+    saving = change["saving"] or 0
+    if abs(saving) < _NOTABLE_AMOUNT:
+        return ""
+    return f", {'saves' if saving > 0 else 'adds'} {money(abs(saving), currency)} a month"
+
+
+def _setting_name(item: Change | KeptSetting) -> str:
     return f"{item['setting']} of '{item['rule']}'" if item["rule"] else str(item["setting"])

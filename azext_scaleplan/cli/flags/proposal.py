@@ -8,9 +8,11 @@ class ProposalFlags(FlagGroup):
 
     allow_lower_min = switch("Let the proposal lower the minimum.", ("propose",))
     allow_new_rules = switch(
-        "Let the proposal add a cron rule that wakes the app for the messages under its "
-        "activation threshold.",
+        "Let the proposal add or move cron rules that warm replicas before a recurring rush.",
         ("propose",),
+    )
+    flags_only = switch(
+        "Propose only changes that the flags of `az containerapp update` can carry.", ("propose",)
     )
     emit = choice(
         "Print the proposed scale block for your own infrastructure code.",
