@@ -1,4 +1,5 @@
 import argparse
+import io
 import json
 import shlex
 from types import SimpleNamespace
@@ -6,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from azext_scaleplan.cli import check, handlers
+from azext_scaleplan.cli import check, handlers, review
 from azext_scaleplan.cli.flags import flags_of
 from azext_scaleplan.views import page_of
 from dev.in_process import cloud  # noqa: F401
@@ -39,15 +40,24 @@ class Plan:
         parser.add_argument("-g", dest="resource_group_name")
         for flag in flags_of(command):
             parser.add_argument(*flag.options, dest=flag.name, **flag.argument)
+        endings = []
         context = SimpleNamespace(
             data={"safe_params": ["-o"]},
             config=SimpleNamespace(get=lambda *_: None, config_dir=str(self.folder)),
-            register_event=lambda *_: None,
+            register_event=lambda _event, callback: endings.append(callback),
+            out_file=io.StringIO(),
         )
         handler = getattr(
-            check if command == "check" else handlers, f"{command.replace('-', '_')}_scale"
+            {"check": check, "review": review}.get(command, handlers),
+            f"{command.replace('-', '_')}_scale",
         )
         result = handler(SimpleNamespace(cli_ctx=context), **vars(parser.parse_args(words)))
+        self.exit_code = 0
+        try:
+            for ending in endings:
+                ending()
+        except SystemExit as stop:
+            self.exit_code = stop.code
         return json.loads(json.dumps(result, allow_nan=False))
 
     def found(self, definition=None, flags=""):

@@ -11,19 +11,18 @@ from knack.events import EVENT_CLI_SUCCESSFUL_EXECUTE
 from knack.log import get_logger
 
 from ..commands.check import CheckRequest, Subject, check
-from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
+from ..definition.errors import InputError, NotFoundError, PlanError
 from ..definition.findings import WORST_FIRST
 from ..definition.inventory import Inventory, Unread
 from ..definition.prose import printable
 from ..definition.resource import Resource
 from ..results.check import CheckResult
-from .flags import Options, flags_of
-from .gathering import gather_files, gather_live
+from .flags import Options
+from .gathering import gather_files, gather_live, refuse_scope_clashes
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits
 from .selection import (
     is_given,
-    refuse_stray_file_flags,
 )
 
 if TYPE_CHECKING:
@@ -74,17 +73,7 @@ def _collector_paused() -> Iterator[None]:
 
 
 def _refuse_clashes(options: Options, group_given: bool) -> None:
-    given = {flag.option for flag in flags_of("check") if options.has(flag)}
-    if group_given:
-        given.add("--resource-group")
-    for one, others in (
-        ("--all", ("--name", "--resource-group", "--ids", "--file", "--revision")),
-        ("--ids", ("--name", "--file")),
-        ("--job", ("--revision",)),
-    ):
-        if one in given and (other := next((name for name in others if name in given), None)):
-            raise UsageError(f"Give either {one} or {other}, not both.")
-    refuse_stray_file_flags(options)
+    refuse_scope_clashes(options, group_given)
     refuse_live_clashes(options, "check")
     if options.sarif_report:
         from ..files.output import SARIF, require_writable

@@ -6,7 +6,7 @@ from typing import Any
 from azure.cli.core.commands import CliCommandType
 
 GROUP = "containerapp scale-plan"
-COMMANDS = ("explain", "what-if", "propose", "check")
+COMMANDS = ("explain", "what-if", "propose", "check", "review")
 
 
 def load_commands(loader: Any, args: list[str] | None) -> None:
@@ -16,7 +16,7 @@ def load_commands(loader: Any, args: list[str] | None) -> None:
 
     for command in COMMANDS:
         name = command.replace("-", "_")
-        module = "check" if command == "check" else "handlers"
+        module = command if command in ("check", "review") else "handlers"
         handlers = CliCommandType(operations_tmpl=f"azext_scaleplan.cli.{module}#{{}}")
         with loader.command_group(GROUP, handlers) as group:
             group.command(command, f"{name}_scale", table_transformer=_table(name))

@@ -7,11 +7,32 @@ from typing import TYPE_CHECKING, Any
 from ..definition.errors import NotFoundError, UsageError
 from ..definition.inventory import Inventory, Unread
 from ..definition.resource import Address, Resource
-from .flags import Options
-from .selection import addresses_of, file_options, is_given, matching, placed
+from .flags import FLAGS, Options
+from .selection import (
+    addresses_of,
+    file_options,
+    is_given,
+    matching,
+    placed,
+    refuse_stray_file_flags,
+)
 
 if TYPE_CHECKING:
     from ..live.inventory import Estate
+
+
+def refuse_scope_clashes(options: Options, group_given: bool) -> None:
+    given = {flag.option for flag in FLAGS if options.has(flag)}
+    if group_given:
+        given.add("--resource-group")
+    for one, others in (
+        ("--all", ("--name", "--resource-group", "--ids", "--file", "--revision")),
+        ("--ids", ("--name", "--file")),
+        ("--job", ("--revision",)),
+    ):
+        if one in given and (other := next((name for name in others if name in given), None)):
+            raise UsageError(f"Give either {one} or {other}, not both.")
+    refuse_stray_file_flags(options)
 
 
 def gather_files(

@@ -16,11 +16,11 @@ long-summary: >
   and how long it takes to reach its maximum.
 examples:
   - name: Explain a live app.
-    text: az containerapp scale-plan explain -n worker -g shop
+    text: az containerapp scale-plan explain -n worker
   - name: Find out why it is at its present count.
     text: az containerapp scale-plan explain -n worker -g shop --live
   - name: Explain an event-driven job.
-    text: az containerapp scale-plan explain --job -n importer -g shop
+    text: az containerapp scale-plan explain -n importer -g shop
   - name: List the replicas for each queue depth, from the saved output of `az containerapp show`.
     text: az containerapp scale-plan explain --file worker.yaml -o table
   - name: Explain a rule that is not deployed yet.
@@ -33,10 +33,12 @@ helps["containerapp scale-plan what-if"] = """
 type: command
 short-summary: Show the replicas, waits and cost that a load produces.
 long-summary: >
-  With --processing-time it simulates each message, tests the targets and quotas, and exits with 4
-  on a miss. Without it, the reading is held and only replicas are given. The Try a Change flags
-  merge into the settings without deploying anything, and the result then says how to apply them.
+  With the time that a message takes, it simulates each one, tests the targets and quotas, and
+  exits with 4 on a miss. Without it, the reading is held and only replicas are given. The Try a
+  Change flags deploy nothing; the result says how to apply them. docs/commands.md has more flags.
 examples:
+  - name: Replay the last day of an app, with its worker measured by Azure.
+    text: az containerapp scale-plan what-if -n worker --history 1d
   - name: See what 600 queued messages do.
     text: az containerapp scale-plan what-if -n worker -g shop --queue-depth 600
   - name: Test a wait target on recorded arrivals, and write a report.
@@ -47,10 +49,6 @@ examples:
     text: >-
       az containerapp scale-plan what-if -n worker -g shop --live --concurrency 4
       --processing-time 10s
-  - name: Replay its last day, and keep that for use with no login.
-    text: >-
-      az containerapp scale-plan what-if -n worker -g shop --history 1d --concurrency 4
-      --processing-time 10s --save-load day.json
   - name: Try a lower target and a higher maximum on a bigger backlog.
     text: >-
       az containerapp scale-plan what-if --file worker.yaml --queue-depth 12k --target 10
@@ -59,28 +57,23 @@ examples:
     text: >-
       az containerapp scale-plan what-if --file api.yaml --request-rate 400/s --metric
       cpu=85 --current-replicas 4
-  - name: Replay recorded queue depths.
-    text: >-
-      az containerapp scale-plan what-if --file worker.yaml --readings readings.csv -o table
 """
 
 helps["containerapp scale-plan propose"] = """
 type: command
-short-summary: Propose the cheapest safe scale settings for a load and its quotas.
+short-summary: Propose cheaper scale settings that are safe to apply.
 long-summary: >
-  With a load and --max-wait or --drain-within, it searches the limits, the target, the activation
-  threshold and the timers with the simulator; otherwise it works by formula. It prints a command
-  that applies them and loses nothing, and changes nothing itself. The Try a Change flags pin a
-  setting. It exits with 4 if the targets cannot be met within the quotas.
+  For a running app it measures the last week, and keeps the waits as they are unless you give a
+  target. It prints the command that applies the settings, and changes nothing itself. The Try a
+  Change flags pin a setting. It exits with 4 if the targets cannot be met within the quotas.
+  docs/commands.md has more flags.
 examples:
+  - name: Cut the bill of a running app, with waits no worse than today's.
+    text: az containerapp scale-plan propose -n worker
   - name: Keep a worker under a model's token quota.
     text: >-
-      az containerapp scale-plan propose -n worker -g shop --concurrency 4 --processing-time
+      az containerapp scale-plan propose --file worker.yaml --concurrency 4 --processing-time
       10s --tokens-per-minute 900k --tokens-per-message 1500
-  - name: Let a quiet queue gather messages before it wakes the app.
-    text: >-
-      az containerapp scale-plan propose --file worker.yaml --concurrency 4
-      --processing-time 10s --arrival-rate 2/min --duration 1d --max-wait 10m --allow-new-rules
   - name: Meet every load of a scenario, and print the scale block for Bicep.
     text: >-
       az containerapp scale-plan propose --file worker.yaml --scenario scenario.yaml --emit bicep
@@ -88,4 +81,22 @@ examples:
     text: >-
       az containerapp scale-plan propose -n worker -g shop --concurrency 4 --processing-time
       10s --burst 12k@07:00 --drain-within 10m --query apply.command -o tsv
+"""
+
+helps["containerapp scale-plan review"] = """
+type: command
+short-summary: Review many apps at once, for savings and against the quotas that they share.
+long-summary: >
+  For running apps it measures each, and lists what each could save. With --file and --scenario it
+  is a gate that needs no login. It exits with 4 if settings are broken, miss a target or can
+  overrun a shared quota.
+examples:
+  - name: See what each app and job of a resource group could save.
+    text: az containerapp scale-plan review -g shop
+  - name: Review the subscription, and write each proposal and its command to a page.
+    text: az containerapp scale-plan review --all --report review.html
+  - name: Gate a pull request, and write what it changes as a comment.
+    text: >-
+      az containerapp scale-plan review --file estate --scenario estate.yaml --baseline
+      main/estate --report comment.md
 """

@@ -12,6 +12,7 @@ from ..definition.recorded import Recorded
 from ..definition.resource import Resource
 from ..diagnosis.diagnosis import Diagnosis
 from ..live.client import READING, Arm
+from ..live.metrics import Span
 from ..live.observation import observe, present_moment
 from ..simulation import progress
 from . import inputs
@@ -56,12 +57,10 @@ def history_of(options: Options, definition: Definition, selected: Selected | No
     from ..analysis.routing import rule_for
     from ..files.output import SAVED_LOAD, require_writable
     from ..live.history import HistoryRequest, fetch_history
-    from ..live.metrics import Span
     from ..loads.monitor.saved_load import save_load
     from .load_file import hints_of
 
     selected, arm = _running(selected, "--history")
-    seconds = options.history or DEFAULT_HISTORY_SECONDS
     rule = rule_for(definition, "--load", options.scale_rule_name, subject="--history")
     if options.save_load:
         used = [path for flag, path in inputs.files_of(options).items() if flag != SAVED_LOAD.flag]
@@ -71,7 +70,7 @@ def history_of(options: Options, definition: Definition, selected: Selected | No
         resource=selected.resource,
         definition=definition,
         rule=rule,
-        span=Span.before(selected.remembered("now", present_moment), seconds),
+        span=history_span(options, selected),
         namespaces=_namespaces(options, definition, selected),
         gaps=options.load_gaps,
         deployment=options.openai_deployment,
@@ -82,6 +81,11 @@ def history_of(options: Options, definition: Definition, selected: Selected | No
     if options.save_load:
         save_load(options.save_load, history)
     return history.recorded(hints_of(options))
+
+
+def history_span(options: Options, selected: Selected) -> Span:
+    now = selected.remembered("now", present_moment)
+    return Span.before(now, options.history or DEFAULT_HISTORY_SECONDS)
 
 
 def _running(selected: Selected | None, option: str) -> tuple[Selected, Arm]:

@@ -21,7 +21,7 @@ def measured_scenario(
 ) -> Scenario:
     """Measure the worker. A proposal for a running app with no load reads the last week first."""
     ran = read_definition(selected.resource) if selected and selected.resource.name else definition
-    is_unasked = proposing and bool(selected and selected.arm) and _has_no_load(options, scenario)
+    is_unasked = proposing and bool(selected and selected.arm) and has_no_load(options, scenario)
     if is_unasked:
         from ..measurement.scenario import without_history
         from .live import history_of
@@ -47,7 +47,7 @@ def measured_scenario(
     return scenario
 
 
-def _has_no_load(options: Options, scenario: Scenario) -> bool:
+def has_no_load(options: Options, scenario: Scenario) -> bool:
     load = scenario.load
     given = load_flags(load) or load.metrics or load.at or load.duration is not None
     return not given and not scenario.readings and not options.has(Options.history)

@@ -16,6 +16,15 @@ from .measuring import measured_scenario
 from .selection import Selected
 
 
+def profile_of(selected: Selected) -> Environment:
+    """Return the environment with the workload profile that a live app runs on."""
+    if not selected.arm:
+        return Environment()
+    from ..live.environment import fetch_profile
+
+    return fetch_profile(selected.arm.optional, selected.resource)
+
+
 def pricing_of(options: Options, definition: Definition, environment: Environment) -> Pricing:
     prices, profile = None, environment.profile
     if options.prices:

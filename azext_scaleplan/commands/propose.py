@@ -50,8 +50,6 @@ class ProposalFacts:
     feasible: bool
     monthly_cost: float | None
     proposed_monthly_cost: float | None
-    # A few words for each, such as "target to 40".
-    changes: Sequence[str]
     present_passes: bool | None
     # Each has the target that it was judged by.
     scenarios: Sequence[Scenario]
@@ -137,7 +135,6 @@ def propose_with_facts(request: ProposeRequest) -> tuple[Answer[ProposeResult], 
         feasible=not obstacles,
         monthly_cost=comparison.monthly_cost if comparison else None,
         proposed_monthly_cost=comparison.proposed_monthly_cost if comparison else None,
-        changes=account.phrases,
         present_passes=comparison.present.passed if comparison and comparison.present else None,
         scenarios=scenarios,
         fit=accuracy["fit"] if accuracy else None,

@@ -8,6 +8,7 @@ from .check import check_page
 from .explain import explain_page
 from .page import Page
 from .propose import propose_page
+from .review import review_page
 from .style import PLAIN, Style
 from .terminal import SCREEN_LINES, short_text, terminal_text
 from .what_if import what_if_page
@@ -17,6 +18,7 @@ _PAGES: dict[str, Callable[[Any], Page]] = {
     "what_if": what_if_page,
     "propose": propose_page,
     "check": check_page,
+    "review": review_page,
 }
 
 

@@ -180,8 +180,11 @@ class Page:
             with self.at(Rank.DETAIL if finding["severity"] == "info" else Rank.RISK):
                 self.finding(label_of(finding), finding, f" [{finding['code']}]")
 
-    def finding(self, label: str, finding: FindingResult, ending: str = "") -> None:
-        self.say(label, f"{finding['message']} {fix_of(finding)}{ending}")
+    def finding(
+        self, label: str, finding: FindingResult, ending: str = "", subject: str | None = None
+    ) -> None:
+        opening = f"{subject}: " if subject else ""
+        self.say(label, f"{opening}{finding['message']} {fix_of(finding)}{ending}")
         if command := finding.get("command"):
             self.verbatim(command)
 

@@ -11,9 +11,12 @@ from ..results.propose import ProposeResult
 from ..results.what_if import WhatIfResult
 from .live import live_rows
 from .page import rule_name, unit_of
+from .review import review_rows
 
 
 def table_of(command: str, result: Any) -> list[Json]:
+    if command == "review":
+        return review_rows(result)
     tables: dict[str, Callable[[Any], list[Json]]] = {
         "explain": _ladder,
         "what_if": _timeline,

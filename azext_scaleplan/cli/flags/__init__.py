@@ -9,6 +9,7 @@ from .gate import GateFlags, SubjectFlags
 from .live import LiveFlags
 from .load_file import LoadFileFlags
 from .proposal import ProposalFlags
+from .review import ReviewFlags
 from .work import (
     CostFlags,
     LoadFlags,
@@ -30,6 +31,7 @@ class Options(
     WorkerFlags,
     TargetFlags,
     ProposalFlags,
+    ReviewFlags,
     QuotaFlags,
     CostFlags,
     LiveFlags,

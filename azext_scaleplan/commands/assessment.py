@@ -1,0 +1,105 @@
+"""What `review` learns of one app before any search. It runs in another process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ..analysis.pricing import Pricing
+from ..analysis.scenario import Scenario
+from ..analysis.shared_quota import Claim
+from ..apply.differences import differences
+from ..definition.assumptions import Assumption
+from ..definition.errors import PlanError, UsageError
+from ..definition.findings import Finding
+from ..definition.model import Definition
+from ..definition.resource import Resource
+from ..measurement.scenario import Purpose, measure
+from .estate_plan import claim_of
+from .propose import ProposeRequest
+from .what_if import try_loads
+
+
+@dataclass(frozen=True)
+class ReviewedApp:
+    resource: Resource
+    # What `propose` would be asked. Without it, `reason` says why the app is not simulated.
+    request: ProposeRequest | None = None
+    reason: str | None = None
+    # Whether even its definition could not be read.
+    is_unread: bool = False
+    # Whether it has a target or a quota, so that a gate cannot pass without simulating it.
+    is_gated: bool = False
+    # Set if its history has no traffic, to price the replicas that it keeps warm.
+    unused: Pricing | None = None
+    # Its definition on the main branch.
+    baseline: Definition | None = None
+    has_calls_flag: bool = False
+
+
+class Performance(NamedTuple):
+    """What one definition does under an app's loads."""
+
+    passed: bool | None
+    # The first target that it misses.
+    miss: str | None
+    monthly_cost: float | None
+    wait_seconds: float | None
+    findings: Sequence[Finding]
+    assumptions: Sequence[Assumption]
+
+
+class Assessment(NamedTuple):
+    # With the worker that its history shows.
+    request: ProposeRequest
+    claim: Claim
+    present: Performance | None = None
+    baseline: Performance | None = None
+    baseline_claim: Claim | None = None
+
+
+def measure_app(app: ReviewedApp) -> Assessment:
+    """Fit a live app's worker. Its search will try the present settings."""
+    request = _measured(app, is_proposal=True)
+    return Assessment(request, claim_of(request))
+
+
+def _measured(app: ReviewedApp, is_proposal: bool) -> ProposeRequest:
+    assert app.request
+    purpose = Purpose(is_proposal=is_proposal, has_calls_flag=app.has_calls_flag)
+    scenarios = [measure(app.request.current, it, purpose) for it in app.request.scenarios]
+    return replace(app.request, scenarios=scenarios)
+
+
+def simulate_app(app: ReviewedApp) -> Assessment:
+    """Try the settings in the files, and those of the main branch where they differ."""
+    request = _measured(app, is_proposal=False)
+    present = _performance(request.pinned, request.scenarios)
+    assessment = Assessment(request, claim_of(request), present)
+    if not (baseline := app.baseline):
+        return assessment
+    if not differences(baseline, request.pinned) and not differences(request.pinned, baseline):
+        return assessment._replace(baseline=present, baseline_claim=assessment.claim)
+    try:
+        return assessment._replace(
+            baseline=_performance(baseline, request.scenarios),
+            baseline_claim=claim_of(replace(request, current=baseline, pinned=baseline)),
+        )
+    except PlanError:
+        return assessment  # The change may be what mends it.
+
+
+def _performance(definition: Definition, scenarios: Sequence[Scenario]) -> Performance:
+    trial = try_loads(definition, scenarios)
+    loads = [answer.facts for answer in trial.answers if answer.facts]
+    if len(loads) < len(scenarios):
+        raise UsageError("It has no work to simulate: give it a load and --processing-time.")
+    costs = [facts.cost for facts in loads if facts.is_monthly]
+    misses = (target.message for facts in loads for target in facts.targets if not target.met)
+    return Performance(
+        passed=trial.passed,
+        miss=next(misses, None),
+        monthly_cost=None if None in costs or not costs else sum(filter(None, costs)),
+        wait_seconds=max(facts.wait_seconds for facts in loads),
+        findings=trial.findings,
+        assumptions=trial.assumptions,
+    )
