@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 AZ := $(BIN)/python -m dev.sandbox $(VENV)/az
+PLAN := $(AZ) containerapp scale-plan
 BICEP := $(abspath $(VENV))/bicep
 SOURCES := setup.py $(shell find azext_scaleplan -name '*.py' -o -name '*.json')
 
 .PHONY: demo test golden lint bench picture bicep
 
 demo: $(VENV)/.extension
-	@$(AZ) containerapp scale-plan what-if --file examples/worker.yaml --queue-depth 600 --pretty
+	$(PLAN) what-if --file examples/worker.yaml --queue-depth 600 --pretty
+	$(PLAN) propose --file examples/worker.yaml --load examples/orders.csv --concurrency 4 \
+		--processing-time 10s --max-wait 2m --pretty
 
 test: $(VENV)/.tools
 	PATH="$(abspath $(BIN)):$$PATH" AZURE_CONFIG_DIR=$(VENV)/az $(BIN)/python -m pytest -q -n auto
@@ -27,6 +30,8 @@ bench: $(VENV)/.tools
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.simulation 2
 	$(BIN)/python -m benchmarks.search
+	$(BIN)/python -m benchmarks.workers
+	$(BIN)/python -m benchmarks.review
 
 # Needs chromium on the PATH.
 picture: $(VENV)/.az

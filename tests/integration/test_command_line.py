@@ -168,3 +168,9 @@ def test_a_recording_with_a_cron_rule(azure, tmp_path):
     assert [step["replicas"] for step in result["timeline"]] == [
         n for _, n in recording["replicas"]
     ]
+
+
+def test_each_flag_that_the_help_leaves_out_is_in_the_manual():
+    manual = (sandbox.ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    rare = {flag.option for command in COMMANDS for flag in flags_of(command) if flag.rare}
+    assert rare - set(re.findall(r"`(--[a-z-]+)", manual)) == set()

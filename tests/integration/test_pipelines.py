@@ -26,6 +26,10 @@ def checkout(tmp_path):
     folder = shutil.copytree(ROOT / "examples", tmp_path / "checkout")
     (folder / "az").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m azure.cli "$@"\n')
     (folder / "az").chmod(0o755)
+    shutil.copytree(folder / "estate", folder / "infra", dirs_exist_ok=True)
+    author = "-c user.name=test -c user.email=test@example.com"
+    for line in ("init -b main", "add infra", f"{author} commit -m start", "remote add origin ."):
+        subprocess.run(["git", *line.split()], cwd=folder, check=True, capture_output=True)
     return folder
 
 
@@ -35,6 +39,7 @@ def step(azure, checkout):
 
     def run(name):
         env = {**azure.env, "PATH": f"{checkout}{os.pathsep}{azure.env['PATH']}"}
+        env["GITHUB_STEP_SUMMARY"] = "summary.md"
         return subprocess.run(["bash", "-c", SCRIPTS[name]], env=env, cwd=checkout).returncode
 
     return run
@@ -46,18 +51,21 @@ def test_both_pipelines_run_the_same_scripts():
         for item in AZURE["steps"]
         if "displayName" in item
     }
-    assert scripts == SCRIPTS
+    assert scripts == {name: script for name, script in SCRIPTS.items() if name != "Summary"}
 
 
 def test_the_gates_fail_until_the_files_are_fixed(step, checkout):
-    assert (step("Check"), step("What if")) == (4, 4)
+    assert (step("Check"), step("Review"), step("Summary")) == (4, 4, 0)
     assert "namespace-is-hostname" in (checkout / "scale.sarif").read_text()
+    assert "BROKEN" in (checkout / "summary.md").read_text()
     for name, old, new in (
         ("infra/main.json", ".servicebus.windows.net", ""),
-        ("scenario.yaml", "900k", "2M"),
+        ("infra/summarize.yaml", "maxReplicas: 40", "maxReplicas: 8"),
     ):
         (checkout / name).write_text((checkout / name).read_text().replace(old, new))
-    assert (step("Check"), step("What if")) == (0, 0)
+    subprocess.run(["git", "worktree", "remove", "../main"], cwd=checkout, check=True)
+    assert (step("Check"), step("Review")) == (0, 0)
+    assert "40 -&gt; 8" in (checkout / "review.md").read_text()
 
 
 def test_a_proposal_is_applied_once(azure, step):
