@@ -7,7 +7,7 @@ from itertools import product
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
-from .headings import Role, counts_work, role_of, same_name, says
+from .headings import COUNTS_WORK, Role, role_of, same_name, says
 
 ALL = "all"
 WHAT_TO_GIVE = (
@@ -15,9 +15,13 @@ WHAT_TO_GIVE = (
 )
 
 _ARRIVALS = ("IncomingMessages", "Requests", "AzureOpenAIRequests", "Total Requests", "http_reqs")
-_SOURCES = r"entity\w*|queue\w*|topic|(event)?hub|resource|(container)?app|app role name"
+# Dimensions whose values name queues or apps.
+SOURCE = (
+    r"^(_ )?(entity\w*|queue\w*|topic|(event)?hub|resource|(container)?app|app role name)"
+    "( name| id| path)?$"
+)
 # Dimensions that divide the load of one app, as opposed to telling several apps' loads apart.
-_PARTS = (
+PART = (
     r"status\w*|code|result|success|revision\w*|pod\w*|replica\w*|instance|partition\w*|method"
     "|path|url|route|endpoint|operation|priority"
 )
@@ -25,12 +29,14 @@ TOTAL = re.compile(r"(?i)\W*((grand |sub ?|_)?totals?|all|aggregated?|overall|su
 
 
 def not_arrivals(source: str, name: str, role: Role, doubt: str = "") -> InputError:
-    if role is Role.GAUGE:
-        return InputError(
-            f"{source}: {name} is a level at one moment, not arrivals. {WHAT_TO_GIVE}. "
-            f"To replay what a rule read, such as a queue's depth, use --readings.{doubt}"
-        )
-    return InputError(f"{source}: {name} does not count arrivals. {WHAT_TO_GIVE}.{doubt}")
+    problem, advice = "does not count arrivals", ""
+    if role is Role.OUTCOME:
+        problem = "counts outcomes or API calls, not arrivals"
+        advice = " To use it all the same, name it with --load-column."
+    elif role is Role.GAUGE:
+        problem = "is a level at one moment, not arrivals"
+        advice = " To replay what a rule read, such as a queue's depth, use --readings."
+    return InputError(f"{source}: {name} {problem}. {WHAT_TO_GIVE}.{advice}{doubt}")
 
 
 def not_a_total(source: str, aggregation: str, name: str) -> InputError:
@@ -60,7 +66,8 @@ def arrival_metric(source: str, names: Sequence[str]) -> str:
     def having(*roles: Role) -> list[str]:
         return [name for name in names if metric_role(name) in roles]
 
-    if len(fitting := [*having(Role.ARRIVALS), *filter(counts_work, having(Role.COUNT))]) == 1:
+    counts = [name for name in having(Role.COUNT) if says(name, COUNTS_WORK)]
+    if len(fitting := having(Role.ARRIVALS) + counts) == 1:
         return fitting[0]
     if possible := having(Role.ARRIVALS, Role.COUNT) or having(Role.UNKNOWN, Role.OUTCOME):
         raise InputError(
@@ -68,15 +75,6 @@ def arrival_metric(source: str, names: Sequence[str]) -> str:
             f"--load-column: {shown(possible)}."
         )
     raise not_arrivals(source, shown(names[:1]), metric_role(names[0]))
-
-
-def is_source(dimension: str) -> bool:
-    """Return whether its values name queues or apps."""
-    return says(dimension, f"^(_ )?({_SOURCES})( name| id| path)?$")
-
-
-def is_part(dimension: str) -> bool:
-    return says(dimension, _PARTS)
 
 
 def wanted_series(
@@ -90,9 +88,8 @@ def wanted_series(
             there = shown([value for _, value in every]) or "none"
             raise UsageError(f"--load-series: {source} has no series '{entry}'. It has {there}.")
         if len({dimension for dimension, _ in found}) > 1:
-            raise UsageError(
-                f"--load-series: '{entry}' is in several columns. Write {found[0][0]}={entry}."
-            )
+            example = f"{found[0][0]}={entry}"
+            raise UsageError(f"--load-series: '{entry}' is in several columns. Write {example}.")
         kept.setdefault(found[0][0], set()).update(value for _, value in found)
     return kept
 
@@ -100,9 +97,7 @@ def wanted_series(
 def _is_series(entry: str, dimension: str, value: str) -> bool:
     """Return whether an entry of --load-series, VALUE or COLUMN=VALUE, names this series."""
     key, _, text = entry.lower().partition("=")
-    return value.lower() == entry.lower() or (
-        value.lower() == text != "" and same_name(dimension, key)
-    )
+    return value.lower() == (text if text and same_name(dimension, key) else entry.lower())
 
 
 def added_series(
@@ -121,7 +116,7 @@ def added_series(
         if dimension not in chosen:
             if any(map(TOTAL.fullmatch, values)):
                 raise InputError(f"{problem}, and one is the total of the others. {pick}.")
-            if not is_part(dimension) and ALL not in wanted:
+            if not says(dimension, PART) and ALL not in wanted:
                 raise InputError(f"{problem}. {pick}, or add them up with --load-series all.")
         sentence = f"The series by {dimension} are added up: {shown(list(values))}."
         assumed.append(Assumption("series-added", sentence, "--load-series"))

@@ -1,169 +1,135 @@
 """Reads the tokens and the processing times that a load's table gives for its messages."""
 
 import math
+import re
 from array import array
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from itertools import filterfalse
+from dataclasses import replace
+from itertools import compress, filterfalse, repeat
 from statistics import fmean, median
 
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
 from ..definition.recorded import Recorded
-from .columns import Roles
-from .headings import UNITS, Role, is_mean, is_rate, is_statistic, is_sum, says, unit_of
+from .headings import MEAN, OF_A_MESSAGE, RATE, UNITS, Role, is_statistic, says, unit_of
 from .hints import TimeUnit
-from .tables import Kind, Table
+from .tables import Column, Kind, Table, listed
 from .times import durations, scaled
+
+# It takes a value for each row of the table, and whether that is the sum for the row's messages.
+# It returns the value for one message of each row of the load.
+PerMessage = Callable[["array[float]", bool], "array[float]"]
 
 # A usual duration under this, with no unit, is more likely to be seconds than milliseconds.
 _PLAUSIBLE_SECONDS = 100
 _TOKENS, _WORK = "--token-columns", "--processing-column"
 
 
-@dataclass(frozen=True)
-class Detail:
-    column: int
-    # One for each row, or NaN where it has none.
-    values: "array[float]"
-    # Whether a value is for all the messages of its row together.
-    is_total: bool
+def with_details(recorded: Recorded, table: Table, per_message: PerMessage) -> Recorded:
+    """Return the load with the tokens and times in these columns, which are all that is left."""
+    is_counted, assumed = recorded.counts is not None, list(recorded.assumptions)
 
-
-# A function that gives a detail's value for one message of each row of a Recorded.
-PerMessage = Callable[[Detail], "array[float]"]
-
-
-class Details:
-    """The columns of tokens and times. `counted` says that a row stands for several messages."""
-
-    def __init__(self, table: Table, roles: Roles, counted: bool) -> None:
-        self._table, self._roles, self._counted = table, roles, counted
-        self._assumed: list[Assumption] = []
-        self._prompt, self._output = self._token_columns()
-        self._work = self._work_column()
-        self.columns = [*self._prompt, *self._output, *self._work]
-
-    def added_to(self, recorded: Recorded, per_message: PerMessage) -> Recorded:
-        def tokens(columns: Sequence[int], meaning: str) -> "array[float] | None":
-            return self._filled(self._tokens(columns[0], meaning), per_message) if columns else None
-
-        return replace(
-            recorded,
-            prompt_tokens=tokens(self._prompt, "prompt tokens" if self._output else "tokens"),
-            output_tokens=tokens(self._output, "output tokens"),
-            work_seconds=self._filled(self._seconds(*self._work), per_message)
-            if self._work
-            else None,
-            assumptions=[*self._assumed, *recorded.assumptions],
-        )
-
-    def _token_columns(self) -> tuple[list[int], list[int]]:
-        if len(names := self._table.hints.token_columns) > 2:
-            raise UsageError(f"{_TOKENS} takes a prompt column and an output column, or one total.")
-        if names:
-            named = [self._table.find(name, _TOKENS) for name in names if name != "none"]
-            return named[:1], named[1:]
-        prompt, output = self._headed(Role.PROMPT, _TOKENS), self._headed(Role.OUTPUT, _TOKENS)
-        if not (prompt and output) and (total := self._headed(Role.TOKENS, _TOKENS)):
-            return total, []
-        return prompt, output
-
-    def _work_column(self) -> list[int]:
-        if name := self._table.hints.processing_column:
-            return [] if name == "none" else [self._table.find(name, _WORK)]
-        return [] if self._table.hints.processing_time else self._headed(Role.WORK, _WORK)
-
-    def _headed(self, role: Role, flag: str) -> list[int]:
-        """Return the one column whose heading gives it this role, if there is one."""
-        table = self._table
-        columns = [
-            c for c in self._roles if self._roles[c] is role and _is_amount(table.heading(c))
-        ]
-        if self._counted:
-            columns = self._sums_and_means(columns, flag)
-        columns = table.preferring(columns, lambda heading: not is_statistic(heading))
-        columns = table.preferring(
-            columns, lambda heading: says(heading, "processing|service|work")
-        )
-        if len(columns) > 1:
-            raise InputError(
-                f"{table.name} has several columns that may be {role.value}. Pick with {flag} "
-                f"from {table.labels(columns)}, or give {flag} none."
-            )
-        return columns
-
-    def _sums_and_means(self, columns: list[int], flag: str) -> list[int]:
-        table = self._table
-        clear = [c for c in columns if is_sum(table.heading(c)) or is_mean(table.heading(c))]
-        if columns and not clear:
-            whose = "one message's" if flag == _WORK else "an interval's sum"
-            doubt = f"could be a sum or a mean. Name it if it is {whose}."
-            sentence = f"The column {table.labels(columns)} {doubt}"
-            self._assumed.append(Assumption("sum-or-mean", sentence, flag))
-        return clear
-
-    def _tokens(self, column: int, meaning: str) -> Detail:
-        is_total = self._counted and not is_mean(self._table.heading(column))
-        whose = "an interval's" if is_total else "a message's"
-        sentence = f"The column {self._table.label(column)} is {whose} {meaning}."
-        self._assumed.append(Assumption("token-columns", sentence, _TOKENS))
-        return Detail(column, self._table.numbers(column, whole=True), is_total)
-
-    def _seconds(self, column: int) -> Detail:
-        table, flag = self._table, _WORK
-        sentence = f"The column {table.label(column)} is the processing time"
-        if table.columns[column].kind is Kind.NUMBER:
-            values = table.numbers(column)
-            if not (unit := table.hints.processing_unit or unit_of(table.heading(column))):
-                unit, flag = _likely_unit(table, column, values), "--processing-unit"
-            values, sentence = scaled(values, unit), f"{sentence}, in {UNITS[unit].plural}"
-        else:
-            values = durations(_with_three_parts(table, column), column)
-        self._assumed.append(Assumption("processing-column", f"{sentence}.", flag))
-        return Detail(column, values, is_total=self._counted and is_sum(table.heading(column)))
-
-    def _filled(self, detail: Detail, per_message: PerMessage) -> "array[float]":
-        """Return the values for one message, with their mean in place of those that are missing."""
-        values, label = per_message(detail), self._table.label(detail.column)
+    def filled(column: Column, values: "array[float]") -> "array[float]":
         if not (missing := sum(map(math.isnan, values))):
             return values
-        if missing == len(values):
-            raise InputError(f"The column {label} is empty.")
-        mean = fmean(filterfalse(math.isnan, values))
-        sentence = f"Its mean stands in for {label} in {prose.counted(missing, 'rows')}."
-        self._assumed.append(Assumption("mean-for-missing", sentence))
+        known = list(filterfalse(math.isnan, compress(values, recorded.counts or repeat(1))))
+        if not known:
+            raise table.refusal(column, "is empty.")
+        mean, rows = fmean(known), prose.counted(missing, "rows")
+        sentence = f"There is no value for {column} in {rows}, so the column's mean is used."
+        assumed.append(Assumption("mean-for-missing", sentence))
         return array("d", (mean if math.isnan(value) else value for value in values))
 
+    def tokens(column: Column, meaning: str) -> "array[float]":
+        is_total = is_counted and not column.says(MEAN)
+        whose = "an interval's" if is_total else "a message's"
+        sentence = f"The column {column} is {whose} {meaning}."
+        assumed.append(Assumption("token-columns", sentence, _TOKENS))
+        return filled(column, per_message(table.numbers(column, whole=True), is_total))
 
-def _is_amount(heading: str) -> bool:
-    return is_mean(heading) or not is_rate(heading)
+    def seconds(column: Column) -> "array[float]":
+        values, assumption = _seconds(table, column)
+        assumed.append(assumption)
+        return filled(column, per_message(values, is_counted and column.says("sum")))
+
+    (prompt, output), work = _token_columns(table, is_counted), _work_column(table, is_counted)
+    if unused := table.without(*filter(None, (prompt, output, work))).filled():
+        sentence = f"Columns not used: {listed(unused)}."
+        if is_counted and any(column.role in OF_A_MESSAGE for column in unused):
+            sentence += f" Name summed tokens with {_TOKENS}, and a mean time with {_WORK}."
+        assumed.append(Assumption("unused-columns", sentence, "--load-column"))
+    return replace(
+        recorded,
+        prompt_tokens=tokens(prompt, "prompt tokens" if output else "tokens") if prompt else None,
+        output_tokens=tokens(output, "output tokens") if output else None,
+        work_seconds=seconds(work) if work else None,
+        assumptions=assumed,
+    )
 
 
-def _with_three_parts(table: Table, column: int) -> Table:
-    """Return the table with durations such as 1:30 written as 1:30:00 or as 0:01:30."""
-    if not all(cell.count(":") == 1 for cell in table.columns[column].sample):
-        return table
-    if table.hints.processing_unit not in ("h", "min"):
+def _token_columns(table: Table, is_counted: bool) -> tuple[Column | None, Column | None]:
+    if len(names := table.hints.token_columns) > 2:
+        raise UsageError(f"{_TOKENS} takes a prompt column and an output column, or one total.")
+    if names:
+        named = (table.find(name, _TOKENS) for name in names if name != "none")
+        return next(named, None), next(named, None)
+    prompt, output = (_headed(table, role, is_counted) for role in (Role.PROMPT, Role.OUTPUT))
+    total = None if prompt and output else _headed(table, Role.TOKENS, is_counted)
+    return (total, None) if total else (prompt, output)
+
+
+def _work_column(table: Table, is_counted: bool) -> Column | None:
+    if name := table.hints.processing_column:
+        return None if name == "none" else table.find(name, _WORK)
+    return None if table.hints.processing_time else _headed(table, Role.WORK, is_counted)
+
+
+def _headed(table: Table, role: Role, is_counted: bool) -> Column | None:
+    """Return the one column with this role. Beside a count it must be a sum or a mean."""
+    columns = [c for c in table.having(role) if c.says(MEAN) or not c.says(RATE)]
+    columns = [c for c in columns if role is not Role.WORK or not _is_stopwatch(c)]
+    columns = [c for c in columns if c.says(f"sum|{MEAN}") or not is_counted]
+    columns = [c for c in columns if not is_statistic(c.heading)] or columns
+    columns = [c for c in columns if c.says("processing|service|work")] or columns
+    if len(columns) > 1:
+        flag = _WORK if role is Role.WORK else _TOKENS
         raise InputError(
-            f"{table.name}: {table.label(column)} could be minutes:seconds or hours:minutes. "
-            "Give --processing-unit min or h."
+            f"{table.name} has several columns that may be {role.value}. Pick with {flag} from "
+            f"{listed(columns)}, or give {flag} none."
         )
-    form = "{}:00" if table.hints.processing_unit == "h" else "0:{}"
-    return table.with_column(column, (cell and form.format(cell) for cell in table.columns[column]))
+    return next(iter(columns), None)
 
 
-def _likely_unit(table: Table, column: int, values: Sequence[float]) -> TimeUnit:
-    headings = " ".join(table.header[:20])
-    if says(headings, "item count|performance bucket|operation id|result code"):
+def _is_stopwatch(column: Column) -> bool:
+    """Return whether the values rise from zero, as the time since a start does."""
+    values = [float(cell) for cell in column.sample if re.fullmatch(r"[0-9]+(\.[0-9]*)?", cell)]
+    return len(set(values)) > 3 and values[0] == 0 and values == sorted(values)
+
+
+def _seconds(table: Table, column: Column) -> tuple["array[float]", Assumption]:
+    sentence, unit = f"The column {column} is the processing time", table.hints.processing_unit
+    if column.kind is Kind.NUMBER:
+        values, stated = table.numbers(column), unit or unit_of(column.heading)
+        unit = stated or _likely_unit(table, column, values)
+        flag = _WORK if stated else "--processing-unit"
+        sentence += f", in {UNITS[unit].plural}."
+        return scaled(values, unit), Assumption("processing-column", sentence, flag)
+    if all(cell.count(":") == 1 for cell in column.sample):
+        if unit not in ("h", "min"):
+            problem = "could be minutes:seconds or hours:minutes. Give --processing-unit min or h."
+            raise table.refusal(column, problem)
+        column = column.holding(f"0:{cell}" if cell and unit == "min" else cell for cell in column)
+    return durations(table, column), Assumption("processing-column", f"{sentence}.", _WORK)
+
+
+def _likely_unit(table: Table, column: Column, values: Sequence[float]) -> TimeUnit:
+    if any(says(h, "item count|performance bucket|operation id|result code") for h in table.header):
         return "ms"  # These are columns of Application Insights.
     usual = median(list(filterfalse(math.isnan, values[:5000])) or [0])
     # Web tools and Log Analytics, whose exports have headings such as [UTC], favour milliseconds.
-    is_web = "[" in headings or says(table.header[column], "latency|response|elapsed|took|taken")
-    if usual >= _PLAUSIBLE_SECONDS or is_web:
-        raise InputError(
-            f"{table.name}: {table.label(column)} could be seconds or milliseconds. Give "
-            "--processing-unit s or ms, or leave it out with --processing-column none."
-        )
+    is_web = column.says("latency|response|elapsed|took|taken")
+    if usual >= _PLAUSIBLE_SECONDS or is_web or any("[" in heading for heading in table.header):
+        advice = "Give --processing-unit s or ms, or leave it out with --processing-column none."
+        raise table.refusal(column, f"could be seconds or milliseconds. {advice}")
     return "s"

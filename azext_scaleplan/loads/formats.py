@@ -48,7 +48,7 @@ def too_many_rows(name: str) -> InputError:
 
 def require_content(data: bytes, name: str) -> None:
     if not any(map(str.strip, _lines(data))):
-        raise InputError(f"{name} is empty. If a command wrote it, see whether that failed.")
+        raise InputError(f"{name} is empty. Check whether the export failed.")
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:
@@ -61,18 +61,17 @@ def file_rows(data: bytes, name: str, sheet: str | None) -> Rows:
     if data.startswith(b"PK\x03\x04"):
         # Numbers kept as text may be in any locale, as in a file with semicolons.
         return Rows(_workbook_rows(data, name, sheet), ";")
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{name} is an xls or a protected workbook. Save the sheet as CSV.")
-    if data.startswith(b"\x1f\x8b"):
-        raise InputError(f"{name} is compressed. Unpack it first.")
+    if data.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+        advice = "Save the sheet as CSV, or unpack the file."
+        raise InputError(f"{name} is an xls file, a protected workbook or compressed. {advice}")
     if max(data.count(b"\n"), data.count(b"\r")) > MOST_ROWS + SAMPLE_ROWS:
         raise too_many_rows(name)
     require_content(data, name)
-    return _text_rows(data.rstrip(b"\x1a"), name)
+    return _text_rows(_lines(data.rstrip(b"\x1a")), name)
 
 
-def _text_rows(data: bytes, name: str) -> Rows:
-    rest = map(partial(unicodedata.normalize, "NFKC"), _lines(data))
+def _text_rows(text: Iterable[str], name: str) -> Rows:
+    rest = map(partial(unicodedata.normalize, "NFKC"), text)
     sample = list(islice(rest, SAMPLE_ROWS))
     lines: Iterable[str] = chain(sample, rest)
     for line in sample[1:]:
@@ -160,11 +159,16 @@ def record_rows(documents: Iterable[Any]) -> Iterator[Row]:
 
 
 def _records(document: Any) -> list[Any]:
-    if isinstance(document, dict) and "tables" in document:
-        match document["tables"]:
-            case [{"columns": [*columns], "rows": [*rows]}, *_]:  # The reply to a Kusto query.
-                return [[c.get("name") if isinstance(c, dict) else c for c in columns], *rows]
-    return document if isinstance(document, list) else [document]
+    match document:
+        case list():
+            return document
+        case {"tables": [{"columns": [*columns], "rows": [*rows]}, *_]}:  # A Kusto query's reply.
+            return [[c.get("name") if isinstance(c, dict) else c for c in columns], *rows]
+        case {"type": "Metric", "metric": _, "data": _}:  # k6 declares a metric before its points.
+            return []
+        case {"type": "Point", "metric": metric, "data": {**point}}:
+            return [{"metric": metric, **point}]
+    return [document]
 
 
 def _workbook_rows(data: bytes, name: str, wanted: str | None) -> Iterator[Row]:
@@ -182,7 +186,7 @@ def _workbook_rows(data: bytes, name: str, wanted: str | None) -> Iterator[Row]:
     except PlanError:
         raise
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise.
-        raise InputError(f"{name} is not a sound xlsx file. Save the sheet as CSV.") from None
+        raise InputError(f"{name} is a damaged xlsx file. Save the sheet as CSV.") from None
 
 
 def _sheet(sheets: list[Any], name: str, wanted: str | None) -> Any:

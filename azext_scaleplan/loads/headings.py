@@ -22,6 +22,9 @@ class Role(Enum):
     OTHER = "another measure"
 
 
+OF_A_MESSAGE = (Role.PROMPT, Role.OUTPUT, Role.TOKENS, Role.WORK)
+
+
 class Unit(NamedTuple):
     seconds: float
     plural: str
@@ -44,8 +47,26 @@ _RATES: dict[LoadKind, str] = {
 }
 _THINGS = "requests?|reqs?|messages?|msgs?|events?|jobs|calls|hits|items|tasks|transactions"
 _TOKENS = "(tokens?|toks?|length|len)"
+_IN, _OUT = "in|input|prompt", "out|output|completion|generated"
+_WORKING = "processing|process|service|response|work|execution|exec|run|handling|request"
+_LEVELS = (
+    "active|depth|backlog|lag|pending|waiting|outstanding|approximate|visible|ready|unacked"
+    "|queue ?(length|len|size|message count|count)|in (a )?queue|dead ?letter(ed)?|scheduled"
+    "|^queued?$|queued (messages|jobs)|messages queued|unprocessed|remaining|in progress|in ?flight"
+    r"|running(?! total| sum| count)|warteschlange\w*|aktiv\w*|concurren(t|cy)|connections"
+    "|replicas?|instances|cpu|memory|cores|utili[sz]ation|percent(age)?"
+)
+_MOMENTS = "stamp|epoch|offset|start|end|since|uptime"
 _SIZED = "queue|batch|prompt|input|output|context|tokens?"
-_WEIGHT = "^(item|sample) ?count$|batch size"
+# A column of a log that says how many messages one row stands for.
+WEIGHT = "^(item|sample) ?count$|batch size"
+RATE = "|".join(["i?rate|throughput|per|pro", *_RATES.values()])
+MEAN = "avg|average|mean|per (message|request|call)"
+# These count requests or messages for certain, and not words or threads.
+COUNTS_WORK = (
+    "^count$|requests|reqs|messages|msgs|events|jobs|calls|hits|transactions|arrivals|incoming"
+    f"|({_THINGS}) (count|rate|total)|[rq]p[sm]"
+)
 # The first that fits decides.
 _ROLES = (
     (Role.WORK, f"^({UNITS['s'].spellings}|{UNITS['ms'].spellings})$"),
@@ -54,77 +75,45 @@ _ROLES = (
     (Role.GAUGE, "^messages (avg|max|min)$"),
     # These metrics of Service Bus and Storage count every poll along with the sends.
     (Role.OUTCOME, "^(incoming requests|transactions) sum$"),
-    (Role.COUNT, _WEIGHT),
+    (Role.COUNT, WEIGHT),
     (Role.LABEL, r"(ids?|uuid|guid|index|idx|seq|sequence( number)?|row|unnamed 0)$"),
     (Role.OTHER, r"(cached?|reasoning|max|per s\w*) .*tokens?|tokens? per s\w*|first token|ttft"),
-    (
-        Role.PROMPT,
-        rf"(prompt|input|context|prefill|request|in) {_TOKENS}|tokens? (in|input|prompt)",
-    ),
-    (
-        Role.OUTPUT,
-        rf"(output|generated|completion|decode|out) {_TOKENS}|response tokens?"
-        "|tokens? (out|output|completion|generated)",
-    ),
+    (Role.PROMPT, f"({_IN}|context|prefill|request) {_TOKENS}|tokens? ({_IN})"),
+    (Role.OUTPUT, f"({_OUT}|decode) {_TOKENS}|response tokens?|tokens? ({_OUT})"),
     (Role.TOKENS, "tokens?"),
     (Role.OTHER, "bytes?|[kmg]i?b|cost|price|wait(ing)? (time|ms|s|seconds)|queue time|delay|age"),
     (Role.WORK, "duration|latency|elapsed|took|runtime|time taken|dauer"),
-    (
-        Role.WORK,
-        "(processing|process|service|response|work|execution|exec|run|handling|request) "
-        "(time|ms|s|secs?|seconds)",
-    ),
-    (
-        Role.GAUGE,
-        "active|depth|backlog|lag|pending|waiting|outstanding"
-        "|queue ?(length|len|size|message count|count)|in (a )?queue|approximate|visible|ready"
-        "|unacked|dead ?letter(ed)?|scheduled|in ?flight|concurren(t|cy)|connections|replicas?"
-        "|^queued?$|queued (messages|jobs)|messages queued|unprocessed|remaining|in progress"
-        r"|running(?! total| sum| count)|warteschlange\w*|aktiv\w*"
-        "|instances|cpu|memory|cores|utili[sz]ation|percent(age)?",
-    ),
-    (
-        Role.OUTCOME,
-        "outgoing|completed?|abandon(ed)?|processed|dequeued|deleted|errors?|failed|failures?"
-        "|throttled|successful|retr(y|ies)|timeouts?|restarts?|delivery|dequeue",
-    ),
+    (Role.WORK, f"({_WORKING}) (time|ms|s|secs?|seconds)"),
+    (Role.GAUGE, _LEVELS),
+    (Role.OUTCOME, "outgoing|completed?|abandon(ed)?|processed|dequeued?|deleted|delivery"),
+    (Role.OUTCOME, "errors?|failed|failures?|throttled|successful|retr(y|ies)|timeouts?|restarts?"),
     (Role.ARRIVALS, "incoming messages|arrivals?|arrived|enqueued|received"),
     (Role.COUNT, f"{_THINGS}|incoming"),
     (Role.LABEL, "status|code|priority|partition|port|level|version|attempts?|year|month|weekday"),
     (Role.OTHER, "size|length|p[0-9]{2}"),
-    (
-        Role.COUNT,
-        f"counts?|cnt|total|sum|values?|n|num|volume|anzahl|rate|{'|'.join(_RATES.values())}",
-    ),
-    (
-        Role.WORK,
-        r"^(?!.*(stamp|epoch|offset|start|end|since|uptime)).*\b(ms|secs|seconds|minutes)$",
-    ),
+    (Role.COUNT, "counts?|cnt|total|sum|values?|n|num|volume|anzahl|rate"),
+    (Role.COUNT, "|".join(_RATES.values())),
+    (Role.WORK, rf"^(?!.*({_MOMENTS})).*\b(ms|secs|seconds|minutes)$"),
 )
 # What a heading in one letter case, such as REQUESTSPERSECOND, is split into.
-_VOCABULARY = re.compile(
-    "active|arrival|average|avg|cached|completion|context|count|cumulative|dead|depth|duration"
-    "|generated|hour|id|incoming|input|item|latency|length|letter(ed)?|max|mean|messages?|metric"
-    "|min(ute)?|ms|name|outgoing|output|per|processing|prompt|queue|rate|requests?|response"
-    "|sec(onds?)?|service|status|code|sum|time|tokens?|total|utc"
+_WORD = (
+    "(?:active|arrival|average|avg|cached|completion|context|count|cumulative|dead|depth|duration"
+    "|generated|hour|id|incoming|input|item|latency|length|letter(?:ed)?|max|mean|messages?|metric"
+    "|min(?:ute)?|ms|name|outgoing|output|per|processing|prompt|queue|rate|requests?|response"
+    "|sec(?:onds?)?|service|status|code|sum|time|tokens?|total|utc)"
 )
 
 
-def _split(word: str) -> str | None:
-    if _VOCABULARY.fullmatch(word):
-        return word
-    for cut in range(min(len(word) - 2, 10), 1, -1):
-        if _VOCABULARY.fullmatch(word[:cut]) and (rest := _split(word[cut:])):
-            return f"{word[:cut]} {rest}"
-    return None
+def _split(word: str) -> str:
+    is_compound = re.fullmatch(f"{_WORD}+", word)
+    return " ".join(re.findall(f"{_WORD}(?={_WORD}*$)", word)) if is_compound else word
 
 
 @lru_cache(1024)
 def words(heading: str) -> str:
     """Return the heading as plain words: IncomingMessages/s becomes "incoming messages per s"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading[:200])
-    found = re.findall(r"[^\W_]+", spaced.replace("/", " per ").lower())
-    return " ".join(_split(word[:40]) or word for word in found)
+    return " ".join(map(_split, re.findall(r"[^\W_]+", spaced.replace("/", " per ").lower())))
 
 
 def without_labels(heading: str) -> str:
@@ -184,36 +173,12 @@ def is_rolling(heading: str) -> bool:
 def is_time(heading: str) -> bool:
     named = r"\w*(time|date|stamp)\w*|datum|\w*zeit\w*|fecha|^(t|ts|when|offset|period|epoch)|at$"
     units = "|".join(unit.spellings for unit in UNITS.values())
-    return says(heading, f"{named}|^({units})") and not says(
-        heading, "^(time ?)?zone|grain|range|timeouts?|over time"
-    )
-
-
-def is_weight(heading: str) -> bool:
-    """Return whether it says how many messages one row of a log stands for."""
-    return says(heading, _WEIGHT)
-
-
-def is_rate(heading: str) -> bool:
-    return says(heading, "|".join(["i?rate|throughput|per|pro", *_RATES.values()]))
-
-
-def counts_work(heading: str) -> bool:
-    """Return whether it counts requests or messages for certain, and not words or threads."""
-    plural = "requests|reqs|messages|msgs|events|jobs|calls|hits|transactions|arrivals"
-    return says(heading, f"^count$|{plural}|({_THINGS}) (count|rate|total)|incoming|[rq]p[sm]")
-
-
-def is_sum(heading: str) -> bool:
-    return says(heading, "sum")
-
-
-def is_mean(heading: str) -> bool:
-    return says(heading, "avg|average|mean|per (message|request|call)")
+    others = "^(time ?)?zone|grain|range|timeouts?|over time"
+    return says(heading, f"{named}|^({units})") and not says(heading, others)
 
 
 def is_statistic(heading: str) -> bool:
     """Return whether it is an aggregation that does not add up."""
-    return says(heading, r"avg|average|mean|median|max|maximum|minimum|peak|^min") or bool(
-        re.search(r"(?i)\((min|count|last)\)", heading)
-    )
+    in_brackets = re.search(r"(?i)\((min|count|last)\)", heading)
+    names = "avg|average|mean|median|max(imum)?|minimum|peak|^min"
+    return bool(in_brackets) or says(heading, names)

@@ -1,14 +1,13 @@
 """Picks the rows of a load's table that belong to the app: its series, and one metric."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import pairwise
 
 from ..definition.errors import UsageError
 from . import arrival_metrics as metrics
-from .arrival_metrics import metric_role, not_arrivals, shown
-from .headings import Role, role_of, same_name, says, words
-from .tables import Kind, Table
+from .headings import Role, role_of, same_name, words
+from .tables import Column, Kind, Table
 from .timeline import Timeline
 
 _MOST_SERIES = 10_000
@@ -19,14 +18,11 @@ def of_wanted_series(table: Table) -> tuple[Table, list[str]]:
     """Return the rows that --load-series keeps, and the columns that it chose by."""
     if not set(table.hints.load_series) - {metrics.ALL}:
         return table, []
-    columns = table.label_columns()
-    chosen = metrics.wanted_series(table.name, dimensions(table, columns), table.hints.load_series)
-    for column in columns:
-        if values := chosen.get(table.label(column)):
-            table = table.where([cell in values for cell in table.columns[column]])
-    if not table.lines:
+    chosen = metrics.wanted_series(table.name, dimensions(table.labels()), table.hints.load_series)
+    tests = [map(chosen[str(c)].__contains__, c) for c in table.labels() if str(c) in chosen]
+    if not any(kept := list(map(all, zip(*tests, strict=True)))):
         raise UsageError(f"--load-series: no row of {table.name} has all of those values.")
-    return table, list(chosen)
+    return table.where(kept), list(chosen)
 
 
 def of_one_metric(table: Table) -> Table:
@@ -34,71 +30,55 @@ def of_one_metric(table: Table) -> Table:
 
     `az monitor metrics list -o table`, AzureMetrics in Log Analytics and k6 write such tables.
     """
-    values = {words(h): c for c, h in enumerate(table.header) if says(h, _AGGREGATIONS)}
+    values = {words(column.name): column for column in table.columns if column.says(_AGGREGATIONS)}
     is_azure = bool(values.keys() & {"total", "average", "maximum", "minimum"})
     column = table.headed("^(metric|metric name|name)$" if is_azure else "^metric( name)?$")
-    if column is None or not values or table.columns[column].kind is not Kind.TEXT:
+    if not (column and values and column.kind is Kind.TEXT):
         return table
-    if is_azure:  # Its times are in UTC, though `-o table` does not say so.
-        table = replace(table, hints=replace(table.hints, default_zone="UTC"))
-    names = list(dict.fromkeys(table.columns[column]))
-    name, is_named = _metric(table, names)
-    if len(names) > 1:
-        kept = list(map(name.__eq__, table.columns[column]))
-        table = table.where(kept, *metrics.note_unused(names, [name]))
-    if table.hints.load_column and not is_named:  # The flag names a column, and not a metric.
-        return table
-    return _headed(table.with_column(column, [""] * len(table.lines)), name, values)
-
-
-def _metric(table: Table, names: list[str]) -> tuple[str, bool]:
-    """Return the metric to read, and whether --load-column names it."""
-    chosen = [n for n in names if any(same_name(n, wanted) for wanted in table.hints.load_column)]
+    names, hints = list(dict.fromkeys(column)), table.hints
+    chosen = [name for name in names if any(same_name(name, one) for one in hints.load_column)]
     if len(chosen) > 1:
         raise UsageError(f"--load-column takes one metric of {table.name}.")
     name = chosen[0] if chosen else metrics.arrival_metric(table.name, names)
-    if metric_role(name) is Role.GAUGE:
-        raise not_arrivals(table.name, shown([name]), Role.GAUGE)
-    return name, bool(chosen)
+    if metrics.metric_role(name) is Role.GAUGE:
+        raise metrics.not_arrivals(table.name, metrics.shown([name]), Role.GAUGE)
+    if is_azure:  # Its times are in UTC, though `-o table` does not say so.
+        table = replace(table, hints=replace(hints, default_zone="UTC"))
+    if chosen or not hints.load_column:  # Else the flag names a column, and not a metric.
+        table = _headed(table.without(column), name, values, is_chosen=bool(chosen))
+    return table.where([cell == name for cell in column], *metrics.note_unused(names, [name]))
 
 
-def _headed(table: Table, name: str, values: Mapping[str, int]) -> Table:
-    sums = [key for key in ("total", "sum", "value", "metric value") if key in values]
-    if not sums and list(values) != ["count"]:
-        raise metrics.not_a_total(table.name, next(iter(values)), shown([name]))
-    key = sums[0] if sums else "count"
-    header = list(table.header)
-    header[values[key]] = f"{name} (Sum)" if key in ("total", "sum") else name
-    return replace(table, header=header, count_column=values[key])
+def _headed(table: Table, metric: str, values: dict[str, Column], is_chosen: bool) -> Table:
+    """Return the table with the column of the metric's sums named after it, as the count."""
+    key = next((key for key in ("total", "sum", "value", "metric value") if key in values), "count")
+    if key == "count" and list(values) != [key]:
+        raise metrics.not_a_total(table.name, next(iter(values)), metrics.shown([metric]))
+    name = f"{metric} (Sum)" if key in ("total", "sum") else metric
+    if role_of(name) is Role.OUTCOME and not is_chosen:
+        raise metrics.not_arrivals(table.name, metrics.shown([metric]), Role.OUTCOME)
+    columns = [replace(values[key], name=name, heading=name), *table.without(values[key]).columns]
+    return replace(table, columns=columns, hints=replace(table.hints, load_column=[name]))
 
 
-def source_columns(table: Table, timeline: Timeline) -> list[int]:
-    """Return the columns that name a queue or an app."""
-    return [c for c in table.label_columns(timeline.columns) if metrics.is_source(table.header[c])]
+def series_columns(table: Table, timeline: Timeline, is_log: bool) -> list[Column]:
+    """Return the columns that tell series apart. In a log, only a queue or an app is a series."""
 
-
-def series_columns(table: Table, timeline: Timeline, counts: Collection[int]) -> list[int]:
-    """Return the columns that tell several series apart."""
-
-    def is_series(column: int) -> bool:
-        heading, values = table.header[column], set(table.columns[column])
-        if metrics.is_source(heading) or metrics.is_part(heading):
-            return True
-        if role_of(heading) is Role.LABEL and len(values) == len(table.lines):
+    def is_series(column: Column) -> bool:
+        if is_log or column.says(metrics.SOURCE) or column.says(metrics.PART):
+            return not is_log or column.says(metrics.SOURCE)
+        values, keys, seconds = set(column), table.row_keys([column]), timeline.seconds
+        if role_of(column.name) is Role.LABEL and len(values) == len(keys):
             return False  # It is a row's number or id.
-        return any(map(metrics.TOTAL.fullmatch, values)) or _takes_turns(table, timeline, column)
+        # For each change from one row to the next, whether both have the same time.
+        ties = [seconds[a] == seconds[b] for a, b in pairwise(timeline.order) if keys[a] != keys[b]]
+        takes_turns = len(ties) == len(keys) - 1 and len(values) <= len(keys) / 4
+        return any(ties) or takes_turns or any(map(metrics.TOTAL.fullmatch, values))
 
-    return list(filter(is_series, table.label_columns([*timeline.columns, *counts])))
-
-
-def _takes_turns(table: Table, timeline: Timeline, column: int) -> bool:
-    """Return whether rows of one time differ in the column, or a few values alternate in it."""
-    keys, seconds = table.row_keys([column]), timeline.seconds
-    ties = [seconds[a] == seconds[b] for a, b in pairwise(timeline.order) if keys[a] != keys[b]]
-    return any(ties) or (len(ties) == len(keys) - 1 and len(set(keys)) <= len(keys) / 4)
+    return list(filter(is_series, table.labels()))
 
 
-def dimensions(table: Table, columns: Collection[int]) -> dict[str, Collection[str]]:
+def dimensions(columns: Iterable[Column]) -> dict[str, Collection[str]]:
     """Return the values of each column, but for those such as ids, which have too many."""
-    found = ((table.label(column), dict.fromkeys(table.columns[column])) for column in columns)
+    found = ((str(column), dict.fromkeys(column)) for column in columns)
     return {label: values for label, values in found if len(values) <= _MOST_SERIES}

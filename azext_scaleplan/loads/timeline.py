@@ -1,118 +1,99 @@
-"""Puts the rows of a load's table in the order of time, and finds how they are spaced."""
+"""The times of a table's rows, their order and their spacing."""
 
+import operator
 from array import array
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice, pairwise
+from statistics import median_low
 
-from ..definition import prose
 from ..definition.assumptions import Assumption
-from ..definition.errors import InputError
-from ..definition.units import LONGEST_SECONDS
-from .headings import UNITS, Role, is_time, says
-from .hints import TimeUnit
-from .intervals import even_interval, steps_between, usual_step
-from .tables import Kind, Table
-from .times import no_time_column, of_rows, read_times, rising_order, scaled
-from .timestamps import too_long
 
-_WEEK = 7 * 86400
-# As milliseconds, a shorter span would be a recording of under ten seconds.
-_SURELY_SECONDS = 10_000
-_TOKENS = {Role.PROMPT, Role.OUTPUT, Role.TOKENS}
-_COUNTS = {Role.ARRIVALS, Role.COUNT, Role.UNKNOWN, Role.GAUGE, Role.OUTCOME}
+# So many equal steps in a row are a coarser part of the recording, and not chance gaps.
+_COARSER_RUN = 20
 
 
 @dataclass(frozen=True)
 class Timeline:
-    columns: Sequence[int]
-    # The time of each row, from zero.
+    # The time of each row, from that of the earliest.
     seconds: "array[float]"
-    # The rows from the earliest to the latest, and their times.
-    order: Sequence[int]
-    rising: "array[float]"
-    # The spacing, if it is even, and whether some rows share a time.
-    interval: float | None
-    repeats: bool
+    # If the rows have dates: the earliest in seconds since 1970, and the zone that they were in.
     epoch: float | None
     zone: str | None
     assumptions: Sequence[Assumption]
+    # Whether the zone is UTC only because nothing names one.
+    lacks_zone: bool = False
+
+    @cached_property
+    def order(self) -> Sequence[int]:
+        """Return the rows from the earliest to the latest."""
+        rows = range(len(self.seconds))
+        is_rising = all(map(operator.le, self.seconds, islice(self.seconds, 1, None)))
+        return rows if is_rising else array("I", sorted(rows, key=self.seconds.__getitem__))
+
+    @cached_property
+    def rising(self) -> "array[float]":
+        return of_rows(self.seconds, self.order)
+
+    @cached_property
+    def steps(self) -> "array[int]":
+        return steps_between(self.rising)
+
+    @cached_property
+    def interval(self) -> float | None:
+        return even_interval(self.steps)
+
+    @property
+    def repeats(self) -> bool:
+        """Return whether some rows share a time."""
+        return len(self.steps) < len(self.seconds) - 1
+
+    @property
+    def is_paced(self) -> bool:
+        """Return whether the rows are evenly spaced, with one at each time."""
+        return self.interval is not None and not self.repeats
 
 
-def read_timeline(table: Table, columns: Sequence[int], roles: Collection[Role]) -> Timeline:
-    """Return the times in `columns`. The roles of the other columns help to settle their unit."""
-    times, label = read_times(table, columns), table.label(columns[0])
-    if times.zone is None and says(label, "inter ?arrival|iat|delta|gap|since (last|previous)"):
-        raise InputError(
-            f"{table.name}: {label} is the time between messages. Add a column with its running "
-            "sum, and name that with --time-column."
-        )
-    first, assumed = min(times.seconds), list(times.assumptions)
+def timeline_of(seconds: Sequence[float], zone: str | None, *assumed: Assumption) -> Timeline:
+    """Return the timeline of these times, which count from 1970 if they have a zone."""
+    first = min(seconds)
     # These are whole microseconds, which is all that a float holds of a time since 1970.
-    seconds = array("d", (round((second - first) * 1e6) / 1e6 for second in times.seconds))
-    order = rising_order(seconds)
-    if not (times.certain or times.zone):
-        unit = _likely_unit(table, columns[0], of_rows(seconds, order), set(roles))
-        seconds = scaled(seconds, unit)
-        taken = f"{UNITS[unit].plural}, which spans {prose.duration(max(seconds))}"
-        sentence = f"The numbers in {label} are taken as {taken}."
-        assumed.append(Assumption("time-unit", sentence, "--time-unit", important=True))
-    rising = of_rows(seconds, order)
-    _require_short(table, columns[0], rising[-1])
-    if [cells.kind for cells in table.columns].count(Kind.DATE) > 1 and not table.hints.time_column:
-        sentence = f"Of the columns with dates, {label} gives the arrivals."
-        assumed.append(Assumption("time-column", sentence, "--time-column"))
-    steps = steps_between(rising)
-    return Timeline(
-        columns,
-        seconds,
-        order,
-        rising,
-        interval=even_interval(steps),
-        repeats=len(steps) < len(rising) - 1,
-        epoch=first if times.zone else None,
-        zone=times.zone,
-        assumptions=assumed,
-    )
+    from_zero = array("d", (round((second - first) * 1e6) / 1e6 for second in seconds))
+    return Timeline(from_zero, first if zone else None, zone, assumed)
 
 
-def _require_short(table: Table, column: int, span_seconds: float) -> None:
-    if span_seconds > LONGEST_SECONDS:
-        is_numeric = table.columns[column].kind is Kind.NUMBER
-        raise too_long(table.name, " Check --time-unit." if is_numeric else "")
+def of_rows(values: "array[float]", rows: Sequence[int]) -> "array[float]":
+    """Return the values of these rows, in their order."""
+    return values if rows == range(len(values)) else array("d", map(values.__getitem__, rows))
 
 
-def _likely_unit(table: Table, column: int, rising: Sequence[float], roles: set[Role]) -> TimeUnit:
-    heading = table.header[column]
-    named = is_time(heading) or says(heading, "arrival|arrived|start|started|elapsed")
-    if not (named or table.hints.time_column) and (heading or len(table.header) == 1):
-        raise no_time_column(table)
-    _require_short(table, column, rising[-1] / 1000)
-    steps = steps_between(rising)
-    usual = usual_step(Counter(steps)) / 1000
-    if rising[-1] > LONGEST_SECONDS and usual >= 1:
-        return "ms"
-    if roles & _COUNTS and even_interval(steps):
-        unit = _unit_of_counts(usual)
-    else:
-        unit = _unit_of_messages(rising, usual, has_tokens=bool(roles & _TOKENS))
-    if unit is None:
-        raise InputError(
-            f"{table.name}: the numbers in {table.label(column)} have no unit, and more than one "
-            "is plausible. Give --time-unit ms, s, min or h."
-        )
-    return unit
+def steps_between(rising: Sequence[float]) -> "array[int]":
+    """Return the milliseconds from each distinct time to the next."""
+    return array("q", filter(None, (round((b - a) * 1000) for a, b in pairwise(rising))))
 
 
-def _unit_of_counts(step: float) -> TimeUnit | None:
-    if step == 1:  # Rows numbered 0, 1, 2 may be seconds, minutes or hours.
+def even_interval(steps: Sequence[int]) -> float | None:
+    """Return the seconds between rows that lie on a grid, give or take gaps and jitter."""
+    if len(seen := Counter(steps)) < 2:
+        return steps[0] / 1000 if steps else None
+    least, usual = min(seen), median_low(steps)
+    if any(step % least for step in seen):
+        return _jittered_interval(seen, usual)
+    # Any times at all lie on the grid of the clock that stamped them.
+    if usual > least and (least <= 1000 or seen[usual] > max(2, len(steps) / 2)):
         return None
-    return "s" if step % 1000 else "ms"
+    runs = (len(list(run)) for step, run in groupby(steps) if step > least)
+    return None if max(runs, default=0) >= _COARSER_RUN else least / 1000
 
 
-def _unit_of_messages(rising: Sequence[float], step: float, has_tokens: bool) -> TimeUnit | None:
-    if rising[-1] < _SURELY_SECONDS:
-        return "s"
-    if has_tokens and (step >= 1000 or (step >= 100 and rising[-1] > _WEEK)):
-        return "ms"  # Calls to a model are not recorded minutes apart, for weeks.
-    return "s" if step < 100 and any(second % 1 for second in rising) else None
+def _jittered_interval(seen: Counter[int], usual: int) -> float | None:
+    errors = {step: abs(step / usual - max(1, round(step / usual))) for step in seen}
+    close = sum(seen[step] for step, error in errors.items() if error <= 0.05)
+    if seen.total() < 3 or max(errors.values()) > 0.25 or close < seen.total() * 0.6:
+        return None
+    intervals = sum(round(step / usual) * times for step, times in seen.items())
+    mean = sum(seen.elements()) / intervals / 1000
+    rounded = (round(mean / unit) * unit for unit in (86400, 3600, 60, 1))
+    return next((n for n in rounded if abs(n - mean) * intervals < mean / 4), round(mean, 3))

@@ -2,130 +2,112 @@
 
 import re
 from array import array
-from collections.abc import Iterable
-from datetime import datetime, timedelta
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timezone
+from operator import add
 
 from ..definition.errors import InputError
 from ..definition.units import LONGEST_SECONDS
 from .hints import DateOrder
-from .tables import Column, Table
+from .intervals import too_long
+from .tables import Column, Kind, Table, kind_of
 
-UNIX_EPOCH = datetime(1970, 1, 1)
-_COMPACT_DATE = r"(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
-COMPACT = re.compile(_COMPACT_DATE + r"([01][0-9]|2[0-3])?([0-5][0-9]){0,2}")
-
-# The text up to the hour, the minutes, the seconds, and what follows them.
-_PARTS = re.compile(r"([^:]*):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?(?![0-9.:])(.*)")
-_DAY_AND_HOUR = re.compile(r"(.*[ T])([01]?[0-9]|2[0-3])")
-# A day, an hour, minutes, seconds and the rest: in a web server's log, in digits alone, with dots.
-_OTHER_SPELLINGS = (
-    r"\[?([0-9]+/[A-Za-z]+/[0-9]{4}):([0-9]+):([0-9]+):([0-9]+)([^\]]*)\]?",
-    rf"({_COMPACT_DATE})T?([0-9]{{2}})?([0-9]{{2}})?([0-9]{{2}})?([^:]*(?::[0-9]{{2}})?)",
-    r"(.*[0-9]{4}) ([0-9]{1,2})\.([0-9]{2})(?:\.([0-9]{2}))?()",
+NOT_A_TIME = "this is not a time. Write it as 2027-01-04T09:00:00Z, 09:00:00 or 90s."
+# It stands in where the cells give no year. It is a leap year, so that 29 February is a date.
+NO_YEAR = 1904
+COMPACT = re.compile(
+    r"((?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01]))"
+    r"[T ]?([01][0-9]|2[0-3])?([0-5][0-9])?([0-5][0-9](?:\.[0-9]+)?)?(Z?|[-+][0-9:]+)"
+)
+# Each splits a cell into its day, hour, minute, second, and what follows them.
+_SPELLINGS = (
+    re.compile(
+        r"(?:([^:]*)[ T])?([0-9]{1,2}):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?(?![0-9.:])(.*)"
+    ),
+    re.compile(r"\[?([0-9]+/[A-Za-z]+/[0-9]{4}):([0-9]+):([0-9]+):([0-9]+)([^\]]*)\]?"),  # Apache
+    re.compile(r"(.*[0-9]{4}) ([0-9]{1,2})\.([0-5][0-9])(?:\.([0-5][0-9]))?()"),
+    COMPACT,
 )
 _NUMERIC_DATE = re.compile(r"(?<![0-9./:-])([0-9]{1,2})([./-]) ?([0-9]{1,2})(?:\2 ?[0-9]{2}| )")
-# It stands in where the cells give no year. It is a leap year, so that 29 February is a date.
-_NO_YEAR = datetime(1904, 1, 1)
+# dateutil takes UTC+2 as POSIX does, for two hours behind, and fails at +0200 CEST.
+_BESIDE_OFFSET = r"(?:UTC|GMT) ?(?=[-+][0-9])|(?<= [-+][0-9]{4}) [A-Z]+$|(?<=[-+][0-9]{4}) \(.*"
 
 
-class Stamps(NamedTuple):
-    # Since 1970: in UTC if the cells have an offset, and else as the wall clock showed them.
-    seconds: "array[float]"
-    offset: timedelta | None
-    dated: bool = True
+def read_stamps(table: Table, column: Column) -> tuple["array[float]", datetime]:
+    """Return the seconds since 1970, by the wall clock if there is no offset, and the first day."""
+    first_rows, like, offsets = dict[str, int](), array("I"), array("d")
+    for row, (text, later) in enumerate(_half_days(column)):
+        like.append(first_rows.setdefault(text, row))
+        offsets.append(later)
+    order = table.hints.date_order or _date_order(table, column, first_rows)
+    starts, first = dict[int, float](), None
+    for text, row in first_rows.items():
+        try:
+            moment = _parse(text, order, allow_zone_name=bool(table.hints.time_zone))
+            _require_alike(moment, first := first or moment)
+        except InputError as error:
+            raise table.error(column, row, str(error)) from None
+        except (ValueError, OverflowError):
+            raise table.error(column, row, NOT_A_TIME) from None
+        starts[row] = moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        if abs(starts[row] - starts[0]) > LONGEST_SECONDS + 86400:
+            raise too_long(table.name, " Check --date-order." if order else "")
+    assert first
+    return array("d", map(add, map(starts.__getitem__, like), offsets)), first
 
 
-def too_long(name: str, advice: str = "") -> InputError:
-    return InputError(f"{name} spans more than the limit of 366 days.{advice}")
+def _half_days(column: Column) -> Iterator[tuple[str, float]]:
+    """Yield the midnight or noon before each time, and the seconds since then.
+
+    dateutil is slow, and this lets it parse two texts for all the rows of a day.
+    """
+    spelling = next((s for s in _SPELLINGS if s.fullmatch(column.sample[0])), _SPELLINGS[0])
+    for cell in column:
+        if parts := spelling.fullmatch(cell):
+            day, hour, minute, second, rest = parts.groups("")
+            half, hours = divmod(int(hour or 0), 12)
+            later = hours * 3600 + int(minute or 0) * 60 + float(second.replace(",", ".") or 0)
+            yield f"{day} {half * 12:02}:00:00{rest}", later
+        else:
+            yield cell, 0
 
 
-def read_stamps(table: Table, column: int) -> Stamps:
-    """Return the column's times. dateutil is slow, so it parses each day once for all its rows."""
-    from dateutil import parser
-
-    order = table.hints.date_order or _date_order(table, column)
-    seconds, moments = array("d"), list[datetime]()
+def _parse(text: str, order: DateOrder | None, allow_zone_name: bool) -> datetime:
+    from dateutil.parser import parse
 
     def offset_of(zone_name: str | None, offset: int | None) -> int | None:
         # Left to itself, dateutil would take a name such as CST from this machine's settings.
-        if zone_name and offset is None and not table.hints.time_zone:
-            problem = "the zone's short name is ambiguous. Give --time-zone."
-            raise table.error(len(seconds), column, problem)
+        if zone_name and offset is None and not allow_zone_name:
+            raise InputError("the zone's short name is ambiguous. Give --time-zone.")
         return offset
 
-    @cache
-    def hour_since_1970(text: str, rest: str) -> float:
-        if (day := _DAY_AND_HOUR.fullmatch(text)) and not re.search(r"(?i)[ap]\.?m", rest):
-            return since_1970(f"{day[1]}00:00:00{rest}") + int(day[2]) * 3600
-        return since_1970(f"{text}:00:00{rest}")
-
-    @cache
-    def since_1970(text: str) -> float:
-        moment: datetime = parser.parse(
-            # dateutil takes UTC+2 as POSIX does, for two hours behind, and fails at +0200 CEST.
-            re.sub(
-                r"(?:UTC|GMT) ?(?=[-+][0-9])|(?<= [-+][0-9]{4}) [A-Z]+$|(?<=[-+][0-9]{4}) \(.*",
-                "",
-                text,
-            ),
-            default=_NO_YEAR,
-            dayfirst=_is_day_first(text, order),
-            yearfirst=order == "ymd",
-            tzinfos=offset_of,
-        )
-        moments.append(moment)
-        if bool(moment.tzinfo) != bool(moments[0].tzinfo):
-            raise table.error(len(seconds), column, "some times have a time zone and some do not.")
-        if (moment.year == _NO_YEAR.year) != (moments[0].year == _NO_YEAR.year):
-            raise ValueError(text)
-        if abs((moment - moments[0]).total_seconds()) > LONGEST_SECONDS + 86400:
-            raise too_long(table.name, " Check --date-order." if order else "")
-        return moment.timestamp() if moment.tzinfo else (moment - UNIX_EPOCH).total_seconds()
-
-    split, add = _PARTS.fullmatch, seconds.append
-    try:
-        for cell in _with_colons(table.columns[column]):
-            if parts := split(cell):
-                hour, minute, second, rest = parts.groups("0")
-                add(
-                    hour_since_1970(hour, rest) + int(minute) * 60 + float(second.replace(",", "."))
-                )
-            else:
-                add(since_1970(cell))
-    except (ValueError, OverflowError):
-        problem = "this is not a time. Write it as 2027-01-04T09:00:00Z, or in seconds."
-        raise table.error(len(seconds), column, problem) from None
-    return Stamps(seconds, moments[0].utcoffset(), moments[0].year != _NO_YEAR.year)
-
-
-def _with_colons(cells: Column) -> Iterable[str]:
-    def respelled(found: re.Match[str]) -> str:
-        return "{} {}:{}:{}{}".format(*found.groups("00"))
-
-    for spelling in _OTHER_SPELLINGS:
-        if not _PARTS.fullmatch(cells.sample[0]) and re.fullmatch(spelling, cells.sample[0]):
-            return (re.sub(f"^{spelling}$", respelled, cell) for cell in cells)
-    return cells
-
-
-def _is_day_first(text: str, order: DateOrder | None) -> bool:
-    """Return whether the text begins with a day in digits, or raise where dateutil would guess."""
-    date = _NUMERIC_DATE.search(text)
     # dateutil takes a lone number for a day, and swaps a day and a month that make no date.
-    is_whole = re.search(r"[0-9]:[0-9]|[0-9]\w*[-./ ,]+\S+[-./ ][0-9]|[0-9],? [0-9]{4}", text)
+    is_whole = kind_of(text) is Kind.DATE or re.search("[0-9]:[0-9]", text)
+    date = _NUMERIC_DATE.search(text)
     if not is_whole or (date and order != "ymd" and int(date[3 if order == "dmy" else 1]) > 12):
         raise ValueError(text)
-    return bool(date) and order == "dmy"
+    moment: datetime = parse(
+        re.sub(_BESIDE_OFFSET, "", text),
+        default=datetime(NO_YEAR, 1, 1),
+        dayfirst=bool(date) and order == "dmy",
+        yearfirst=order == "ymd",
+        tzinfos=offset_of,
+    )
+    return moment
 
 
-def _date_order(table: Table, column: int) -> DateOrder | None:
-    cells = table.columns[column]
-    if not any(map(_NUMERIC_DATE.search, cells.sample)):
+def _require_alike(moment: datetime, first: datetime) -> None:
+    if bool(moment.tzinfo) != bool(first.tzinfo):
+        raise InputError("some times have a time zone and some do not.")
+    if (moment.year == NO_YEAR) != (first.year == NO_YEAR):
+        raise InputError(NOT_A_TIME)
+
+
+def _date_order(table: Table, column: Column, texts: Iterable[str]) -> DateOrder | None:
+    """Return the order of dates such as 24/01/2027, if the column has any."""
+    matches = filter(None, map(_NUMERIC_DATE.search, texts))
+    if not (dates := {(int(match[1]), match[2], int(match[3])) for match in matches}):
         return None
-    matches = filter(None, map(_NUMERIC_DATE.search, {cell.partition(":")[0] for cell in cells}))
-    dates = {(int(match[1]), match[2], int(match[3])) for match in matches}
     if any(first > 12 for first, _, _ in dates):
         return "dmy"
     if any(second > 12 for _, _, second in dates):
@@ -133,4 +115,4 @@ def _date_order(table: Table, column: int) -> DateOrder | None:
     if all(mark == "." or first == second for first, mark, second in dates):
         return "dmy"
     problem = "the date could be day/month or month/day. Give --date-order dmy or mdy."
-    raise table.error(0, column, problem)
+    raise table.error(column, 0, problem)

@@ -4,7 +4,8 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta, timezone, tzinfo
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
 from importlib.resources import files
 from itertools import groupby, pairwise
@@ -14,8 +15,8 @@ from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError
 from .headings import says, words
-from .tables import Table
-from .timestamps import UNIX_EPOCH
+from .tables import Column, Table
+from .timeline import Timeline, timeline_of
 
 _QUARTER_HOUR = 900  # Clocks change on one.
 _OFFSET = re.compile(
@@ -34,41 +35,53 @@ _NO_ZONE = (
 )
 
 
+def zoned_timeline(table: Table, column: Column, wall: "array[float]") -> Timeline:
+    """Return the timeline of times that a wall clock showed, as seconds since 1970."""
+    assumed = []
+    if not (zone := _stated_zone(table, column)):
+        if not table.hints.default_zone:
+            return replace(timeline_of(wall, "UTC"), lacks_zone=True)
+        zone = ZoneInfo(table.hints.default_zone)
+        sentence = f"{table.name} names no time zone, so the cron rule's is used: {zone}."
+        assumed.append(Assumption("file-zone", sentence, "--time-zone", important=True))
+    if str(zone) == "UTC":
+        return timeline_of(wall, "UTC")
+    seconds, changes = _in_utc(table, column, wall, zone)
+    return timeline_of(seconds, str(zone), *changes, *assumed)
+
+
 @cache
 def _zone_names() -> dict[str, str]:
     """Return the IANA names by their spelling in lower case."""
     return {name.lower(): name for name in (files("tzdata") / "zones").read_text().split()}
 
 
-def stated_zone(table: Table, columns: Sequence[int]) -> tzinfo | None:
-    """Return the zone that the file or else --time-zone gives for the times in these columns."""
-    given = ZoneInfo(table.hints.time_zone) if table.hints.time_zone else None
-    for text, must_be_zone in _remarks_on_time(table, columns):
+def _stated_zone(table: Table, column: Column) -> tzinfo | None:
+    """Return the zone that the file or else --time-zone gives."""
+    for text, must_be_zone in _remarks_on_time(table, column):
         if zone := _zone_in(text):
             return zone
         if must_be_zone or _names_place(text) or says(text, "local(time)?|ortszeit|utc|gmt"):
-            if given:
-                return given
+            if table.hints.time_zone:
+                break
             raise InputError(
                 f"{table.name}: '{prose.printable(text[:80])}' does not say exactly which zone the "
                 "times are in. Give it with --time-zone, such as Europe/Berlin or UTC."
             )
-    return given
+    return ZoneInfo(table.hints.time_zone) if table.hints.time_zone else None
 
 
-def _remarks_on_time(table: Table, columns: Sequence[int]) -> Iterator[tuple[str, bool]]:
-    """Return the texts that may name the zone, each with whether it must be taken to name one."""
-    for column in columns:
-        aside = words(" ".join(re.findall(r"(?:\[| \()([^\])]+)", table.heading(column))))
-        yield table.heading(column), not all(re.fullmatch(_NO_ZONE, w) for w in aside.split())
-    for text in (*map(" ".join, table.titles), *table.comments):
+def _remarks_on_time(table: Table, column: Column) -> Iterator[tuple[str, bool]]:
+    """Yield the texts that may name the zone, each with whether it must be taken to name one."""
+    aside = words(" ".join(re.findall(r"(?:\[| \()([^\])]+)", column.heading)))
+    yield column.heading, not all(re.fullmatch(_NO_ZONE, word) for word in aside.split())
+    for text in (*map(" ".join, table.titles), *table.remarks):
         # A zone beside a date, as in "Exported 2027-01-04 09:00 UTC", may be of that date alone.
         is_bare = says(text, f"local time|utc|gmt|{_SHORT_NAMES}") and not says(text, "[0-9]{4}")
         if is_bare or says(text, "time ?zone|tz|times|timestamps"):
             yield text.strip(), says(text, "time ?zone|tz")
-    zones = table.headed("^(time ?zone|tz|utc offset)$")
-    if zones is not None and (names := set(table.columns[zones]) - {""}):
-        yield names.pop() if len(names) == 1 else table.header[zones], True
+    if (zones := table.headed("^(time ?zone|tz|utc offset)$")) and (names := set(zones) - {""}):
+        yield names.pop() if len(names) == 1 else zones.name, True
 
 
 def _zone_in(text: str) -> tzinfo | None:
@@ -95,15 +108,15 @@ def _names_place(text: str) -> bool:
     return says(text, _SHORT_NAMES) or any(f" {place} " in spaced for place in places)
 
 
-def in_utc(
-    wall: "array[float]", zone: tzinfo, table: Table, column: int
+def _in_utc(
+    table: Table, column: Column, wall: "array[float]", zone: tzinfo
 ) -> tuple["array[float]", list[Assumption]]:
     """Return the seconds since 1970 at which the zone's clocks showed these times."""
 
     @cache
     def offsets(quarter: float) -> tuple[float, float]:
         """Return the offsets of the first and of the second time that the clocks show this."""
-        moment = (UNIX_EPOCH + timedelta(seconds=quarter * _QUARTER_HOUR)).replace(tzinfo=zone)
+        moment = datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=quarter * _QUARTER_HOUR)
         first, second = (moment.replace(fold=fold).utcoffset() or timedelta() for fold in (0, 1))
         return first.total_seconds(), second.total_seconds()
 
@@ -112,13 +125,13 @@ def in_utc(
         first, second = offsets(shown // _QUARTER_HOUR)
         if first < second:
             problem = f"the clocks of {zone} skip this time. Give the file's zone with --time-zone."
-            raise table.error(row, column, problem)
+            raise table.error(column, row, problem)
         if first > second:
             repeated.append(row)
         seconds.append(shown - first)
     if not repeated:
         return seconds, []
-    later = list(_after_the_change(table, wall, repeated))
+    later = list(_after_the_change(wall, repeated, table.row_keys(table.labels())))
     for row in later:
         seconds[row] = wall[row] - offsets(wall[row] // _QUARTER_HOUR)[1]
     sentence = (
@@ -128,31 +141,24 @@ def in_utc(
     return seconds, [Assumption("clock-change", sentence, "--time-zone")]
 
 
-def _after_the_change(table: Table, wall: Sequence[float], repeated: list[int]) -> Iterator[int]:
-    """Return those of the rows in a repeated hour that belong to its second pass."""
+def _after_the_change(
+    wall: Sequence[float], repeated: list[int], series: Sequence[int]
+) -> Iterator[int]:
+    """Yield those of the rows in a repeated hour that belong to its second pass."""
     rises, falls = sum(a < b for a, b in pairwise(wall)), sum(a > b for a, b in pairwise(wall))
-    runs = [repeated]
+    runs, earliest, latest = [repeated], min(wall), max(wall)
     if min(rises, falls) <= max(2, (rises + falls) / 4):  # The rows are in order, series by series.
         neighbours = groupby(enumerate(repeated), lambda pair: pair[1] - pair[0])
         runs = [[row for _, row in run] for _, run in neighbours]
-    series, span = table.row_keys(table.label_columns()), (min(wall), max(wall))
     for run in runs:
-        yield from _second_pass(run[::-1] if falls > rises else run, wall, series, *span)
-
-
-def _second_pass(
-    rows: list[int], wall: Sequence[float], series: Sequence[int], earliest: float, latest: float
-) -> list[int]:
-    # A log may be a few seconds out of order.
-    jumps = [index for index, (a, b) in enumerate(pairwise(rows), 1) if wall[a] - wall[b] >= 60]
-    if len(jumps) == 1:
-        return rows[jumps[0] :]
-    shown = [wall[row] for row in rows]
-    if max(shown) == latest:
-        return []
-    twins = defaultdict(list)
-    for row in rows:
-        twins[wall[row], series[row]].append(row)
-    if min(shown) == earliest and len(twins) == len(rows):
-        return rows
-    return [row for same in twins.values() for row in same[(len(same) + 1) // 2 :]]
+        rows, twins = run[::-1] if falls > rises else run, defaultdict(list)
+        for row in rows:
+            twins[wall[row], series[row]].append(row)
+        # A log may be a few seconds out of order.
+        jumps = [n for n, (a, b) in enumerate(pairwise(rows), 1) if wall[a] - wall[b] >= 60]
+        if len(jumps) == 1:
+            yield from rows[jumps[0] :]
+        elif all(wall[row] < latest for row in rows):  # Else the file ends in the first pass.
+            begins_in_it = len(twins) == len(rows) and any(wall[row] == earliest for row in rows)
+            for same in twins.values():
+                yield from same if begins_in_it else same[(len(same) + 1) // 2 :]

@@ -368,3 +368,14 @@ def test_a_date_and_an_hour(load):
 )
 def test_refusals(load, content, words):
     assert words in load.refusal(content)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Y-%m-%d %H", "%Y-%m-%dT%H", "%b %d, %Y %I %p", "%Y%m%d %H", "%Y%m%d %H%M", "%H:%M %d.%m.%Y"],
+)
+def test_an_hour_is_kept_however_it_is_spelt(load, spelling):
+    hours = [datetime(2027, 1, 24, hour, tzinfo=timezone.utc) for hour in (11, 12, 13)]
+    cells = (f'"{hour:{spelling}}",{n}\n' for hour, n in zip(hours, (5, 9, 2), strict=True))
+    recorded = load("time,count\n" + "".join(cells))
+    assert (list(recorded.seconds), recorded.epoch) == ([0, 3600, 7200], hours[0].timestamp())

@@ -71,7 +71,8 @@ def test_readings_need_a_rule(plan):
 
 
 def test_decimal_commas(plan):
-    document = app(custom("prometheus", "load", threshold=0.5))
+    source = {"serverAddress": "https://a.example", "query": "load"}
+    document = app(custom("prometheus", "load", threshold=0.5, **source))
     assert run(plan, "t;load\n0;1,5\n100;1,5\n", document)[-1] == (45, 3)
 
 

@@ -71,7 +71,7 @@ def test_a_wrong_stated_size_loses_no_row(load, workbook):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [(lambda xml: xml[:-200], "not a sound xlsx"), (lambda xml: xml + b" " * 2**26, "unzipped")],
+    [(lambda xml: xml[:-200], "a damaged xlsx file"), (lambda xml: xml + b" " * 2**26, "unzipped")],
 )
 def test_refusals(load, workbook, change, words):
     assert words in load.refusal(rewritten(workbook(Data=TABLE), change))
