@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(
 )
 _COMMENT = re.compile(r"\{\{-? */\*.*?(?:\*/ *-?\}\}|\Z)|^ *\{#.*?(?:#\}|\Z)", re.DOTALL | re.M)
 _LONG_ACTION = re.compile(r"\{\{[^{}\n]*\n[^{}]*\}\}|\{%[^{}\n]*\n[^{}]*\}")
+_ACTIONS_ALONE = re.compile(rf"^ *(?:{_ACTION}) *$", re.MULTILINE)
 _KEYWORD = re.compile(r"[{%]+[-~]? *(\$\w+(?= *:?=)|\w*)")
 _OPENS = ("if", "range", "with", "define", "block", "for")
 _TURNS = ("else", "elif")
@@ -27,6 +28,13 @@ _SILENT = ("set", "fail")
 _FARTHEST_SIBLING = 200
 # Which branch of which condition a line lies in, from the outermost.
 Branches = tuple[tuple[int, int], ...]
+
+
+def blanked(text: str) -> str:
+    """Return a text with the same offsets and all the branches, in which actions are mere words."""
+    for pattern in (_COMMENT, _LONG_ACTION, _ACTIONS_ALONE):
+        text = pattern.sub(lambda found: re.sub(".", " ", found[0]), text)
+    return _PLACEHOLDER.sub(lambda found: "x" * len(found[0]), text)
 
 
 def renderings(text: str, name: str) -> Iterator[str]:

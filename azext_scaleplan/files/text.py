@@ -3,11 +3,16 @@
 import json
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from ..definition.errors import InputError
 
 LARGEST_FILE_BYTES = 64 * 2**20
 DEEPEST_NESTING = 100
+
+_REPLACED: ContextVar[Mapping[str, bytes] | None] = ContextVar("replaced", default=None)
 
 
 def too_deep(name: str) -> InputError:
@@ -25,7 +30,19 @@ def expanded(path: str) -> str:
     return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises an error for an unknown user)
 
 
+@contextmanager
+def reading_instead(contents: Mapping[str, bytes]) -> Iterator[None]:
+    """Let the files at these real paths seem to hold other bytes."""
+    token = _REPLACED.set(contents)
+    try:
+        yield
+    finally:
+        _REPLACED.reset(token)
+
+
 def read_bytes(path: str) -> bytes:
+    if (replaced := _REPLACED.get()) and (real := os.path.realpath(expanded(path))) in replaced:
+        return replaced[real]
     try:
         if path == "-":
             data = sys.stdin.buffer.read(LARGEST_FILE_BYTES + 1)

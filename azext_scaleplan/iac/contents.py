@@ -1,12 +1,16 @@
 """What reading one file gives, and what bears on how it is read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from ..definition.arm import Json, dig
 from ..definition.inventory import Skipped
 from ..definition.resource import Resource
 from .templates.parameters import Parameters
+
+if TYPE_CHECKING:
+    from .bicep.source import BicepFile
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,8 @@ class Options:
     restore: bool = True
     # The folders to look for the Bicep compiler in, written as PATH is; None for the PATH.
     compiler_path: str | None = None
+    # It takes the place of the compiler, for text that is in no file.
+    template_of: "Callable[[BicepFile], Json | None] | None" = None
 
 
 @dataclass

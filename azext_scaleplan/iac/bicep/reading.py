@@ -24,10 +24,11 @@ class BicepReader:
     def __init__(self, options: Options) -> None:
         self.files = BicepFiles()
         self.compiler = Compiler(options)
+        self._template_of = options.template_of
 
     def start(self, file: BicepFile) -> None:
         """Begin to compile what `contents` will need."""
-        if not (template := file.template or file).is_json:
+        if not (template := file.template or file).is_json and not self._template_of:
             self.compiler.start(template)
 
     def text_contents(self, text: str, name: str, given: Parameters) -> Contents:
@@ -68,6 +69,8 @@ class BicepReader:
     def _document(self, source: BicepFile) -> tuple[Json | None, Skipped | None]:
         if source.is_json:
             return translated(source), None
+        if self._template_of:
+            return self._template_of(source), None
         compiled = self.compiler.start(source).result()
         if not isinstance(compiled, Skipped):
             return compiled, None

@@ -46,13 +46,6 @@ class Symbols(Protocol):
     def call(self, name: str, arguments: tuple[Any, ...]) -> Any: ...
 
 
-class WrittenObject(dict[str, Any]):
-    """An object that knows the offsets at which each of its values begins and ends."""
-
-    def __init__(self) -> None:
-        self.offsets: dict[str, tuple[int, int]] = {}
-
-
 class Body(NamedTuple):
     """What follows the = of a resource or a module."""
 
@@ -242,25 +235,32 @@ class Parser:
         return Call("concat", tuple(parts)) if parts[1:] else parts[0]
 
     def _object(self) -> Any:
-        parts: list[Any] = [WrittenObject()]
+        parts: list[Any] = [{}]
         while not self._skip("}"):
             if self._skip("@"):
                 self.expression()
-            elif self._match(_NESTED_RESOURCE):  # It is found as a declaration of its own.
-                outer, _ = self._bound, self.body("")
-                self._bound = outer
+            elif self._skip_nested_resource():
+                continue
             elif self._skip("..."):
-                parts += [self.expression(), WrittenObject()]
+                parts += [self.expression(), {}]
             else:
                 key = self._primary() if self._peek() == "'" else self._next()
                 self._take(":")
-                start, value = self._start(), self.expression()
+                value = self.expression()
                 if isinstance(key, str):
-                    parts[-1][key], parts[-1].offsets[key] = value, (start, self._offset)
+                    parts[-1][key] = value
                 else:
-                    parts += [Call("createobject", (key, value)), WrittenObject()]
+                    parts += [Call("createobject", (key, value)), {}]
             self._skip(",")
         return Call("shallowmerge", (parts,)) if parts[1:] else parts[0]
+
+    def _skip_nested_resource(self) -> bool:
+        """Pass over a resource inside another, which is found as a declaration of its own."""
+        if not self._match(_NESTED_RESOURCE):
+            return False
+        outer, _ = self._bound, self.body("")
+        self._bound = outer
+        return True
 
     def _string(self, quote: str) -> Any:
         """Return a string, from just after its opening quote."""

@@ -1,0 +1,111 @@
+"""Decides which lines of the user's files a diff may quote."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...definition.credentials import MASK, is_credential, masked, masked_label
+from ...definition.resource import Resource
+
+_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_TOKEN = re.compile(
+    rf"""(?P<comment>(?:(?<!\S)#|(?<![\w:])//|/\*).*)"""
+    rf"""|(?:param\s+(?P<parameter>\w+)[^=]*|(?P<key>{_STRING}|[\w.-]+)\s*)(?::(?!/)|=(?!=))"""
+    rf"""|(?P<text>{_STRING})|(?P<word>[^\s,{{}}\[\]()'"]+)"""
+)
+_SECRET_WORD = re.compile(
+    r"pass|pw|secret|token|key|conn|cred|auth|sas|signature|private|\bpat\b|\bpin\b", re.IGNORECASE
+)
+# What names, images, IDs and expressions are made of, and passwords are not.
+_NAME_PART = re.compile(r"([A-Z]?[a-z]+|[A-Z]{1,12})+[0-9]{0,2}|[a-z]?[0-9]{1,8}[A-Za-z]{0,2}|")
+_SEPARATORS = re.compile(r"""[-_./:@${}\[\]()'", ]+""")
+_NUMBER = re.compile(r"-?[0-9.]{1,5}|true|false|null|-")
+_CODE_SUFFIXES = (".bicep", ".bicepparam", ".tf", ".tofu", ".tfvars")
+_PROVIDER_KEYS = {"secret_name": "secretRef", "trigger_parameter": "triggerParameter"}
+
+
+class Disclosure:
+    """Judges the lines of one file, knowing the secrets of the apps that are patched."""
+
+    def __init__(self, path: str, resources: Iterable[Resource], secure: Iterable[str]) -> None:
+        """`secure` has the names of the parameters and variables that are declared as secret."""
+        # In code a bare word is a name, and in YAML it is a value.
+        self._is_code = path.lower().endswith(_CODE_SUFFIXES)
+        self._resources = list(resources)
+        self._secure = set(map(str.lower, secure))
+        self._masked = {text for item in self._resources for text in _masked_texts(item)}
+
+    def may_hold_credential(self, line: str) -> bool:
+        """Return whether a line that the diff cannot do without has to stay unprinted."""
+        if any(text in line for text in self._masked):
+            return True
+        return not all(
+            self._is_printable(key, text) or self._is_ordinary(key, text)
+            for key, text in self._texts(line)
+        )
+
+    def is_harmless(self, line: str) -> bool:
+        """Return whether a line is known to be harmless, as mere context has to be."""
+        return not self.may_hold_credential(line) and all(
+            key != "#" and self._is_printable(key, text) for key, text in self._texts(line)
+        )
+
+    def _texts(self, line: str) -> Iterator[tuple[str, str]]:
+        """Yield each literal with its key, and a comment with # for its key."""
+        key = ""
+        for token in _TOKEN.finditer(line.lstrip("\ufeff")):
+            if name := token["parameter"] or token["key"]:
+                # In a parameter file the name stands before "value".
+                key = key if key and name == '"value"' else name.strip("'\"")
+                if masked_label(key) == MASK:
+                    yield "", key
+            elif token["comment"]:
+                yield "#", token["comment"].strip("#/* \t\r")
+            elif token["text"]:
+                yield key, token["text"][1:-1]
+            elif not self._is_code or is_credential("", token["word"]):
+                yield key, token["word"]
+
+    def _is_printable(self, key: str, text: str) -> bool:
+        key = _PROVIDER_KEYS.get(key, key)
+        if key.lower() in self._secure or key == "#":
+            return not text
+        if _NUMBER.fullmatch(text) and not is_credential(key, text):
+            return True
+        # A rule's name is printed everywhere, and a rule's "value" is a number.
+        if key == "name":
+            return _is_words(text)
+        return key not in ("", "value") and any(
+            masked(text, key, resource) == text for resource in self._resources
+        )
+
+    def _is_ordinary(self, key: str, text: str) -> bool:
+        """Return whether a text is made of plain words, and nothing says that it is secret."""
+        if key == "#":
+            words = re.findall(r"[^\s;!?+*%=<>~`]+", text)
+            tells_secret = _SECRET_WORD.search(text) or is_credential("", text)
+            return not tells_secret and all(_is_words(word) for word in words if word.isascii())
+        is_secret = key.lower() in self._secure or _SECRET_WORD.search(key) or key.endswith("Env")
+        return not is_secret and key not in ("", "value", "defaultValue") and _is_words(text)
+
+
+def _is_words(text: str) -> bool:
+    parts = _SEPARATORS.split(text)
+    return not is_credential("", text) and all(
+        len(it) < 40 and _NAME_PART.fullmatch(it) for it in parts
+    )
+
+
+def _masked_texts(resource: Resource) -> Iterator[str]:
+    """Yield the values of its rules that no other output prints."""
+
+    def hidden(value: object, shown: object) -> Iterator[str]:
+        if isinstance(value, dict) and isinstance(shown, dict):
+            for key, item in value.items():
+                yield from hidden(item, shown[key]) if key in shown else [key]
+        elif isinstance(value, list) and isinstance(shown, list):
+            for pair in zip(value, shown, strict=True):
+                yield from hidden(*pair)
+        elif shown == MASK:
+            yield str(value)
+
+    return hidden(resource.scale, masked(resource.scale, "scale", resource))
