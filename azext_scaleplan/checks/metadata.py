@@ -112,11 +112,17 @@ def _effect_of_default(rule: Rule, meant: str, value: str) -> str:
 def inline_credential(definition: Definition, rule: Rule) -> Iterator[Finding]:
     # Terraform can mark a whole block as sensitive, which says nothing of any one value.
     singled_out = not all(isinstance(value, Secure) for value in rule.metadata.values())
+
+    def is_secret(key: str, value: Secure) -> bool:
+        # People declare the names of their accounts and queues as secure too.
+        is_name = key.lower().endswith(("name", "namespace"))
+        return is_credential(key, str(value)) or (singled_out and not is_name)
+
     keys = [
         key
         for key, value in rule.metadata.items()
         if (is_credential(key, value) and not names_something(definition, key, value))
-        or (isinstance(value, Secure) and (singled_out or is_credential(key, str(value))))
+        or (isinstance(value, Secure) and is_secret(key, value))
     ]
     if keys:
         yield Finding(

@@ -19,7 +19,7 @@ from ..definition.resource import Resource
 from ..files.source import Source
 from ..files.text import decode, display_name, expanded, read_bytes
 from .contents import Contents, Options
-from .copies import as_one_app, outside_plans, without_build_output
+from .copies import as_one_app, without_build_output
 from .definitions import DefinitionReader, is_build_output
 from .folders import Kind, Listing, kind_of_file, list_folder
 from .fragments import is_fragment
@@ -239,14 +239,13 @@ class _Batch:
         from .terraform.source import read_terraform
 
         path = next((path for path in paths if path in self._named), paths[0])
-        files = [expanded(path) for path in paths]
-        contents = self._attempt(path, partial(read_terraform, files, self._reader.options))
         # A state tells what was deployed, and not what will be.
-        files = [path for path, source in sources.items() if any(map(_is_plan, source.documents))]
-        plans = [item for file, found in read if file in files for item in found.resources]
-        if contents and plans:
+        plans = [path for path, source in sources.items() if any(map(_is_plan, source.documents))]
+        planned = [item for file, found in read if file in plans for item in found.resources]
+        files, options = list(map(expanded, paths)), self._reader.options
+        contents = self._attempt(path, partial(read_terraform, files, options, planned))
+        if planned:
             self._named.discard(path)
-            contents = outside_plans(contents, plans)
         return [(path, contents)] if contents else []
 
 

@@ -2,11 +2,9 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import replace
-from pathlib import Path
 
 from ..definition.resource import Declaration, Resource
 from ..definition.unknown import is_telling, known_parts
-from .contents import Contents
 
 
 def without_build_output(resources: list[Resource], built: Collection[str]) -> list[Resource]:
@@ -45,28 +43,3 @@ def as_one_app(resources: list[Resource]) -> list[Resource]:
         merged.append(item)
     deployed = {item.declaration for item in merged if item.declaration and not item.switched_off}
     return [item for item in merged if not item.switched_off or item.declaration not in deployed]
-
-
-def outside_plans(source: Contents, plans: list[Resource]) -> Contents:
-    """Return the Terraform source without what a plan has worked out in full."""
-    planned = {Declaration(_folder(str(item.file)), str(item.alias)) for item in plans}
-    named = {(item.alias, item.name) for item in plans if item.name}
-    folders = {item.root for item in planned}
-
-    def is_planned(item: Resource) -> bool:
-        root = (
-            str(Path(item.declaration.root).resolve())
-            if item.declaration
-            else _folder(str(item.file))
-        )
-        return Declaration(root, str(item.alias)) in planned or (item.alias, item.name) in named
-
-    return replace(
-        source,
-        resources=[item for item in source.resources if not is_planned(item)],
-        skipped=[item for item in source.skipped if _folder(item.source) not in folders],
-    )
-
-
-def _folder(file: str) -> str:
-    return str(Path(file).parent.resolve())

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..definition.arm import dig
@@ -26,9 +27,10 @@ if TYPE_CHECKING:
     from .bicep.reading import BicepReader
 
 _BICEP = re.compile(r"^(resource|module) +\w+ +'[^'\n]+' *(existing *)?=", re.MULTILINE)
-_TERRAFORM = re.compile(
-    r'^(resource +"\w+" +|module +)"[\w-]+" *\{|^\s*m(in|ax)_(replicas|executions) *='
-    r"|^\s*(\w+_scale_rule|scale|template|event_trigger_config) *\{",
+_TERRAFORM = re.compile(r'^(resource +"\w+" +|module +)"[\w-]+" *\{', re.MULTILINE)
+_TERRAFORM_PART = re.compile(
+    r"^\s*(m(in|ax)_(replicas|executions) *="
+    r"|(\w+_scale_rule|scale|template|event_trigger_config) *\{)",
     re.MULTILINE,
 )
 # The first line that is no comment, in JSON, YAML or a template of either.
@@ -80,9 +82,9 @@ class DefinitionReader:
         if source and any(isinstance(document, dict | list) for document in source.documents):
             self.cluster.add(name, items_of(source))
             return source
-        if program := program_in(name, text):
-            return Contents(skipped=[program])
-        if _TERRAFORM.search(text):
+        if kind_of_file(Path(name).name) == "program" and (found := code_contents(text, name)):
+            return found
+        if _TERRAFORM.search(text) or (is_named and _TERRAFORM_PART.search(text)):
             from .terraform.source import read_terraform_text
 
             return read_terraform_text(text, name, self.options)
@@ -93,8 +95,10 @@ class DefinitionReader:
         if found := code_contents(text, name):
             return found
         is_data = _DATA_START.match(text) or name.lower().endswith((".yaml", ".yml", ".json"))
-        if refusal and (is_data or not is_named or re.search("[\0-\x08]", text)):
+        if refusal and (is_data or re.search("[\0-\x08]", text)):
             raise refusal
+        if not is_named and text.strip() and not is_data:
+            raise InputError(f"{name} is in no format that can be read.")
         if text.startswith("#!") or ("." in name and kind_of_file(name) == "script"):
             return Contents(
                 instead="is a script that runs no `az containerapp create` or `update`."
@@ -145,14 +149,19 @@ class DefinitionReader:
 
 def code_contents(text: str, name: str) -> Contents | None:
     """Return what a script, a workflow or a program deploys, or None if it is none of those."""
-    if program := program_in(name, text):
-        return Contents(skipped=[program])
+    program = program_in(name, text)
+    named = Contents(skipped=[program]) if program else None
     # In JSON, a command is a saved log or help text.
-    if name.lower().endswith(".json") or not MENTIONS_APP.search(text):
-        return None
-    from .scripts.reading import read_script
+    is_program = kind_of_file(Path(name).name) == "program"
+    if not MENTIONS_APP.search(text) or (name.lower().endswith(".json") and not is_program):
+        return named
+    from .scripts.reading import read_script, unfollowed_commands
 
-    return read_script(text, name)
+    if is_program:
+        return named or Contents(skipped=unfollowed_commands(text, name))
+    contents = read_script(text, name)
+    contents.skipped += [program] if program else []
+    return contents
 
 
 def items_of(source: Source) -> list[Any]:

@@ -19,16 +19,17 @@ MOST_FILES = 100_000
 Kind = Literal["data", "bicep", "terraform", "script", "program"]
 
 _SUFFIXES: dict[Kind, str] = {
-    "data": r"json[cl5]?|ndjson|ya?ml|tfstate",
+    "data": r"json[cl5]?|ndjson|ya?ml|tfstate|arm",
     "bicep": r"bicep|bicepparam",
     "terraform": r"tf|tofu|tfvars",
-    "script": r"sh|bash|zsh|ps1|psm1|azcli|cmd|bat|mk",
-    "program": r"cs|fs|ts|js|mjs|py|go|java|hcl",
+    "script": r"sh|bash|zsh|ksh|fish|ps1|psm1|azcli|cmd|bat|mk",
+    "program": r"csx?|fsx?|[cm]?[jt]s|py|go|java|kts?|groovy|rb|hcl|jsonnet|libsonnet|cue",
 }
 _KIND = re.compile("|".join(f"(?P<{kind}>{suffixes})" for kind, suffixes in _SUFFIXES.items()))
-_TEMPLATE_SUFFIX = re.compile(r"\w*te?m?pl(ate)?|j2|jinja2?")
+_TEMPLATE_SUFFIX = re.compile(r"\w*te?m?pl(ate)?|j2|jinja2?|liquid|hbs|mustache")
 # After a suffix that is read, these mark a file that nobody deploys.
 _DISCARDED = re.compile(r"bak|backup|orig|old|rej|swp|md|lock|map|snap|png|svg|gz|zip|.*~")
+_PROSE = ("readme", "changelog", "changes", "history", "notes", "todo")
 _NOT_SOURCE = {".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules", "site-packages"}
 
 
@@ -44,14 +45,20 @@ def kind_of_file(name: str) -> Kind | None:
     """Return what it may be. A template, such as app.yaml.j2, is data of a format yet unknown."""
     *earlier, last = name.lower().lstrip(".").split(".")
     if not earlier:
-        return "script"
+        return None if last in _PROSE else "script"
+    if name == "package.json":
+        return "program"
     if last == "json" and earlier[1:] and earlier[-1] in ("tf", "tfvars", "tofu"):
         return "terraform"
     if known := _KIND.fullmatch(last):
         return next(kind for kind in _SUFFIXES if kind == known.lastgroup)
+    if earlier[-1] in ("tfvars", "bicepparam") and last in ("example", "sample", "dist"):
+        return None
     inner = (match.lastgroup for match in map(_KIND.fullmatch, earlier[1:]) if match)
     is_template = _TEMPLATE_SUFFIX.fullmatch(last) or any(kind != "program" for kind in inner)
-    return "data" if is_template and not _DISCARDED.fullmatch(last) else None
+    if not is_template or _DISCARDED.fullmatch(last):
+        return None
+    return "terraform" if earlier[-1] == "tfvars" else "data"
 
 
 def list_folder(folder: str, exclude: list[str]) -> Listing:

@@ -12,7 +12,6 @@ from .contents import Contents
 from .definitions import DefinitionReader, code_contents
 from .folders import Kind
 from .pairing import has_parameter_name
-from .programs import program_in
 from .shapes import APP_OR_JOB
 from .templates.walk import is_template
 
@@ -21,7 +20,10 @@ _DATA_WORDS = (
     *("microsoft.app/", "container", "replicas", "executions", "scale", "triggerauth", "rules"),
     *('"parameters"', "azure-native:app"),
 )
-_CODE_WORDS = ("containerapp", "container-app", "container_app", "_replicas", "pulumi")
+_CODE_WORDS = (
+    *("containerapp", "container-app", "container_app", "appcontainers", "microsoft.app/"),
+    *("replicas", "pulumi"),
+)
 # One that does not parse fails the run if it is plainly an app, and is skipped if it may be one.
 _PLAINLY_AN_APP = re.compile(
     r"microsoft\.app/(containerapps|jobs)\W+(api|\d|name|properties|location|identity)"
@@ -53,9 +55,10 @@ def screened(
     if kind != "data":
         if not any(word in lowered for word in _CODE_WORDS) or "\0" in text:
             return None
-        if kind == "program":
-            return Contents(skipped=[found]) if (found := program_in(path, text)) else None
-        return code_contents(text.replace("\r\n", "\n"), path)
+        found = code_contents(text.replace("\r\n", "\n"), path)
+        # A file without a suffix may also be a definition.
+        if found or Path(path).suffix or text.startswith("#!") or not _FOR_AZURE.search(lowered):
+            return found
     if is_in_chart and not _FOR_AZURE.search(lowered):
         return None
     if not any(word in lowered for word in _DATA_WORDS) and not has_parameter_name(path):

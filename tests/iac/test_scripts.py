@@ -54,6 +54,8 @@ def test_a_script_is_checked_and_explained(plan, line_end):
         f': "${{MAX:=7}}"\n{CREATE} --max-replicas $MAX',
         f'FQDN=$({CREATE} --max-replicas 7 --query "a(b)" -o tsv)',
         f'ARGS=(\n --max-replicas 7\n)\nARGS+=(--cpu 1)\n{CREATE} "${{ARGS[@]}}"',
+        f'A=("--max-replicas 7" "--cpu 1")\n{CREATE} ${{A[@]}}',
+        "N=PACKER\naz containerapp create -n ${N,,} --max-replicas 7",
         f'SCALE="--max-replicas 7"\n{CREATE} $SCALE',
         f"deploy() {{\n  {CREATE} --max-replicas $MAX\n}}\nMAX=7\ndeploy",
         f"if ! exists; then\n  MAX=7\n  {CREATE} --max-replicas $MAX\nfi",
@@ -92,6 +94,7 @@ def test_shell(text):
         f"{CREATE} --max-replicas 3\nif prod; then {UPDATE} --max-replicas 7; fi",
         f"{CREATE} --image a $EXTRA",
         f'A=(--cpu 1)\nif prod; then A+=(--max-replicas 7); fi\n{CREATE} "${{A[@]}}"',
+        f'A=("--cpu 1")\nif prod; then A+=("--max-replicas 7"); fi\n{CREATE} ${{A[@]}}',
         f"{CREATE} --max-replicas <MAX>",
         f"{UPDATE} --min-replicas 20",
     ],
@@ -306,6 +309,36 @@ def test_what_cannot_be_followed_is_named(text):
 def test_a_new_image_alone_defines_nothing():
     contents = read_script(f"{UPDATE} --image $IMAGE --set-env-vars A=$B", "deploy.sh")
     assert (contents.resources, contents.skipped) == ([], [])
+
+
+def test_apps_whose_names_are_computed_are_not_taken_for_one():
+    create = "az containerapp create -n ${%s:0:9} --max-replicas %d"
+    text = f"if a; then {create % ('A', 3)}; else {create % ('B', 7)}; fi"
+    assert limits(text) == [(None, 3), (None, 7)]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "library", "expected"),
+    [
+        ("deploy.sh", "source ./values.sh", "MAX=7", 7),
+        ("deploy.sh", '. "$(dirname "$0")/values.sh"', "MAX=7", 7),
+        ("deploy.ps1", ". $PSScriptRoot/values.ps1", "$MAX = 7", 7),
+        ("deploy.sh", "source values.sh", "OTHER=1", 3),
+        ("deploy.sh", "source values.sh", "MAX=7\nsource .env", None),
+        ("deploy.sh", "test -f values.sh && source values.sh", "MAX=7", None),
+        ("deploy.sh", "source missing.sh", "MAX=7", None),
+    ],
+)
+def test_a_sourced_script_sets_variables(plan, name, line, library, expected):
+    plan.write(name.replace("deploy", "values"), library)
+    start = "$MAX = 3" if name.endswith("ps1") else "MAX=3"
+    path = plan.write(name, f"{start}\n{line}\n{CREATE} --max-replicas $MAX")
+    assert plan.limits(flags=f"--file {path}") == [("packer", 0, expected)]
+
+
+def test_a_script_that_sources_itself_is_named(plan):
+    path = plan.write("deploy.sh", f"source deploy.sh\n{CREATE}")
+    assert "nested too deeply" in plan.error(f"check --file {path}")[1]
 
 
 PIECES = [*"\"'`\\^$(){}@<>|&;,#=\n ", CREATE, UPDATE, " if ", " else ", " fi ", "A=", "$A", "<<E"]

@@ -327,3 +327,9 @@ def test_a_profile_has_its_type_from_the_environment_in_the_template(plan, envir
         "main.json", template(resource, declared, parameters={"a": {"type": "string"}})
     )
     assert [item.workload_profile_type for item in read_resources(file)] == [expected]
+
+
+def test_a_secure_parameter_that_names_a_queue_is_no_credential(plan):
+    rule = bus(identity="system", queueName="[parameters('a')]")
+    document = template(worker(rule), parameters={"a": {"type": "secureString"}})
+    assert "warning secret-in-metadata" not in plan.found(document)

@@ -484,3 +484,23 @@ def test_what_emit_prints_reads_back(plan):
     snippet = plan("propose --max-replicas 9 --emit terraform", source)["snippet"]
     definition = plan("explain", snippet)["definition"]
     assert (definition["maxReplicas"], definition["rules"][0]["target"]) == (9, 20)
+
+
+def test_an_unnamed_app_is_called_after_its_module_call_and_its_root(plan, repository):
+    files = {
+        "modules/container_app/main.tf": app(label="this", name="var.name"),
+        **{
+            f"envs/{stage}/main.tf": call("container_app", "../../modules/container_app")
+            for stage in ("dev", "prod")
+        },
+    }
+    flags = repository(files)
+    labels = [label for label, _, _ in plan.limits(flags=flags)]
+    assert labels == ["dev/container_app", "prod/container_app"]
+    assert len(plan.limits(flags=f"{flags} -n prod/container_app")) == 1
+
+
+def test_a_backend_configuration_is_no_environment(repository):
+    source = app("max_replicas = var.most") + 'variable "most" { default = 3 }\nvariable "key" {}'
+    repository({"main.tf": source, "backend.tfvars": 'key = "state"'})
+    assert maximums() == {(None, "azurerm_container_app.worker"): 3}

@@ -5,7 +5,7 @@ A variable that one branch sets is known within that branch, and unknown after i
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,10 +16,12 @@ from .words import Command, Shell, Text, Variable, Word
 # Longer values are unknown, so that a script cannot double one without end.
 _LONGEST_VALUE = 10_000
 _MOST_ITEMS = 1000
+_STEPS_PER_SOURCED_COMMAND = 20
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\+?=)")
 _ARITHMETIC = re.compile(r"^([A-Za-z_]\w*) ?(?:\+\+|--$|[-+*/]?= |[-+*/]?=$|[-*/]=)")
 _DECLARING = ("export", "local", "readonly", "declare", "set", "@set")
+_SOURCING = ("source", ".")
 PRINTING = re.compile(r"@?(echo|print\w*|write-\w+|log\w*|info|warn\w*|error|die|throw)")
 _OPENING = ("if", "case", "for", "while", "until", "select")
 _CLOSING = ("fi", "esac", "done", "}")
@@ -67,6 +69,8 @@ class Flow:
     budget: Budget
     environment: Mapping[str, str] = field(default_factory=dict)
     arms: tuple[Arm, ...] = ()
+    # It returns the commands of a script that this one sources, or None if that is not here.
+    sourced: Callable[[str], Sequence[Command] | None] = lambda _: None
     invocations: list[Invocation] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -185,6 +189,8 @@ class Flow:
         first = words[0].bare.lower()
         if PRINTING.fullmatch(first):
             return False
+        if first in _SOURCING and len(words) == 2 and self._source(self._text(words[1])):
+            return False
         if _may_set_any(words):
             self.budget.spend(len(self._variables))
             self._variables = {name: hole(name) for name in self._variables}
@@ -202,6 +208,17 @@ class Flow:
             arguments = [item for word in words for item in self._arguments(word)]
             return self._invoke(arguments, continues)
         return False
+
+    def _source(self, path: str) -> bool:
+        """Take the variables of another script, and return whether it could be read."""
+        if (commands := self.sourced(path)) is None:
+            return False
+        self.budget.spend(_STEPS_PER_SOURCED_COMMAND * (len(commands) + 1))
+        # Its own az commands are checked where they are written.
+        own, self.invocations = self.invocations, []
+        self._run(commands)
+        self.invocations = own
+        return True
 
     def _invoke(self, arguments: list[Argument], continues: bool) -> bool:
         if continues and arguments and arguments[0].text.startswith("--"):
@@ -268,6 +285,8 @@ class Flow:
         may_be_set = value is None and (self._has_sourced or is_argument)
         if not value and variable.default is not None and not may_be_set:
             return marked(variable.default.strip("\"'"))
+        if variable.case and type(value) is str:
+            return value.lower() if variable.case == ",," else value.upper()
         return hole(variable.name.rstrip("_") or "value") if value is None else value
 
     def _text(self, word: Word) -> str:
@@ -288,14 +307,24 @@ class Flow:
         parts = [part for part in word.parts if part != Text("", is_quoted=True)]
         variable = parts[0] if len(parts) == 1 and isinstance(parts[0], Variable) else None
         value = self._value(variable) if variable else None
+        is_split = variable and not variable.is_quoted and self.shell == "posix"
         if isinstance(value, list):
-            yield from value
-        elif value is not None and variable and not variable.is_quoted and self.shell == "posix":
-            for piece in value.split():
-                has_hole = isinstance(value, Unknown) and re.search("[{}$<]", piece)
-                yield Argument(Unknown(piece) if has_hole else marked(piece), word.line)
+            yield from (piece for item in value for piece in _split(item)) if is_split else value
+        elif value is not None and is_split:
+            yield from _split(Argument(value, word.line))
         else:
             yield Argument(self._text(word), word.line)
+
+
+def _split(argument: Argument) -> Iterator[Argument]:
+    """Yield the words that a POSIX shell makes of an unquoted value."""
+    text, line = argument
+    if text is MORE:
+        yield argument
+        return
+    for piece in text.split():
+        has_hole = isinstance(text, Unknown) and re.search("[{}$<]", piece)
+        yield Argument(Unknown(piece) if has_hole else marked(piece), line)
 
 
 def _assigned(word: Word) -> re.Match[str] | None:
@@ -306,7 +335,7 @@ def _assigned(word: Word) -> re.Match[str] | None:
 def _may_set_any(words: list[Word]) -> bool:
     """Return whether a command loads variables from elsewhere, as `source .env` does."""
     texts = [part.text for word in words[1:] for part in word.parts if isinstance(part, Text)]
-    if words[0].bare in ("source", "."):
+    if words[0].bare in _SOURCING:
         return "activate" not in "".join(texts)  # That of a Python environment sets none of ours.
     return words[0].bare in ("eval", "export") and len(words) > 1 and not "".join(texts)
 
@@ -332,6 +361,8 @@ def _computed(words: list[Word]) -> list[str]:
 
 def _doubtful(argument: Argument) -> Argument:
     """Return an argument that a branch appends. Flags and keys stay, and values become unknown."""
+    if argument.text.startswith("-") and " " in argument.text:  # It is several words.
+        return argument._replace(text=MORE)
     key, equals, _ = argument.text.partition("=")
     if equals and "{" not in key:
         return argument._replace(text=Unknown(f"{key}={hole('value')}"))

@@ -9,7 +9,10 @@ from ...definition.unknown import Unknown, hole, marked
 from ...files.documents import Source
 from .flow import Arm
 
-_SCRIPT_KEYS = ("run", "script", "bash", "pwsh", "powershell", "inlinescript", "inline", "command")
+_SCRIPT_KEYS = {
+    *("run", "script", "bash", "pwsh", "powershell", "inlinescript", "inline", "command"),
+    *("commands", "cmd", "cmds", "shell", "before_script", "after_script"),
+}
 # The pipeline fills these in before a shell sees them.
 _REFERENCE = re.compile(
     r"\$\{\{\s*(?:env|variables)\.([\w.-]+)\s*\}\}|\$\(([\w.-]+)\)|\$\{\{\s*([\w.-]+)\s*\}\}"

@@ -16,7 +16,8 @@ _COMMENTS = {
 _VARIABLES = {
     "posix": re.compile(
         r"\$(?P<bare>[A-Za-z_]\w*|[0-9@*?#])"
-        r"|\$\{(?P<braced>\w+)(?:\[[@*]\]|:?\?[^}\n]*|:?[-=](?P<default>[^}$`\n]*))?\}"
+        r"|\$\{(?P<braced>\w+)"
+        r"(?:\[[@*]\]|:?\?[^}\n]*|:?[-=](?P<default>[^}$`\n]*)|(?P<case>,,|\^\^))?\}"
     ),
     "powershell": re.compile(
         r"(?i)\$(?:env:|script:|global:)?(?P<bare>\w+)|\$\{(?:env:)?(?P<braced>\w+)\}"
@@ -48,6 +49,8 @@ class Variable(NamedTuple):
     name: str
     default: str | None = None
     is_quoted: bool = False
+    # Bash's ",," for lower case, or its "^^" for upper case.
+    case: str | None = None
 
 
 @dataclass
@@ -245,16 +248,17 @@ class _Splitter:
             name = found["bare"] or found["braced"]
             if self._shell == "powershell" and not is_quoted and self._take(_MEMBER):
                 name = ""
-            word.add(Variable(name, found.groupdict().get("default"), is_quoted))
+            parts = found.groupdict()
+            word.add(Variable(name, parts.get("default"), is_quoted, parts.get("case")))
         elif opaque := self._take(_OPAQUE):
             is_blank = opaque[0].startswith("<")
             word.add(Text(opaque[0], is_quoted=True) if is_blank else Variable("", is_quoted=True))
         elif self._peek(2) == "$(":
             self._position += 2
             words = [item for command in self.read_until(")") for item in command.words]
-            parts = words[0].parts if len(words) == 1 and self._shell == "powershell" else []
-            is_variable = len(parts) == 1 and isinstance(parts[0], Variable)
-            word.add(parts[0] if is_variable else Variable("", is_quoted=is_quoted))
+            inner = words[0].parts if len(words) == 1 and self._shell == "powershell" else []
+            is_variable = len(inner) == 1 and isinstance(inner[0], Variable)
+            word.add(inner[0] if is_variable else Variable("", is_quoted=is_quoted))
         elif self._peek() == "`" and self._shell == "posix":
             self._position += 1
             if self._peek() == "#":  # People comment on a continued line in this way.

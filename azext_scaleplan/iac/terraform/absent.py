@@ -17,7 +17,7 @@ _OTHER_SERVICE = re.compile(
     r"^avm-(res|utl)-|\b(acr|aks|alerts?|apim|assignments?|aws|budget|cdn|certificates?|cosmos\w*"
     r"|dashboards?|databases?|diagnostics?|dns|endpoints?|environment|eventhubs?|firewall"
     r"|front ?door|gateway|google|identity|insights|keyvault|kubernetes|labels?|logs?|monitor\w*"
-    r"|mysql|naming|config|ip|private link|relay|rg|kv|law|uai|domain|management"
+    r"|functions?|mysql|naming|config|ip|private link|relay|rg|kv|law|uai|domain|management"
     r"|network\w*|nsg|peering|policy|postgres\w*|rbac|redis|regions?|registry"
     r"|repository|resource group|roles?|secrets?|service ?bus|sql|storage|subnets?|tags|vault"
     r"|virtual machine|vm|vnet|vpc)\b"

@@ -18,8 +18,11 @@ from .parser import parse_expression, parse_file
 from .scope import type_of
 from .values import OTHERS, EvaluationError, Value, from_plain
 
-VARIABLE_SUFFIXES = (".tfvars", ".tfvars.json")
+# After .tfvars there may be .json, or the suffix of a template that a pipeline fills in.
+VARIABLE_FILE = re.compile(r"\.tfvars(\.\w+)?$")
 
+# A file for `terraform init -backend-config` sets one of these.
+_BACKEND_KEYS = {"key", "container_name", "storage_account_name", "bucket"}
 _AUTOMATIC = re.compile(r"(terraform|.*\.auto)\.tfvars(\.json)?")
 # Files with such names are given beside an environment's own, and are not one themselves.
 _SHARED = re.compile(r"(common|shared|globals?|base|defaults?|secrets?)\.tfvars(\.json)?")
@@ -38,11 +41,11 @@ class VariableFiles:
 
     def __init__(self, files: Files, paths: Iterable[str], roots: Sequence[Module]) -> None:
         self._files = files
-        self._paths = [path for path in paths if "backend" not in Path(path).name]
         self._roots = roots
         self._errors: dict[str, InputError] = {}
         self._values = cache(self._read_or_unknown)
         self._owners = cache(self._find_owners)
+        self._paths = [path for path in paths if not self._is_for_backend(path)]
 
     def environments(
         self, root: Module, given: Sequence[str], assignments: Mapping[str, str]
@@ -73,6 +76,10 @@ class VariableFiles:
             found.insert(0, Environment(None, base))
         return found
 
+    def _is_for_backend(self, path: str) -> bool:
+        names = {MORE, *_BACKEND_KEYS}
+        return "backend" in Path(path).name and not names.isdisjoint(self._values(path) or names)
+
     def _find_owners(self, path: str) -> list[Module]:
         """Return the root around a file, or else the nearest roots that declare what it sets."""
         folders = Path(os.path.realpath(path)).parents
@@ -102,7 +109,8 @@ class VariableFiles:
         for path in paths:
             merged |= self._values(path)
             if path in self._errors:
-                self._files.skip_unreadable(path, self._errors[path])
+                is_template = not path.endswith((".tfvars", ".json"))
+                self._files.skip_unreadable(path, self._errors[path], fails_run=not is_template)
         return merged
 
     def _read_or_unknown(self, path: str) -> Variables:

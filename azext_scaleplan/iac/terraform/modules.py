@@ -24,7 +24,7 @@ _BLOCK_START = re.compile(
     re.MULTILINE,
 )
 _ARM_TYPE = re.compile(
-    r"microsoft\.app/(containerapps|jobs|managedenvironments/daprcomponents)", re.IGNORECASE
+    r"microsoft\.app/(containerapps|jobs|managedenvironments/daprcomponents|\$\{)", re.IGNORECASE
 )
 _AZ_COMMAND = re.compile(r"^[^#\n]{0,200}az containerapp (?:job )?(create|update)", re.MULTILINE)
 _SCALE_FLAG = re.compile(r"--(m(in|ax)-(replicas|executions)|scale-rule|yaml)")
@@ -74,7 +74,10 @@ class Files:
 
     def _texts(self, paths: list[str]) -> Iterator[tuple[str, str]]:
         for path in paths:
-            if not path.endswith((*SOURCE_SUFFIXES, ".tf.json")) or not Path(path).is_file():
+            if (
+                not path.endswith((*SOURCE_SUFFIXES, ".tf.json", ".tofu.json"))
+                or not Path(path).is_file()
+            ):
                 continue
             try:
                 text = read_text(path)

@@ -41,10 +41,11 @@ def _block(address: str | None) -> str:
 
 
 def _fits(reading: Reading, planned: Sequence[Resource]) -> bool:
+    """Return whether a plan in another folder is of this root. Stacks often share addresses."""
     calls = tuple(f"{_block(address)}." for address in reading.absent_calls)
     declared = {(_block(item.alias), item.name) for item in reading.resources}
     return any(
         _block(item.alias).startswith(calls)
-        or not declared.isdisjoint((_block(item.alias), name) for name in (item.name, None))
+        or (item.name and (_block(item.alias), item.name) in declared)
         for item in planned
     )

@@ -12,7 +12,7 @@ from ...files.documents import DEEPEST_NESTING
 from ..contents import Contents, Options
 from ..templates.limits import LimitError
 from . import mapping
-from .environments import VARIABLE_SUFFIXES, VariableFiles
+from .environments import VARIABLE_FILE, VariableFiles
 from .modules import GIVE_A_PLAN, Files, Module
 from .origin import Evaluated, TerraformOrigin
 from .parser import parse_file
@@ -32,11 +32,11 @@ def read_terraform(
     """Return the apps and jobs of these .tf and .tfvars files, but for those that plans have."""
     listed: dict[str, list[str]] = {}
     for path in paths:
-        if not path.endswith(VARIABLE_SUFFIXES):
+        if not VARIABLE_FILE.search(path):
             listed.setdefault(str(Path(path).parent), []).append(path)
     files = Files(listed)
     modules = list(dict.fromkeys(filter(None, map(files.module, listed))))
-    variable_paths = [path for path in paths if path.endswith(VARIABLE_SUFFIXES)]
+    variable_paths = [path for path in paths if VARIABLE_FILE.search(path)]
     return _contents(files, modules, variable_paths, options, planned)
 
 
