@@ -305,7 +305,8 @@ def _sentences(
         if count:
             yield f"{prose.counted(count, 'apps')} {singular if count == 1 else plural}."
     if overrun := list(dict.fromkeys(review.quota.name for review in quotas if not review.met)):
-        yield f"The maximums can overrun {prose.listing(overrun)}."
+        quota = "quota" if len(overrun) == 1 else "quotas"
+        yield f"The maximums can overrun the {quota} of {prose.listing(overrun)}."
     if skipped:
         yield f"Skipped: {prose.counted(skipped, 'sources')} that may define an app."
     yield from (str(item.error) for item in unread[:1])

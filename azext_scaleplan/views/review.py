@@ -31,7 +31,9 @@ def review_page(result: ReviewResult) -> Page:
     if any(app["baseline"] for app in apps):
         page.part("What the change does")
         _add_table(page, [_comparison(app, currency) for app in apps], "<>>>")
-    if any(app["proposal"] for app in apps) or not any(app["baseline"] for app in apps):
+        page.part("Proposals")
+        _add_table(page, [_row(app, currency) for app in apps if app["proposal"]], "<>>><")
+    else:
         page.part("Apps")
         _add_table(page, [_row(app, currency) for app in apps], "<>>><")
     page.part("Quotas")

@@ -70,7 +70,8 @@ def test_proposals_come_on_request_with_the_largest_saving_first(review):
     savings = [row["saving"] for row in result["apps"]]
     assert result["passed"] and savings == sorted(savings, reverse=True) and savings[0] > 0
     assert result["totals"]["saving"] == pytest.approx(sum(savings), abs=0.02)
-    assert f"max {maximums(result)['large']}" in table_of("review", result)[0]["Change"]
+    (rule,) = result["apps"][0]["proposal"]["proposed"]["rules"]
+    assert f"target {rule['target']}" in table_of("review", result)[0]["Change"]
 
 
 def test_a_missed_target_fails_and_only_that_app_is_searched(review, plan):

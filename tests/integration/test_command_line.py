@@ -15,17 +15,19 @@ import azext_scaleplan.cli.help  # noqa: F401
 from azext_scaleplan.cli.commands import COMMANDS, GROUP
 from azext_scaleplan.cli.flags import flags_of
 from dev import sandbox
+from dev.estates import group_of
 from dev.fake_arm import SUBSCRIPTION
 from dev.recordings import readings_csv, recordings, starting_state
 from dev.running import working
 from dev.samples import APPS, app, bus, job
+from dev.workers import Hidden, simulated
 
 EXAMPLES = sandbox.ROOT / "examples"
 WORKER = ("--file", str(EXAMPLES / "worker.yaml"))
 HELP_EXAMPLES = [
     example["text"]
     for command in COMMANDS
-    if command != "check"
+    if command not in ("check", "review")
     for example in yaml.safe_load(helps[f"{GROUP} {command}"])["examples"]
 ]
 DOCUMENTED = [
@@ -60,6 +62,23 @@ def test_check_example(azure, tmp_path, line, exit_code):
     done = azure.run(*shlex.split(line)[3:], cwd=shutil.copytree(EXAMPLES, tmp_path / "examples"))
     assert (done.returncode, done.stderr) == (exit_code, "")
     assert re.search(r"(Passed|Failed): .* in 1 app", done.stdout)
+
+
+REVIEW_EXAMPLES = [
+    example["text"] for example in yaml.safe_load(helps[f"{GROUP} review"])["examples"]
+]
+
+
+@pytest.mark.parametrize(("line", "exit_code"), list(zip(REVIEW_EXAMPLES, (0, 0, 4), strict=True)))
+def test_review_example(azure, tmp_path, line, exit_code):
+    routes = group_of({"worker": simulated(Hidden(seed=1, messages=3000, target=1))})
+    everything = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/containerApps"
+    azure.serve(**routes, **{everything: routes[APPS]})
+    folder = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    shutil.copytree(folder / "estate", folder / "main/estate")
+    done = azure.run(*shlex.split(line)[3:], cwd=folder)
+    assert (done.returncode, done.stderr) == (exit_code, "")
+    assert json.loads(done.stdout)["totals"]["saving"] > 0
 
 
 @pytest.mark.parametrize(("line", "output"), DOCUMENTED)

@@ -60,12 +60,12 @@ def test_the_gates_fail_until_the_files_are_fixed(step, checkout):
     assert "BROKEN" in (checkout / "summary.md").read_text()
     for name, old, new in (
         ("infra/main.json", ".servicebus.windows.net", ""),
-        ("infra/summarize.yaml", "maxReplicas: 40", "maxReplicas: 8"),
+        ("infra/summarize.yaml", "maxReplicas: 40", "maxReplicas: 5"),
     ):
         (checkout / name).write_text((checkout / name).read_text().replace(old, new))
     subprocess.run(["git", "worktree", "remove", "../main"], cwd=checkout, check=True)
     assert (step("Check"), step("Review")) == (0, 0)
-    assert "40 -&gt; 8" in (checkout / "review.md").read_text()
+    assert "| 40 → 5 |" in (checkout / "review.md").read_text(encoding="utf-8")
 
 
 def test_a_proposal_is_applied_once(azure, step):

@@ -48,7 +48,7 @@ def test_ctrl_c_stops_the_processes_too(azure, estate):
 
 
 def test_the_gate_needs_no_login(azure, tmp_path):
-    azure.env["AZURE_CONFIG_DIR"] = str(tmp_path / "logged-out")
+    azure.env["AZURE_CONFIG_DIR"] = sandbox.variables(tmp_path / "logged-out")["AZURE_CONFIG_DIR"]
     folder = shutil.copytree(sandbox.ROOT / "examples", tmp_path / "examples")
     done = azure.run("review", "--file", "estate", "--scenario", "estate.yaml", cwd=folder)
     assert (done.returncode, azure.env.requests) == (4, [])
