@@ -21,10 +21,10 @@ _SOURCE_REACHABLE = Assumption(
 )
 
 
-def about_startup(worker: Worker) -> Iterator[Assumption]:
+def about_startup(worker: Worker, important: bool = True) -> Iterator[Assumption]:
     if worker.startup_seconds is None:
         message = f"A new replica takes {prose.duration(worker.startup)} to start."
-        yield Assumption("startup-time", message, "--startup-time", important=True)
+        yield Assumption("startup-time", message, "--startup-time", important)
 
 
 def about_deployment(quotas: Quotas) -> Iterator[Assumption]:
@@ -102,19 +102,21 @@ def about_reading(rule: Rule) -> Iterator[Assumption]:
 def about_unread(definition: Definition, read: Sequence[Rule]) -> Iterator[Assumption]:
     for rule in definition.rules:
         if rule not in read:
-            state = "is outside its window" if rule.scaler.kind == "schedule" else "reads 0"
+            state = "has no reading, so it adds no replicas"
+            if rule.scaler.kind == "schedule":
+                state = "is outside its window"
             message = f"{rule.subject} {state}."
             yield Assumption("rule-not-read", message, reading_flag(rule), important=True)
 
 
 def about_partitions(rules: Iterable[Rule], partitions: int | None) -> Iterator[Assumption]:
     if partitions is None and any(map(is_capped_by_partitions, rules)):
-        message = "There are as many partitions as replicas asked for."
+        message = "There is a partition for every replica that the rule asks for."
         yield Assumption("enough-partitions", message, "--partitions", important=True)
 
 
 def about_scaling(
-    steady: "SteadyState", read: Sequence[Rule], scenario: "Scenario"
+    steady: "SteadyState", read: Sequence[Rule], scenario: "Scenario", startup_matters: bool = False
 ) -> Iterator[Assumption]:
     """Say where the count starts, and what moves it from there."""
     definition, policy, start = steady.definition, steady.policy, scenario.start
@@ -135,7 +137,7 @@ def about_scaling(
             ago = prose.duration(-start.last_active_ms / 1000)
             message = f"A rule was last active {ago} before the start."
         yield Assumption("last-active", message, "--last-active")
-    yield from about_startup(scenario.worker)
+    yield from about_startup(scenario.worker, important=startup_matters)
     yield from about_autoscaler(definition, start)
     for rule in read:
         yield from about_rule(rule, scenario.provenance.sources_observed)
@@ -143,8 +145,8 @@ def about_scaling(
             yield Assumption(
                 "total-use-constant",
                 f"The reading of {rule.label} is the average over "
-                f"{prose.counted(max(1, count), 'replicas')}, and the total stays the same.",
+                f"{prose.counted(max(1, count), 'replicas')}, and spreads over any that are added.",
                 "--current-replicas",
-                important=True,
+                important=start.replicas is None,
             )
     yield from about_partitions(read, scenario.quotas.partitions)

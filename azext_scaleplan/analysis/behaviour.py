@@ -85,10 +85,15 @@ def rule_text(definition: Definition, rule: Rule) -> str:
         high, low = (
             rule.amount(rule.target * (100 + sign * TOLERANCE_PERCENT) / 100) for sign in (1, -1)
         )
-        return (
+        text = (
             f"Keeps average {_measure(rule)} per replica near {amount}: it adds replicas above "
             f"{high} and removes them below {low}."
         )
+        if rule.type == "memory":
+            text += (
+                f" If each replica holds over {high} whatever its load, it climbs to the maximum."
+            )
+        return text
     if scaler.takes_traffic:
         origin = "Azure adds this rule when there is no other. " if rule.implicit else ""
         state = "in progress" if scaler.kind == "http" else "open"

@@ -149,7 +149,11 @@ def ceilings_of(
 
 def above_quota(definition: Definition, ceilings: Ceilings) -> list[Finding]:
     ceiling = ceilings.tightest
-    return list(max_above_quota(definition, ceiling.replicas, ceiling.label))
+    findings = list(max_above_quota(definition, ceiling.replicas, ceiling.label))
+    if ceiling.replicas or not (fits := ceilings.concurrency_that_fits()):
+        return findings
+    fix = f"Have a replica work on at most {fits:,} at once, or raise the quota."
+    return [replace(finding, fix=fix) for finding in findings]
 
 
 def room_for(definition: Definition, quotas: Quotas, tariff: Tariff | None = None) -> int | None:

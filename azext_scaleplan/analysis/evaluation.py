@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..definition.findings import Finding
@@ -14,9 +14,6 @@ from .prepared import PreparedScenario
 from .targets import Target, TargetName, targets_of
 from .targets import share_waiting as share_waiting
 from .typical import typical_of
-
-# A second figure is worth showing from this many times the first.
-NOTABLY_MORE = 1.1
 
 
 @dataclass(frozen=True)
@@ -51,6 +48,8 @@ class Evaluation:
     outcome: Outcome
     # Where it was worked out beforehand.
     month: Usage | None = None
+    # The same load if the rule counts the connections that are held open, where that was tried.
+    high_case: "Evaluation | None" = None
 
     @classmethod
     def of(cls, prepared: PreparedScenario) -> "Evaluation":
@@ -85,11 +84,8 @@ class Evaluation:
 
     @property
     def monthly_cost_without_idle_rate(self) -> float | None:
-        """Return a month with every replica at the active rate, where that is notably more."""
-        if not self.monthly_usage or not (cost := self.monthly_cost):
-            return None
-        active = self.prepared.tariff.without_idle_rate.total(self.monthly_usage)
-        return active if active and active > cost * NOTABLY_MORE else None
+        month = self.monthly_usage
+        return self.prepared.tariff.total_without_idle_rate(month) if month else None
 
     @cached_property
     def targets(self) -> list[Target]:
@@ -123,11 +119,14 @@ class Evaluation:
         run = self.outcome.run
         return math.ceil(run.throttled_messages * run.config.calls_per_message)
 
-    def with_held_connections(self) -> "Evaluation | None":
-        """Return the high case of an HTTP or TCP rule, and None for other rules."""
+    def with_high_case(self) -> "Evaluation":
+        """Return it with the high case of an HTTP or TCP rule, if that can differ."""
         prepared = self.prepared
-        if not prepared.takes_traffic:
-            return None
         if prepared.scenario.worker.holds_connections or not prepared.may_hold_connections:
             return self
-        return Evaluation.of(prepared.holding_connections(True))
+        return replace(self, high_case=Evaluation.of(prepared.holding_connections(True)))
+
+    @property
+    def possible_high_case(self) -> "Evaluation | None":
+        """Return the high case, unless the app's own history rules it out."""
+        return self.high_case if self.prepared.scenario.worker.holds_connections is None else None

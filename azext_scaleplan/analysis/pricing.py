@@ -42,7 +42,7 @@ def about_prices(definition: Definition, pricing: Pricing) -> Iterator[Assumptio
     tariff, name = tariff_of(definition, pricing), definition.resource.workload_profile
     if (profile := tariff.profile) is None:
         cause = f" ({pricing.problem})" if pricing.problem else ""
-        yield _cost_unknown(f"the type of workload profile '{name}' is not{cause}", _PROFILE_FLAG)
+        yield _cost_unknown(f"the type of workload profile '{name}'{cause}", _PROFILE_FLAG)
         return
     yield Assumption("prices", f"Prices are {tariff.prices.origin}.", "--prices")
     is_stated = pricing.profile or definition.resource.workload_profile_type
@@ -50,9 +50,9 @@ def about_prices(definition: Definition, pricing: Pricing) -> Iterator[Assumptio
         message = f"Workload profile '{name}' is of the type that it is named after."
         yield Assumption("profile-type", message, _PROFILE_FLAG, important=True)
     if not tariff.cores or not tariff.gibibytes:
-        yield _cost_unknown("the size of a replica is not", "--cpu, --memory")
+        yield _cost_unknown("the size of a replica", "--cpu, --memory")
     elif tariff.replicas_on_a_node == 0:
-        yield _cost_unknown(f"a replica is larger than a {profile.type} node", "--cpu, --memory")
+        yield _cost_unknown(f"a replica that fits on a {profile.type} node", "--cpu, --memory")
     elif each := tariff.replicas_on_a_node:
         yield Assumption(
             "node-packing",
@@ -64,8 +64,10 @@ def about_prices(definition: Definition, pricing: Pricing) -> Iterator[Assumptio
         )
 
 
-def _cost_unknown(cause: str, flag: str) -> Assumption:
-    return Assumption("cost-unknown", f"The cost is not known, because {cause}.", flag, True)
+def _cost_unknown(need: str, flag: str) -> Assumption:
+    return Assumption(
+        "cost-unknown", f"The cost is not known without {need}.", flag, important=True
+    )
 
 
 def standing_usage(replicas: int, idle_replicas: int = 0) -> Usage:

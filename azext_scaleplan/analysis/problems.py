@@ -8,10 +8,11 @@ from itertools import pairwise
 from statistics import median
 from typing import TYPE_CHECKING
 
-from ..autoscaler.policy import is_capped_by_room
+from ..autoscaler.policy import CONNECTIONS_PER_REPLICA, is_capped_by_room
 from ..autoscaler.steps import WAKES, Cause
 from ..definition import prose
 from ..definition.findings import Finding
+from ..definition.resource import LONGEST_GRACE_SECONDS
 from ..definition.units import LONGEST_SECONDS, round_up
 from ..simulation.capacity import Shortfall
 from ..simulation.inputs import DAY_SECONDS
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 # Trying floors on more messages than this would take seconds, and double the memory.
 _MOST_TRIED_AGAIN = 500_000
-_LONGEST_GRACE_SECONDS = 600  # Container Apps allows no more.
 # A wait is far over its target from this many times the target.
 _FAR_OVER = 2
 # An execution goes on for this long after its work, as one user measured
@@ -54,7 +54,8 @@ def problems_of(evaluation: "Evaluation") -> list[Finding]:
     return [problem for finder in finders for problem in finder(evaluation)]
 
 
-def _some(count: int, noun: str) -> str:
+def some(count: int, noun: str) -> str:
+    """Return words such as "1 message is" or "3 messages are"."""
     return f"{prose.counted(count, noun)} {'is' if count == 1 else 'are'}"
 
 
@@ -80,7 +81,7 @@ def growth_cause(evaluation: "Evaluation", short: Shortfall) -> str:
     ending = "s" if arrivals.startswith("1 ") else ""
     if short.limit == "provider":
         allowed = prose.rate(short.capacity, noun)
-        cause = f"{arrivals} come{ending}, and the quota lets {allowed} through"
+        cause = f"{arrivals} arrive{ending}, but the quota allows {allowed}"
     else:
         most = f"the maximum is {config.policy.maximum:,}"
         if short.limit == "partitions":
@@ -90,8 +91,7 @@ def growth_cause(evaluation: "Evaluation", short: Shortfall) -> str:
         elif is_capped_by_room(config.policy, definition):
             most = f"the environment has room for {config.policy.maximum:,}"
         cause = (
-            f"{arrivals} keep{ending} {prose.counted(round(short.busy, 1), definition.unit)} busy, "
-            f"so it takes {short.enough:,} to cope, and {most}"
+            f"{arrivals} need{ending} {prose.counted(short.enough, definition.unit)}, but {most}"
         )
     return f"The queue never drains while arrivals last: {cause}."
 
@@ -111,7 +111,7 @@ def _interrupted(evaluation: "Evaluation") -> Iterator[Finding]:
         return
     grace = prose.duration(config.grace_seconds)
     if config.policy.is_job:
-        cause, fix = f"by the replica timeout of {grace}", "Raise replicaTimeout."
+        cause, fix = f"by the replica timeout of {grace}", "Raise --replica-timeout."
     elif trigger and run.killed_at_stops * 2 > run.interrupted:
         unseen = (
             "the reading is at or under the activation threshold of "
@@ -123,10 +123,11 @@ def _interrupted(evaluation: "Evaluation") -> Iterator[Finding]:
         fix = "Raise --cooldown-period above the longest message."
     else:
         cause = f"at scale-in, after the grace period of {grace}"
-        fix = "Raise --grace-period, up to 10 min."
-        if config.grace_seconds >= _LONGEST_GRACE_SECONDS:
-            fix = "That is the longest grace period, so run such work as a job, or split it."
-    text = f"{_some(run.interrupted, noun)} interrupted {cause}"
+        longest = prose.duration(LONGEST_GRACE_SECONDS)
+        fix = f"Raise --grace-period, up to {longest}."
+        if max(config.grace_seconds, run.messages.mean_seconds) >= LONGEST_GRACE_SECONDS:
+            fix = f"A grace period is at most {longest}, so run such work as a job, or split it."
+    text = f"{some(run.interrupted, noun)} interrupted {cause}"
     if not config.redelivers:
         text += ", and lost"
     elif lost := run.dead_lettered - run.oversized:
@@ -149,17 +150,17 @@ def stranded_sentence(evaluation: "Evaluation") -> str:
             f"it takes more than the activation threshold of {prose.number(trigger.activation)} to "
             "wake the app"
         )
-    return f"{_some(run.stranded, 'messages')} left stranded: {cause}."
+    return f"{some(run.stranded, 'messages')} left stranded: {cause}."
 
 
 def _blocked(evaluation: "Evaluation") -> Iterator[Finding]:
     if blocked := evaluation.outcome.run.blocked:
         yield Finding(
             "running-executions-block",
-            f"At {prose.counted(blocked.polls, 'polls')} the job starts nothing for waiting "
-            f"messages, because running executions are subtracted: after "
-            f"{prose.duration(blocked.second)}, {_some(blocked.running, 'executions')} already "
-            f"running and {blocked.waiting:,} waiting.",
+            f"At {prose.counted(blocked.polls, 'polls')} messages wait and no execution starts, "
+            "because KEDA subtracts the running ones from what the rule asks for. The first is "
+            f"after {prose.duration(blocked.second)}, with {blocked.running:,} running and "
+            f"{blocked.waiting:,} waiting.",
         )
 
 
@@ -172,8 +173,9 @@ def _cold_start(evaluation: "Evaluation") -> Iterator[Finding]:
         if run.config.takes_traffic and (wakes := run.cold_starts) and run.config.startup_seconds:
             yield Finding(
                 "cold-start",
-                f"After a cold start ({wakes:,} in this run), the first {noun[:-1]} waits "
-                f"{prose.duration(run.config.startup_seconds)} for a replica.",
+                f"At zero replicas, a {noun[:-1]} waits "
+                f"{prose.duration(run.config.startup_seconds)} for one to start "
+                f"({prose.counted(wakes, 'cold starts')} in this run).",
                 "--min-replicas 1 avoids that.",
             )
         return
@@ -182,10 +184,10 @@ def _cold_start(evaluation: "Evaluation") -> Iterator[Finding]:
     late = {span: outcome.late(outcome.judged_between(*span)) or 0 for span in _cold_spans(run)}
     worst = max(late, key=late.__getitem__)
     if late[worst] and (floor := _floor_that_avoids(outcome, *worst)):
-        where = "a cold start" if not run.config.policy.idle_count else "the start"
+        where = "the first scale-out" if run.config.policy.idle_count else "a cold start"
         yield Finding(
             "cold-start",
-            f"{_some(sum(late.values()), noun)} late because of {where}.",
+            f"{some(sum(late.values()), noun)} late because of {where}.",
             f"--min-replicas {floor} avoids that.",
         )
 
@@ -271,9 +273,9 @@ def _sawtooth(evaluation: "Evaluation") -> Iterator[Finding]:
     if len(dips) > 2:
         yield Finding(
             "count-swings",
-            f"The count swings: {len(dips):,} times the queue empties, the rule shrinks the app to "
-            f"as few as {min(dips):,} of the {round_up(busy):,} replicas that the stream needs, "
-            "and a backlog builds again.",
+            f"The count swings: {len(dips):,} times the app scales in too far, to as few as "
+            f"{min(dips):,} of the {round_up(busy):,} replicas that the load needs, and a backlog "
+            "builds again.",
             "A lower --target or a higher --min-replicas steadies it.",
         )
 
@@ -290,8 +292,8 @@ def _bad_days(evaluation: "Evaluation") -> Iterator[Finding]:
     if bad:
         yield Finding(
             "days-miss-wait",
-            f"Taken alone, {len(bad):,} of {len(outcome.days):,} days miss the wait target "
-            f"(day {prose.candidates([*map(str, bad)], 8)}).",
+            f"The wait target is missed on {len(bad):,} of {len(outcome.days):,} days: "
+            f"{'day' if len(bad) == 1 else 'days'} {prose.candidates([*map(str, bad)], 8)}.",
         )
 
 
@@ -303,8 +305,10 @@ def _rush(evaluation: "Evaluation") -> Iterator[Finding]:
         return
     waits = outcome.judged_window(since)
     wait = waits.at(goals.percentile)
+    if wait == math.inf and outcome.run.dead_lettered:
+        return  # The loss has its own cause, which is not a rush.
     if wait > _FAR_OVER * goals.max_wait and waits.count < outcome.judged.count:
-        late = _some(outcome.late(waits) or 0, evaluation.prepared.noun)
+        late = some(outcome.late(waits) or 0, evaluation.prepared.noun)
         how = f"with waits of {prose.duration(wait)}" if wait < math.inf else "and some never done"
         yield Finding(
             "late-in-a-rush", f"In the worst five minutes, {_moment(since)}, {late} late, {how}."
@@ -327,12 +331,18 @@ def _high_http_target(evaluation: "Evaluation") -> Iterator[Finding]:
     served = config.concurrency * max(1, 1 / run.messages.mean_seconds)
     has_room = run.peak_replicas < config.policy.maximum
     if trigger.target > served and has_room and evaluation.outcome.everything.at(50):
+        fix = "Lower --target."
+        if served < CONNECTIONS_PER_REPLICA:
+            fix = (
+                f"Raise --min-replicas. A target under {CONNECTIONS_PER_REPLICA} can run many "
+                "times the replicas needed, so lower it only with a low --max-replicas."
+            )
         yield Finding(
             "target-above-concurrency",
             f"{evaluation.prepared.noun.capitalize()} queue because {rule.label} has a target of "
             f"{prose.number(trigger.target)}, and a replica works on only {config.concurrency:,} "
             "at once.",
-            "Lower --target.",
+            fix,
         )
 
 

@@ -1,14 +1,37 @@
 """What a simulated run takes for granted about the work, the rules and the bill."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..definition import prose
 from ..definition.assumptions import Assumption
-from ..simulation.cost import HOURS_IN_A_MONTH
+from ..simulation.cost import HOURS_IN_A_MONTH, NOTABLY_MORE
 from ..simulation.messages import MOST_EXACT
 from ..simulation.queue_model import MOST_DELIVERIES
 from .assumptions import about_reading, about_request_window, about_unread
 from .evaluation import Evaluation
+
+# Large images and large scale-outs have taken this much longer to start than the default.
+_SLOWER_START_SECONDS = 90
+# Chance or the approximation may move a figure by this share, and the latter a time by 5 s too.
+_NOISE, _NOISE_SECONDS = 0.15, 5
+
+
+def startup_matters(evaluation: Evaluation) -> bool:
+    """Tell whether another start-up time could change the verdict, or the cost by much."""
+    run = evaluation.outcome.run
+    if not any(later.replicas > earlier.replicas for earlier, later in pairwise(run.steps)):
+        return False
+    work, startup = run.messages.mean_seconds, run.config.startup_seconds
+    if run.config.policy.is_job and work + startup > work * NOTABLY_MORE:
+        return True  # Each execution pays for its start.
+    return any(-startup <= slack < _SLOWER_START_SECONDS for slack in _slack_seconds(evaluation))
+
+
+def _slack_seconds(evaluation: Evaluation) -> list[float]:
+    """Return by how much each target of time is met. That of a miss is negative."""
+    names = ("maxWait", "drainWithin")
+    return [it.limit - it.value for it in evaluation.targets if it.name in names]
 
 
 def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
@@ -16,23 +39,27 @@ def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
     demand, config = prepared.demand, run.config
     yield from prepared.assumptions
     yield from demand.recorded.assumptions if demand.recorded else ()
+    is_close = any(abs(target.ratio - 1) < _NOISE for target in evaluation.targets)
+    if prepared.scenario.worker.spread is None and demand.spread:
+        message = f"Processing times vary at random, by {demand.spread:.0%} of their mean."
+        yield Assumption("processing-cv", message, "--processing-cv", bool(run.interrupted))
     if run.messages.weight > 1 and demand.clients:
         message = f"Waits are the means of {run.messages.weight:,} requests in a row."
         yield Assumption("approximation", f"This is an approximation. {message}")
     elif run.messages.weight > 1:
         yield Assumption(
             "approximation",
-            f"This is an approximation: with over {MOST_EXACT:,} messages, counts stand in for "
-            f"single messages, and waits are those of one in {run.messages.weight:,}. Expect cost "
+            f"With over {MOST_EXACT:,} {prepared.noun}, this is an approximation. Expect cost "
             "within 5% and waits within 15% or 5 s.",
-            important=True,
+            important=is_close
+            or any(abs(it) < _NOISE_SECONDS for it in _slack_seconds(evaluation)),
         )
     if (demand.rate and not demand.clients) or (
         demand.recorded and demand.recorded.counts is not None
     ):
         within = "" if demand.rate else " within each recorded interval"
         message = f"Arrivals are random{within}, from seed {prepared.seed}."
-        yield Assumption("random-arrivals", message, "--seed")
+        yield Assumption("random-arrivals", message, "--seed", important=is_close)
     if prepared.scenario.worker.concurrency is None:
         at_once = prose.counted(config.concurrency, prepared.noun)
         origin = ", which is the rule's target" if config.takes_traffic else ""
@@ -88,7 +115,8 @@ def _about_rules(evaluation: Evaluation) -> Iterator[Assumption]:
 
 
 def _about_job(evaluation: Evaluation) -> Iterator[Assumption]:
-    prepared, config = evaluation.prepared, evaluation.outcome.run.config
+    prepared, run = evaluation.prepared, evaluation.outcome.run
+    config = run.config
     yield Assumption(
         "one-batch",
         "Each replica of an execution takes one batch of messages and ends; with none left, it "
@@ -98,7 +126,7 @@ def _about_job(evaluation: Evaluation) -> Iterator[Assumption]:
     )
     if prepared.definition.resource.timeout_seconds is None:
         message = f"The replica timeout is {prose.duration(config.grace_seconds)}."
-        yield Assumption("replica-timeout", message, "--replica-timeout")
+        yield Assumption("replica-timeout", message, "--replica-timeout", bool(run.interrupted))
     if config.start.replicas:
         yield Assumption(
             "running-executions",
@@ -120,8 +148,8 @@ def _about_cost(evaluation: Evaluation) -> Iterator[Assumption]:
     if is_assumed and run.idle.area(0, run.end_seconds):
         yield Assumption(
             "idle-rate",
-            "At the minimum, a replica with no work is quiet enough for the idle rate: under "
-            "0.01 vCPU and 1,000 bytes a second.",
+            "A replica with no work gets the idle rate. That needs it under 0.01 vCPU and 1,000 "
+            "bytes a second, which a polling worker may never be.",
             important=evaluation.monthly_cost_without_idle_rate is not None,
         )
     if prepared.bills_requests:

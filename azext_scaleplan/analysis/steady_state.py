@@ -20,6 +20,8 @@ from ..definition.model import Definition
 from ..definition.units import tidy
 from .readings import Reading
 
+IF_CONNECTIONS_COUNT = "If idle connections count, as seen on Azure"
+
 
 def total(trigger: Trigger, value: float | None, replicas: int) -> float | None:
     """Return the reading of all replicas together. An average is that of the starting count."""
@@ -154,7 +156,7 @@ class SteadyState:
         if definition.is_job and definition.parallelism > 1:
             runs += f" ({prose.counted(self.replicas * definition.parallelism, 'replicas')})"
         if self.leader is None:
-            return f"With every read failing, {runs}: the count is frozen."
+            return f"With every read failing, {runs}: KEDA leaves the count as it is."
         trigger, reading = self.leader
         return f"{self._condition(trigger)}, {runs}: {self._cause(trigger, reading)}."
 
@@ -175,7 +177,7 @@ class SteadyState:
             if rule.scaler.wakes == "never" or trigger.activation == float("inf"):
                 return f"a {rule.type} rule neither starts it nor keeps it running"
             threshold = prose.number(trigger.activation)
-            return f"it takes more than {threshold} to pass the activation threshold"
+            return f"that is not over the activation threshold of {threshold}"
         if limit != "rule":
             return (
                 f"{asks}, but "
@@ -183,7 +185,7 @@ class SteadyState:
                     "maxReplicas": f"the maximum is {self.policy.maximum:,}",
                     "cores": f"the core quota allows {self.policy.maximum:,}",
                     "minReplicas": f"it never runs fewer than {count:,}",
-                    "partitions": f"there are {trigger.partitions} partitions to share out",
+                    "partitions": f"the partition count is {trigger.partitions}",
                     "tolerance": (
                         f"a difference within the {TOLERANCE_PERCENT}% tolerance changes nothing"
                     ),

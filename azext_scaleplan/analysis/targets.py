@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from ..definition import prose
 from ..definition.errors import InputError, UsageError
-from .problems import growth_cause, stranded_sentence
+from .problems import growth_cause, some, stranded_sentence
+from .steady_state import IF_CONNECTIONS_COUNT
 
 if TYPE_CHECKING:
     from .evaluation import Evaluation
@@ -35,6 +36,8 @@ class Target:
     # It is infinite for what never happens or never ends.
     value: float
     message: str
+    # Whether only the high case of an HTTP or TCP rule misses it.
+    is_of_high_case: bool = False
 
     @property
     def met(self) -> bool:
@@ -53,7 +56,19 @@ def targets_of(evaluation: "Evaluation") -> list[Target]:
     if not evaluation.prepared.scenario.target_flags:
         return []
     tests = (_rules_run, _wait, _drain, _keeps_up, _lost, _throttling, _in_flight, _cost, _tried)
-    return [target for test in tests for target in test(evaluation)]
+    targets = [target for test in tests for target in test(evaluation)]
+    if not (high := evaluation.possible_high_case):
+        return targets
+    # More replicas shorten waits, but they cost more and make more calls at once.
+    worse = {it.name: it for test in (_throttling, _in_flight, _cost) for it in test(high)}
+    return [_either_case(target, worse.get(target.name)) for target in targets]
+
+
+def _either_case(low: Target, high: Target | None) -> Target:
+    if high is None or high.met or not low.met:
+        return low
+    message = f"{IF_CONNECTIONS_COUNT}, {high.message[0].lower()}{high.message[1:]}"
+    return replace(high, message=message, is_of_high_case=True)
 
 
 def share_waiting(percentile: float, noun: str, seconds: float) -> str:
@@ -74,7 +89,11 @@ def _wait(evaluation: "Evaluation") -> Iterator[Target]:
     day, value = outcome.worst_day
     waits, limit = outcome.days.get(day, outcome.judged), prose.duration(goals.max_wait)
     when = f"on day {day + 1:,}, " if len(outcome.days) > 1 else ""
-    if evaluation.shortfall and waits.count and value < math.inf:
+    if not waits.count:
+        text = f"no {noun[:-1]} is tested against the target of {limit}"
+        if outcome.everything.count:
+            text += f", since --drain-within covers the {evaluation.prepared.burst_noun}"
+    elif evaluation.shortfall and value < math.inf:
         text, value = (
             f"waits grow for as long as the load lasts, past the target of {limit}",
             math.inf,
@@ -135,17 +154,16 @@ def _share_target(
     if limit:
         text += f": {prose.number(percent)}%, against a limit of {prose.number(limit)}%"
     elif count:
-        text += ", and none may be"
+        text += ", and none is allowed"
     return Target(name, limit, percent, f"{text} ({flag}).")
 
 
 def _throttling(evaluation: "Evaluation") -> Iterator[Target]:
     run = evaluation.outcome.run
-    limits, throttled = run.config.limits, prose.counted(evaluation.throttled_calls, "calls")
+    limits, throttled = run.config.limits, some(evaluation.throttled_calls, "calls") + " throttled"
     if allowed := evaluation.outcome.goals.max_throttled_percent:
-        text = f"{throttled} {'is' if evaluation.throttled_calls == 1 else 'are'} throttled"
         count, total = run.throttled_messages, run.messages.total
-        yield _share_target("maxThrottled", "--max-throttled", text, count, total, allowed)
+        yield _share_target("maxThrottled", "--max-throttled", throttled, count, total, allowed)
         return
     rows: tuple[tuple[TargetName, str, float, float, float], ...] = (
         (
@@ -175,7 +193,7 @@ def _throttling(evaluation: "Evaluation") -> Iterator[Target]:
         if seconds != 60:
             text += " for that time"
         if asked > quota:
-            text += f"; {throttled} throttled"
+            text += f"; {throttled}"
         yield Target(name, limit, peak, f"{text} (--{unit}-per-minute).")
 
 
@@ -204,8 +222,11 @@ def _cost(evaluation: "Evaluation") -> Iterator[Target]:
     def money(amount: float) -> str:
         return prose.money(amount, evaluation.prepared.tariff.prices.currency)
 
-    text = f"It costs {money(value)} a month, {_margin(value, limit, money)} the limit"
-    yield Target("maxMonthlyCost", limit, value, f"{text} of {money(limit)} (--max-monthly-cost).")
+    text = (
+        f"It costs {money(value)} a month, {_margin(value, limit, money)} the limit of "
+        f"{money(limit)} (--max-monthly-cost)."
+    )
+    yield Target("maxMonthlyCost", limit, value, text)
 
 
 def _tried(evaluation: "Evaluation") -> Iterator[Target]:
@@ -222,4 +243,6 @@ def _tried(evaluation: "Evaluation") -> Iterator[Target]:
 def _margin(value: float, limit: float, spelled: Callable[[float], str]) -> str:
     if value == limit:
         return "just at"
+    if value >= 2 * limit:
+        return "over"
     return f"{spelled(abs(value - limit))} {'over' if value > limit else 'under'}"

@@ -81,9 +81,6 @@ def about_demand(
         yield Assumption(
             "recorded-times", "Processing times are those recorded.", "--processing-time"
         )
-    if worker.spread is None and demand.spread:
-        message = f"Processing times vary at random, by {demand.spread:.0%} of their mean."
-        yield Assumption("processing-cv", message, "--processing-cv")
     if demand.row_tokens and quotas.tokens_per_minute is not None and quotas.max_tokens is None:
         yield Assumption(
             "recorded-tokens",

@@ -4,14 +4,19 @@ import math
 
 from ..analysis.assumptions import about_scaling
 from ..analysis.ceilings import above_quota, ceilings_of
-from ..analysis.evaluation import NOTABLY_MORE, Evaluation
+from ..analysis.evaluation import Evaluation
 from ..analysis.prepared import PreparedScenario
 from ..analysis.problems import problems_of
 from ..analysis.readings import Reading, rule_reading
 from ..analysis.routing import load_flags
-from ..analysis.run_assumptions import about_run
+from ..analysis.run_assumptions import about_run, startup_matters
 from ..analysis.scenario import Scenario
-from ..analysis.steady_state import SteadyState, held_memory_peak, memory_range
+from ..analysis.steady_state import (
+    IF_CONNECTIONS_COUNT,
+    SteadyState,
+    held_memory_peak,
+    memory_range,
+)
 from ..analysis.targets import TargetName, share_waiting
 from ..analysis.workload import with_means
 from ..autoscaler.replay import held
@@ -22,12 +27,13 @@ from ..definition.model import Definition
 from ..definition.units import tidy
 from ..results.replicas import about_timeline, replica_figures
 from ..results.work import work_figures
+from ..simulation.cost import NOTABLY_MORE
 from .load_answer import LoadAnswer
 
 
 def closed_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
     prepared = PreparedScenario.of(definition, scenario)
-    evaluation = Evaluation.of(prepared)
+    evaluation = Evaluation.of(prepared).with_high_case()
     # This needs much memory for a moment, so it comes before the sorted waits, which are kept.
     _ = evaluation.drain_seconds
     run, problems = evaluation.outcome.run, problems_of(evaluation)
@@ -35,19 +41,30 @@ def closed_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
     steady = SteadyState.of(
         definition, run.config.policy, scenario.start, _first_readings(evaluation)
     )
-    high = evaluation.with_held_connections()
     memory_peak = held_memory_peak(steady.policy, scenario.start, held(run.config.held))
-    ranges = [*_connection_range(evaluation, high), *memory_range(memory_peak, run.peak_replicas)]
+    ranges = [*_connection_range(evaluation), *memory_range(memory_peak, run.peak_replicas)]
+    causes = _grave(evaluation, problems)[:1]
+    rush = [problem.message for problem in problems if problem.code == "late-in-a-rush"]
+    if evaluation.passed is False:
+        sentences = _miss(evaluation, problems, rush, ranges)
+    elif evaluation.passed or causes:
+        sentences = [_overview(evaluation), *causes, *rush, *ranges]
+    else:
+        lesser = [
+            it.message for it in problems if not ranges or it.code == "target-above-concurrency"
+        ]
+        sentences = [_overview(evaluation), *lesser[:1], *ranges]
     return LoadAnswer(
-        sentences=[*_verdict(evaluation, problems, is_brief=bool(ranges)), *ranges],
+        sentences=sentences,
+        risks=[*causes, *rush, *ranges],
         assumptions=[
             *about_run(evaluation),
-            *about_scaling(steady, prepared.read, scenario),
+            *about_scaling(steady, prepared.read, scenario, startup_matters(evaluation)),
             *about_timeline(run.steps, scenario),
         ],
         replicas=replica_figures(steady, run.steps, scenario, memory_peak),
-        findings=_quota_findings(prepared),
-        work=work_figures(evaluation, facts, high),
+        findings=[] if run.oversized else _quota_findings(prepared),
+        work=work_figures(evaluation, facts),
         facts=facts,
     )
 
@@ -61,42 +78,46 @@ def _quota_findings(prepared: PreparedScenario) -> list[Finding]:
     return above_quota(definition, ceilings)
 
 
-def _verdict(evaluation: Evaluation, problems: list[Finding], is_brief: bool) -> list[str]:
-    """Return the miss or the main figures, and the worst problem. A grave one is never left out."""
-    grave = {
+def _grave(evaluation: Evaluation, problems: list[Finding]) -> list[str]:
+    """Return the problems that leave work undone."""
+    codes = {
         "call-over-limit",
         "arrivals-outrun-capacity",
         "requests-time-out",
         "messages-stranded",
     }
     if evaluation.outcome.run.dead_lettered:
-        grave.add("work-interrupted")
-    told = [problem.message for problem in problems if problem.code in grave]
-    if evaluation.passed is None:
-        others = [
-            it.message for it in problems if not is_brief or it.code == "target-above-concurrency"
-        ]
-        return [_overview(evaluation), *(told or others)[:1]]
-    if evaluation.passed:
-        rush = [problem.message for problem in problems if problem.code == "late-in-a-rush"]
-        return ["Passed.", _overview(evaluation), *told[:1], *rush]
+        codes.add("work-interrupted")
+    return [problem.message for problem in problems if problem.code in codes]
+
+
+def _miss(
+    evaluation: Evaluation, problems: list[Finding], rush: list[str], ranges: list[str]
+) -> list[str]:
+    """Return the first miss, and its cause or else the main figures."""
     miss = evaluation.misses[0]
     if miss.name == "rulesRun":
-        return [miss.message, "So it misses its targets."]
+        return [miss.message, "It cannot pass until that is fixed."]
     if not evaluation.outcome.run.messages.total:
-        return ["Missed.", evaluation.misses[-1].message]
-    cause = next((message for message in told if message != miss.message), None)
-    return ["Missed.", miss.message, cause or _overview(evaluation, miss.name)]
+        return [evaluation.misses[-1].message]
+    if miss.is_of_high_case:
+        return [miss.message, f"If not, {_overview(evaluation, is_sentence=False)}"]
+    if causes := _grave(evaluation, problems):
+        return list(dict.fromkeys([miss.message, *causes]))[:2]
+    if rush and miss.name == "maxWait":
+        return [miss.message, *rush]
+    return [miss.message, _overview(evaluation, miss.name), *ranges]
 
 
-def _overview(evaluation: Evaluation, said: TargetName | None = None) -> str:
+def _overview(
+    evaluation: Evaluation, said: TargetName | None = None, is_sentence: bool = True
+) -> str:
     """Return a sentence of the main figures, but for that of the target `said` already."""
     prepared, outcome = evaluation.prepared, evaluation.outcome
     definition, run = prepared.definition, outcome.run
     reaches = "reaches at least" if len(prepared.read) < len(definition.rules) else "peaks at"
-    text = (
-        f"{definition.resource.label} {reaches} {prose.counted(run.peak_replicas, definition.unit)}"
-    )
+    name = definition.resource.label if is_sentence else definition.resource.mention
+    text = f"{name} {reaches} {prose.counted(run.peak_replicas, definition.unit)}"
     if run.messages.bursts and said != "drainWithin":
         drain, burst = evaluation.drain_seconds, prepared.burst_noun
         if drain < math.inf:
@@ -123,13 +144,16 @@ def _cost(evaluation: Evaluation) -> str | None:
     cost = prepared.tariff.total(month or prepared.usage(evaluation.outcome.run))
     if cost is None:
         return None
-    money = prose.money(cost, prepared.tariff.prices.currency)
-    return f"{money} a month" if month else money
+    currency = prepared.tariff.prices.currency
+    text = prose.money(cost, currency) + (" a month" if month else "")
+    if active := evaluation.monthly_cost_without_idle_rate:
+        text += f" ({prose.money(active, currency)} without the idle rate)"
+    return text
 
 
-def _connection_range(low: Evaluation, high: Evaluation | None) -> list[str]:
+def _connection_range(low: Evaluation) -> list[str]:
     """Return a sentence if the high case differs, and the app's history does not rule it out."""
-    if high is None or low.prepared.scenario.worker.holds_connections is not None:
+    if (high := low.possible_high_case) is None:
         return []
     low_run, high_run = low.outcome.run, high.outcome.run
     low_seconds, high_seconds = (it.billed.area(0, it.end_seconds) for it in (low_run, high_run))
@@ -138,9 +162,7 @@ def _connection_range(low: Evaluation, high: Evaluation | None) -> list[str]:
         and high_seconds <= low_seconds * NOTABLY_MORE
     ):
         return []
-    text = (
-        f"If Azure counts idle connections, as users report, it peaks at {high_run.peak_replicas:,}"
-    )
+    text = f"{IF_CONNECTIONS_COUNT}, it peaks at {high_run.peak_replicas:,}"
     return [f"{text} and costs {cost}." if (cost := _cost(high)) else f"{text}."]
 
 

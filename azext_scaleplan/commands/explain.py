@@ -138,7 +138,8 @@ def _gist(definition: Definition, label: str) -> str:
         "the largest reading decides" if definition.is_job else "the rule that asks for most wins"
     )
     tail = f"; {winner}" if len(definition.rules) > 1 else ""
-    return f"{label} runs {low} to {high:,} {definition.unit}: {prose.listing(gists, 'or')}{tail}."
+    span = f"{low:,} to {prose.counted(high, definition.unit)}"
+    return f"{label} runs {span}: {prose.listing(gists, 'or')}{tail}."
 
 
 def _policy_if_known(

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LoadAnswer:
+    # They follow the verdict, if there is one.
     sentences: Sequence[str]
     assumptions: Sequence[Assumption]
     replicas: ReplicaFigures
     findings: Sequence[Finding] = ()
+    # Those of the sentences that a pass must not hide.
+    risks: Sequence[str] = ()
     # Where the work was simulated: its figures for the result, and the facts to decide by.
     work: WorkFigures | None = None
     facts: "RunFacts | None" = None

@@ -11,6 +11,7 @@ from ..analysis.readings import Reading, about_readings, given_readings, scaled,
 from ..analysis.routing import load_flags, usable_flags
 from ..analysis.scenario import Scenario
 from ..analysis.steady_state import (
+    IF_CONNECTIONS_COUNT,
     SteadyState,
     held_connections_peak,
     held_memory_peak,
@@ -133,7 +134,7 @@ def _connection_range(steady: SteadyState, scenario: Scenario) -> list[str]:
     peak = held_connections_peak(steady, scenario.start, rate)
     if peak <= _peak(steady.steps).replicas:
         return []
-    return [f"If Azure counts idle connections, as users report, it runs up to {peak:,}."]
+    return [f"{IF_CONNECTIONS_COUNT}, it runs up to {peak:,}."]
 
 
 def _peak(steps: list[Step]) -> Step:
@@ -147,8 +148,12 @@ def _pace(steps: list[Step], ready: float | None, start: Start) -> str:
     up_to = "up to " if start.poll_offset_ms is None and start.sync_offset_ms is None else ""
     takes = f"From {first.replicas:,} that takes {up_to}{prose.duration(last.ms / 1000)}"
     if not last.ms:
-        takes = f"From {first.replicas:,} it is asked for at once"
-        return f"{takes}, and started after {prose.duration(ready)}." if ready else f"{takes}."
+        takes = f"From {first.replicas:,} it scales at once"
+        return (
+            f"{takes}, and all have started after {prose.duration(ready)}."
+            if ready
+            else f"{takes}."
+        )
     if peak not in (first, last):
         return f"{takes}, by way of {peak.replicas:,}."
     if peak is last and ready is not None:

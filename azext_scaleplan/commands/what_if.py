@@ -1,7 +1,7 @@
 """What does this load produce, and does it meet the targets?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..analysis.routing import check_partitions
@@ -20,6 +20,8 @@ from .open_loop import open_loop
 
 if TYPE_CHECKING:
     from ..apply.application import Delivery
+
+_VERDICTS = {True: "Passed.", False: "Missed.", None: ""}
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,9 @@ def try_loads(
         answer = _answer(definition, scenario)
         record = track_record(measured or definition, scenario, changed=measured is not None)
         provenance = record.provenance + scenario.provenance
+        answer = replace(answer, sentences=[*answer.sentences, *provenance.caveats])
         figures: LoadResult = {
-            "summary": summary_of(errors, [*answer.sentences, *provenance.caveats]),
+            "summary": _summary(errors, _VERDICTS[answer.passed], answer.sentences),
             "passed": answer.passed,
             "accuracy": record.accuracy,
             "worker": worker_result(scenario.worker) if answer.work else None,
@@ -90,6 +93,11 @@ def try_loads(
         findings += [*answer.findings, *own_findings, *provenance.findings]
         assumptions += [*provenance.assumptions, *answer.assumptions]
     return Trial(answers, _loads_result(scenarios, answers, results, errors), findings, assumptions)
+
+
+def _summary(errors: Sequence[Finding], verdict: str, sentences: Sequence[str]) -> str:
+    is_stopped = any(error.stops for error in errors)
+    return summary_of(errors, sentences if is_stopped else [verdict, *sentences])
 
 
 def _passed(answers: Sequence[LoadAnswer]) -> bool | None:
@@ -108,14 +116,16 @@ def _loads_result(
     names = [str(scenario.name) for scenario in scenarios]
     missed = [index for index, answer in enumerate(answers) if answer.passed is False]
     lead = missed[0] if missed else 0
-    summary = f"Load '{names[lead]}': {results[lead]['summary']}"
+    verdict = "Every load passes." if _passed(answers) else ""
+    first, *rest = answers[lead].sentences
+    sentences = [f"Load '{names[lead]}': {first}", *rest]
     if missed:
-        verb = "misses" if len(missed) == 1 else "miss"
-        summary = f"{len(missed)} of {len(names)} loads {verb}. {summary}"
-    elif _passed(answers):
-        summary = f"Every load passes. {summary}"
-    if any(error.stops for error in errors):
-        summary = results[lead]["summary"]
+        verdict = f"{len(missed)} of {len(names)} loads {'misses' if len(missed) == 1 else 'miss'}."
+    else:
+        others = zip(names[1:], answers[1:], strict=True)
+        sentences += [f"Load '{name}': {it.risks[0]}" for name, it in others if it.risks][:1]
+    is_stopped = any(error.stops for error in errors)
+    summary = results[lead]["summary"] if is_stopped else _summary(errors, verdict, sentences)
     return {
         **results[lead],
         "summary": summary,

@@ -16,4 +16,8 @@ class Assumption(NamedTuple):
 
 def distinct(*groups: Iterable[Assumption]) -> list[Assumption]:
     """Return the assumptions of all the groups, each once, in the order of their first mention."""
-    return list(dict.fromkeys(assumption for group in groups for assumption in group))
+    every = [assumption for group in groups for assumption in group]
+    # One that is important for any load is important.
+    important = {it._replace(important=False) for it in every if it.important}
+    plain = dict.fromkeys(it._replace(important=False) for it in every)
+    return [it._replace(important=it in important) for it in plain]

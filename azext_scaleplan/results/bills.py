@@ -43,13 +43,11 @@ def bill_of(tariff: Tariff, usage: Usage) -> Bill:
     }
 
 
-def monthly_bill_of(
-    tariff: Tariff, usage: Usage, without_idle_rate: float | None = None
-) -> MonthlyBill:
+def monthly_bill_of(tariff: Tariff, usage: Usage) -> MonthlyBill:
     items = tariff.items(usage)
     grant = None if total_of(items) is None else tidy(free_grant(items))
     return {
         **bill_of(tariff, usage),
         "freeGrant": grant,
-        "withoutIdleRate": optional(without_idle_rate),
+        "withoutIdleRate": optional(tariff.total_without_idle_rate(usage)),
     }

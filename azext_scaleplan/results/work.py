@@ -31,6 +31,8 @@ class LoadDescription(TypedDict):
     spanSeconds: float
     processingSeconds: float
     file: LoadFile | None
+    # Whether the app's own history follows the high case of an HTTP rule. None if it is not known.
+    holdsConnections: bool | None
 
 
 class Period(TypedDict):
@@ -84,7 +86,9 @@ class TargetResult(TypedDict):
 
 class ProblemResult(TypedDict):
     code: str
+    # It ends with the fix, if there is one.
     message: str
+    fix: str | None
 
 
 class WorkFigures(TypedDict):
@@ -111,10 +115,8 @@ class WorkFigures(TypedDict):
     problems: list[ProblemResult]
 
 
-def work_figures(
-    evaluation: "Evaluation", facts: "RunFacts", high: "Evaluation | None"
-) -> WorkFigures:
-    prepared, outcome = evaluation.prepared, evaluation.outcome
+def work_figures(evaluation: "Evaluation", facts: "RunFacts") -> WorkFigures:
+    prepared, outcome, high = evaluation.prepared, evaluation.outcome, evaluation.high_case
     run, worst, waits = outcome.run, outcome.worst_window, outcome.everything
     return {
         "load": _load(prepared),
@@ -142,9 +144,14 @@ def work_figures(
         "replicaSeconds": _replica_seconds(run),
         "endSeconds": tidy(round(run.end_seconds, 3)),
         "cost": _cost(evaluation),
-        "heldConnections": _held_connections(high) if high else None,
+        "heldConnections": _held_connections(high or evaluation)
+        if prepared.takes_traffic
+        else None,
         "targets": [_target(target) for target in facts.targets],
-        "problems": [{"code": problem.code, "message": problem.text} for problem in facts.problems],
+        "problems": [
+            {"code": problem.code, "message": problem.text, "fix": problem.fix or None}
+            for problem in facts.problems
+        ],
     }
 
 
@@ -154,11 +161,11 @@ def _replica_seconds(run: "Run") -> float:
 
 def _cost(evaluation: "Evaluation") -> RunCost:
     prepared, month = evaluation.prepared, evaluation.monthly_usage
-    tariff, active = prepared.tariff, evaluation.monthly_cost_without_idle_rate
+    tariff = prepared.tariff
     return {
         "currency": tariff.prices.currency,
         "run": bill_of(tariff, prepared.usage(evaluation.outcome.run)),
-        "monthly": monthly_bill_of(tariff, month, active) if month else None,
+        "monthly": monthly_bill_of(tariff, month) if month else None,
     }
 
 
@@ -226,4 +233,5 @@ def _load(prepared: "PreparedScenario") -> LoadDescription:
         "spanSeconds": tidy(demand.span_seconds),
         "processingSeconds": tidy(demand.processing_seconds),
         "file": file,
+        "holdsConnections": prepared.scenario.worker.holds_connections,
     }

@@ -27,7 +27,6 @@ class Shortfall(NamedTuple):
     capacity: float
     # These are in the unit of maxReplicas.
     available: float
-    busy: float
     enough: int
 
 
@@ -57,8 +56,8 @@ def shortfall(config: SimulationConfig, demand: Demand) -> Shortfall | None:
     limit = min(capacities, key=capacities.__getitem__)
     if rate < capacities[limit] * (1 - 1e-9):
         return None
-    busy = rate * seconds / width
-    return Shortfall(limit, rate, capacities[limit], available, busy, round_down(busy) + 1)
+    enough = round_down(rate * seconds / width) + 1
+    return Shortfall(limit, rate, capacities[limit], available, enough)
 
 
 def _recurring_rate(demand: Demand) -> float:

@@ -11,6 +11,8 @@ from .prices import Prices
 
 HOURS_IN_A_MONTH = 730
 MONTH_SECONDS = HOURS_IN_A_MONTH * 3600
+# A second figure is worth showing from this many times the first.
+NOTABLY_MORE = 1.1
 # Free in each calendar month, for a whole subscription.
 FREE_GRANT = {"vCPU-seconds": 180_000, "GiB-seconds": 360_000, "million requests": 2}
 
@@ -79,6 +81,11 @@ class Tariff:
 
     def total(self, usage: Usage) -> float | None:
         return total_of(self.items(usage))
+
+    def total_without_idle_rate(self, usage: Usage) -> float | None:
+        """Return the total with every replica at the active rate, where that is notably more."""
+        total, active = self.total(usage), self.without_idle_rate.total(usage)
+        return active if total and active and active > total * NOTABLY_MORE else None
 
     def _by_replicas(
         self, profile: Profile, usage: Usage

@@ -25,7 +25,7 @@ def add_bill(page: Page, label: str, title: str, bill: Bill, currency: str) -> N
         ]
         for item in bill["items"]
     ]
-    page.say(label, f"{title}: {money(bill['total'], currency)}{_grant(bill, currency)}.")
+    page.say(label, f"{title}: {total_text(bill, currency)}{_grant(bill, currency)}.")
     page.grid("", [["item", "quantity", "unit", "price", "amount"], *rows], "<><<>", headed=True)
 
 
@@ -35,8 +35,14 @@ def _quantity(value: float) -> str:
 
 def _grant(bill: Bill, currency: str) -> str:
     grant = bill.get("freeGrant")
-    return (
-        f", before a free grant of up to {money(grant, currency)}"
-        if isinstance(grant, int | float) and grant
-        else ""
-    )
+    if isinstance(grant, int | float) and grant:
+        return f", before a free grant of up to {money(grant, currency)}"
+    return ""
+
+
+def total_text(bill: Bill, currency: str) -> str:
+    """Return the total, and that without the idle rate where it is notably more."""
+    text, active = money(bill["total"], currency), bill.get("withoutIdleRate")
+    if isinstance(active, int | float):
+        text += f" ({money(active, currency)} without the idle rate)"
+    return text

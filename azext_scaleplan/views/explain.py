@@ -3,7 +3,7 @@
 from ..definition import prose
 from ..results.explain import ExplainResult, StandingCost
 from ..results.ladder import Rung
-from .costs import money
+from .costs import total_text
 from .page import MARGIN, WIDTH, Page, cell, rule_name, unit_of
 
 
@@ -40,11 +40,14 @@ def explain_page(result: ExplainResult) -> Page:
 
 def _cost(cost: StandingCost) -> str:
     parts = [
-        f"{money(bill['total'], cost['currency'])} {state}"
-        for bill, state in ((cost["atFloor"], "idle"), (cost["atMaximum"], "at the maximum"))
+        f"{total_text(bill, cost['currency'])} {state}"
+        for bill, state in (
+            (cost["atFloor"], "with no load"),
+            (cost["atMaximum"], "at the maximum"),
+        )
         if bill and bill["total"] is not None
     ]
-    return f"A month is {prose.listing(parts)}, before any grant." if parts else "Not known."
+    return f"A month costs {prose.listing(parts)}." if parts else "Not known."
 
 
 def _span(rung: Rung) -> str:
@@ -85,9 +88,7 @@ def _growth(result: ExplainResult, unit: str) -> str | None:
     span = worst if best == worst else f"{best} to {worst}" if times["best"] else f"up to {worst}"
     if unit == "executions":
         return f"{steps} in one step, which takes {span}."
-    text = f"In steps, {steps}. Reaching the maximum takes {span}"
+    text = f"{steps} in {span}"
     if times["oneStepPerPoll"] and times["oneStepPerPoll"] != times["worst"]:
-        text += (
-            f" ({prose.duration(times['oneStepPerPoll'])} at the pace of Microsoft's walkthrough)"
-        )
+        text += f" ({prose.duration(times['oneStepPerPoll'])} by Microsoft's docs)"
     return f"{text}, plus the time a replica needs to start."

@@ -178,13 +178,16 @@ class Page:
         for finding in result["findings"]:
             self.gap()
             with self.at(Rank.DETAIL if finding["severity"] == "info" else Rank.RISK):
-                self.finding(label_of(finding), finding, f" [{finding['code']}]")
+                if finding["message"] in self.summary and finding["fix"]:
+                    self.finding("Fix", {**finding, "message": ""}, f" [{finding['code']}]")
+                else:
+                    self.finding(label_of(finding), finding, f" [{finding['code']}]")
 
     def finding(
         self, label: str, finding: FindingResult, ending: str = "", subject: str | None = None
     ) -> None:
         opening = f"{subject}: " if subject else ""
-        self.say(label, f"{opening}{finding['message']} {fix_of(finding)}{ending}")
+        self.say(label, f"{opening}{finding['message']} {fix_of(finding)}{ending}".lstrip())
         if command := finding.get("command"):
             self.verbatim(command)
 

@@ -6,7 +6,7 @@ from ..results.what_if import LoadResult, WhatIfResult, is_simulated
 from .charts import clock
 from .page import Grid, Page, Rank, cell, rule_name, title_of, unit_of, verdict_of
 from .pictures import timeline_chart
-from .work import add_cost, add_measured, add_work
+from .work import add_cost, add_measured, add_work, peak_range
 
 _SHORT_ROWS = 10
 _MOST_STEPS = 40
@@ -17,10 +17,7 @@ def what_if_page(result: WhatIfResult) -> Page:
     page = Page(result["summary"], title_of("what-if", result), verdict_of(result))
     unit = unit_of(result)
     if loads := result["loads"]:
-        rows = [
-            [cell(load["name"]), verdict_of(load) or "", cell(load["peakReplicas"])]
-            for load in loads
-        ]
+        rows = [[cell(load["name"]), verdict_of(load) or "", peak_range(load)] for load in loads]
         page.add(
             Grid("Loads", [["load", "verdict", f"peak {unit}"], *rows], "<<>", True, _SHORT_ROWS)
         )

@@ -2,7 +2,9 @@
 
 from ..definition import prose
 from ..results.accuracy import AccuracyResult
-from ..results.what_if import SimulatedLoad
+from ..results.what_if import LoadResult, SimulatedLoad, is_simulated
+from ..results.work import HeldConnections
+from ..simulation.cost import NOTABLY_MORE
 from .accuracy import add_accuracy
 from .costs import add_bill, money
 from .page import Figures, Page, Rank
@@ -27,21 +29,35 @@ def add_load(page: Page, result: SimulatedLoad) -> None:
 
 def add_verdicts(page: Page, result: SimulatedLoad, problem_label: str = "Problem") -> None:
     """Add the targets and the problems, but for those that the page's summary holds."""
+    said = page.summary
     for target in result["targets"]:
-        if target["message"] not in page.summary:
+        if target["message"] not in said:
+            said += target["message"]
             with page.at(Rank.DETAIL if target["met"] else Rank.RISK):
                 page.say("Met" if target["met"] else "Missed", target["message"])
-    for problem in result["problems"]:
-        if problem["message"] not in page.summary:
-            with page.at(Rank.RISK):
-                page.say(problem_label, problem["message"])
+    with page.at(Rank.RISK):
+        for problem in result["problems"]:
+            fix = problem["fix"] or ""
+            if problem["message"].removesuffix(fix).rstrip() not in page.summary:
+                if problem["message"] not in said:
+                    page.say(problem_label, problem["message"])
+            elif fix:
+                page.say("Fix", fix)
 
 
 def add_work(page: Page, result: SimulatedLoad, unit: str) -> None:
     with page.at(Rank.CAVEAT):
         add_load(page, result)
-    add_verdicts(page, result)
+    # The figures of a run that started nothing only repeat the summary.
+    is_empty = result["strandedMessages"] == result["messages"]
+    with page.at(Rank.DETAIL if is_empty and result["passed"] is False else Rank.ESSENTIAL):
+        add_verdicts(page, result)
     page.add(Figures({"": _main_figures(result, unit)}))
+    with page.at(Rank.DETAIL if is_empty else Rank.ESSENTIAL):
+        _add_figures(page, result, unit)
+
+
+def _add_figures(page: Page, result: SimulatedLoad, unit: str) -> None:
     with page.at(Rank.CHART):
         page.add(work_charts({"": result}, unit))
     with page.at(Rank.HELPFUL):
@@ -61,17 +77,44 @@ def add_work(page: Page, result: SimulatedLoad, unit: str) -> None:
                     f"{prose.counted(worst['messages'], 'arrivals')}{late}.",
                 )
         page.say("Work", _counts(result))
+        period, total = bill_of(result)
+        if total is not None:
+            page.say("Cost", f"{_cost_range(result)} for {period}.")
 
 
 def _main_figures(result: SimulatedLoad, unit: str) -> dict[str, str]:
-    waits, (period, total) = result["waitSeconds"], bill_of(result)
+    waits, (period, _) = result["waitSeconds"], bill_of(result)
     return {
         "arrivals": prose.number(result["messages"]),
-        f"peak {unit}": prose.number(result["peakReplicas"]),
+        f"peak {unit}": peak_range(result),
         "p95 wait": wait(waits["p95"]),
         "longest wait": wait(waits["max"]),
-        f"cost of {period}": money(total, result["cost"]["currency"]),
+        f"cost of {period}": _cost_range(result),
     }
+
+
+def _high_case(result: SimulatedLoad) -> HeldConnections | None:
+    """Return the figures with held connections, unless the app's history settles the matter."""
+    return result["heldConnections"] if result["load"]["holdsConnections"] is None else None
+
+
+def peak_range(result: LoadResult) -> str:
+    """Return the peak, up to that of held connections or held memory."""
+    cases = [result["heldMemory"], _high_case(result) if is_simulated(result) else None]
+    low, high = result["peakReplicas"], max((it["peakReplicas"] for it in cases if it), default=0)
+    return f"{low:,} to {high:,}" if high > low else f"{low:,}"
+
+
+def _cost_range(result: SimulatedLoad) -> str:
+    """Return the main cost, up to that of held connections or without the idle rate."""
+    (_, low), currency = bill_of(result), result["cost"]["currency"]
+    held = _high_case(result)
+    cost = held["cost"] if held else result["cost"]
+    month = cost["monthly"]
+    high = (month["withoutIdleRate"] or month["total"]) if month else cost["run"]["total"]
+    if low and high and high > low * NOTABLY_MORE:
+        return f"{money(low, currency)} to {money(high, currency)}"
+    return money(low, currency)
 
 
 def bill_of(result: SimulatedLoad) -> tuple[str, float | None]:
@@ -94,9 +137,12 @@ def add_measured(page: Page, accuracy: AccuracyResult | None, unit: str) -> None
 def add_cost(page: Page, result: SimulatedLoad) -> None:
     cost = result["cost"]
     run = f"This run of {prose.duration(result['endSeconds'])}"
-    add_bill(page, "Cost", run, cost["run"], cost["currency"])
+    add_bill(page, "Bill", run, cost["run"], cost["currency"])
     if cost["monthly"]:
         add_bill(page, "", "A month", cost["monthly"], cost["currency"])
+    if (held := _high_case(result)) and held["cost"] != cost:
+        bill = held["cost"]["monthly"] or held["cost"]["run"]
+        add_bill(page, "", "The same if idle connections count", bill, cost["currency"])
 
 
 def wait(seconds: float | None) -> str:

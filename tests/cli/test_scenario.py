@@ -35,7 +35,7 @@ def test_every_load_must_pass(plan):
         ("morning", False),
     ]
     assert (result["passed"], result["messages"]) == (False, 12000)
-    assert result["summary"].startswith("1 of 2 loads misses. Load 'morning': Missed.")
+    assert result["summary"].startswith("1 of 2 loads misses. Load 'morning': The burst clears")
 
 
 def test_the_command_line_wins(plan):

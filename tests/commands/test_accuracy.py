@@ -69,7 +69,7 @@ def test_the_figures(compare):
     assert accuracy["series"]["measured"][13:17] == [9, 8, None, 5]
     assert (accuracy["series"]["stepSeconds"], accuracy["series"]["predicted"]) == (60, [5] * 20)
     assert (accuracy["fit"], warnings_of(result)) == ("good", [])
-    lines = page_of("what_if", result).splitlines()
+    lines = page_of("what_if", result, details=True).splitlines()
     assert ["2027-01-04", "09:13", "2", "min", "9", "5"] in map(str.split, lines)
 
 

@@ -2,6 +2,8 @@ import pytest
 
 from dev.samples import app, bus, cpu, cron, custom, http, job
 
+KAFKA = {"bootstrapServers": "kafka:9092", "consumerGroup": "workers", "topic": "orders"}
+
 
 def rungs(result):
     return [(rung["from"], rung["to"], rung["replicas"]) for rung in result["ladder"]]
@@ -30,7 +32,7 @@ def test_ladder(plan, document, expected):
 
 
 def test_ladder_agrees_with_what_if(plan):
-    document = app(custom("kafka", lagThreshold=10, activationLagThreshold=15))
+    document = app(custom("kafka", **KAFKA, lagThreshold=10, activationLagThreshold=15))
     for bottom, top, replicas in rungs(plan("explain --partitions 4", document)):
         for depth in (bottom, top or bottom):
             result = plan(f"what-if --partitions 4 --queue-depth {depth}", document)

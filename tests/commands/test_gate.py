@@ -219,11 +219,14 @@ def test_all_that_is_missing_is_named_at_once(plan):
 
 
 def test_advice_fits_the_cause(plan):
-    flags = "what-if --queue-depth 40 --processing-time 30m"
-    assert "Raise --grace-period" in problems(plan(flags, app(bus(1))))["work-interrupted"]
-    longest = problems(plan(f"{flags} --grace-period 10m", app(bus(1))))["work-interrupted"]
-    assert "Raise" not in longest
-    assert "--min-replicas" not in longest
+    def advice(work):
+        result = plan(f"what-if --queue-depth 40 --processing-time {work}", app(bus(1)))
+        return problems(result)["work-interrupted"]
+
+    assert "Raise --grace-period" in advice("8m")
+    for work in ("30m", "30m --grace-period 10m", "9m --processing-cv 1 --grace-period 10m"):
+        assert "as a job" in advice(work)
+        assert "Raise" not in advice(work)
 
 
 def test_batches_hours_apart_are_not_work_that_keeps_coming(plan):

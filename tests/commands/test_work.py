@@ -49,13 +49,17 @@ def test_a_queue_that_the_target_keeps_is_not_a_backlog(plan):
 @pytest.mark.parametrize(
     ("document", "flags", "words"),
     [
-        (app(bus()), "--arrival-rate 100", "keep 1,000 replicas busy, so it takes 1,001"),
+        (app(bus()), "--arrival-rate 100", "need 1,001 replicas"),
         (app(bus()), "--arrival-rate 5", "the maximum is 50"),
-        (app(bus()), "--burst 500k@07:00", "it takes 58 to cope"),
+        (app(bus()), "--burst 500k@07:00", "need 58 replicas"),
         (app(bus()), "--arrival-rate 3 --core-quota 10", "room for 20"),
         (app(working("kafka")), "--arrival-rate 1 --partitions 4", "only 4 can have a partition"),
-        (app(bus()), "--arrival-rate 2 --concurrency 1 --requests-per-minute 60", "the quota lets"),
-        (job(bus(1)), "--arrival-rate 2", "keep 120 executions busy"),
+        (
+            app(bus()),
+            "--arrival-rate 2 --concurrency 1 --requests-per-minute 60",
+            "the quota allows",
+        ),
+        (job(bus(1)), "--arrival-rate 2", "need 121 executions"),
     ],
 )
 def test_arrivals_that_outrun_it_never_drain(plan, document, flags, words):
@@ -188,7 +192,7 @@ def test_cpu_beside_a_queue_sizes_the_app_but_does_not_keep_it(plan):
 def test_requests_wait_for_a_cold_start(plan):
     result = plan("what-if --request-rate 2/h --duration 6h --processing-time 0.1", app(http()))
     assert result["waitSeconds"]["p95"] == pytest.approx(30, abs=0.002)
-    assert "the first request waits 30 s" in result["summary"]
+    assert "a request waits 30 s" in result["summary"]
     (woken, _), (stopped, _) = counts(result)[1:3]
     assert 300 < stopped - woken < 380
 
@@ -281,7 +285,7 @@ def test_a_job_by_hand(plan):
 def test_running_executions_keep_a_job_from_starting(plan):
     flags = "what-if --queue-depth 3 --current-replicas 5 --processing-time 5m --processing-cv 0"
     result = plan(flags, job(bus(1)))
-    assert "5 executions are already running and 3 waiting" in result["summary"]
+    assert "5 running and 3 waiting" in result["summary"]
     assert result["waitSeconds"]["p50"] == 330
 
 
@@ -327,7 +331,7 @@ def test_refusals(plan, document, flags, words):
 def test_lost_work_is_in_the_summary_whatever_else_goes_wrong(plan):
     flags = "--request-rate 1 --processing-time 10 --concurrency 1 --max-monthly-cost 100"
     result = plan(f"what-if {flags}", app(http(1), maxReplicas=1))
-    assert "1 request a second keeps 10 replicas busy" in result["summary"]
+    assert "1 request a second needs 11 replicas" in result["summary"]
     assert f"{result['timedOutRequests']:,} requests would time out" in result["summary"]
 
 
