@@ -2,7 +2,7 @@
 
 from ..definition import prose
 from ..definition.prose import printable
-from ..results.propose import Change, ProposeResult
+from ..results.propose import Change
 from ..results.review import AppRow, ReviewResult
 from .outcomes import add_outcomes
 from .page import Page, Rank, cell, label_of, unit_of
@@ -12,6 +12,7 @@ from .work import wait
 _VERDICTS = {True: "Passed", False: "Failed", None: None}
 # Beyond errors, the findings that the default page shows.
 _STANDING_OUT = ("idle-minimum", "source-skipped", "template-not-read")
+_NOTABLE_SHARE = 0.1
 _COUNTS = {
     "minReplicas": "min",
     "maxReplicas": "max",
@@ -38,7 +39,9 @@ def review_page(result: ReviewResult) -> Page:
         _add_table(page, [_row(app, currency) for app in apps], "<>>><")
     page.part("Quotas")
     for quota in result["quotas"]:
-        page.say("Quota" if quota["met"] else "Missed", quota["message"])
+        is_ample = 2 * quota["peak"] < quota["limit"] and quota["baselinePeak"] is None
+        with page.at(Rank.DETAIL if is_ample else Rank.RISK):
+            page.say("Quota" if quota["met"] else "Missed", quota["message"])
     page.part("Findings")
     for finding in result["findings"]:
         stands_out = finding["severity"] == "error" or finding["code"] in _STANDING_OUT
@@ -81,14 +84,20 @@ def _row(app: AppRow, currency: str) -> dict[str, str]:
         "proposed": _money(app["proposedMonthlyCost"], currency),
         "saving": _money(app["saving"], currency),
         "fit": cell(app["fit"]),
-        "change": _remark(app, _changes(app["proposal"])),
+        "change": _remark(app, _changes(app, currency)),
     }
 
 
-def _changes(proposal: ProposeResult | None) -> str | None:
-    if not (proposal and proposal["feasible"]):
+def _changes(app: AppRow, currency: str) -> str | None:
+    """Return the changes, or if there are none, the first flag that would bring a saving."""
+    if not ((proposal := app["proposal"]) and proposal["feasible"]):
         return None
-    return ", ".join(dict.fromkeys(map(_in_few_words, proposal["changes"]))) or "none"
+    if proposal["changes"]:
+        return ", ".join(dict.fromkeys(map(_in_few_words, proposal["changes"])))
+    for it in proposal["opportunities"]:
+        if (it["saving"] or 0) > _NOTABLE_SHARE * (app["monthlyCost"] or 0):
+            return f"none; {' '.join(it['arguments'])} saves {_money(it['saving'], currency)}"
+    return "none"
 
 
 def _in_few_words(change: Change) -> str:
