@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..analysis.scenario import Scenario
-from ..commands.assessment import ReviewedApp
+from ..commands.assessment import ReviewedApp, with_workers
+from ..commands.processes import Processes, processes_for
 from ..commands.review import ReviewRequest, review
 from ..definition import prose
 from ..definition.environment import Environment
@@ -98,9 +100,9 @@ def _from_files(
 
 
 def _scenarios(
-    cli_ctx: Any, scenario: EstateScenario, named: Mapping[int, AppScenario], count: int
+    cli_ctx: Any, scenario: EstateScenario, named: Mapping[int, AppScenario], apps: int
 ) -> list[AppScenario]:
-    return with_limits(cli_ctx, [named.get(index, scenario.default) for index in range(count)])
+    return with_limits(cli_ctx, [named.get(index, scenario.default) for index in range(apps)])
 
 
 def _baseline(cli_ctx: Any, group: str | None, options: Options) -> list[Resource]:
@@ -133,8 +135,16 @@ def _from_azure(
     resources = _read(found, ()).resources
     named = _named(scenario, resources, "what was read from Azure")
     scenarios = _scenarios(cli_ctx, scenario, named, len(resources))
-    tasks = (partial(_live_app, estate, *pair) for pair in zip(resources, scenarios, strict=True))
-    apps = side_by_side(tasks, _READ_AT_ONCE)
+    done = count(1)
+
+    def measured(resource: Resource, own: AppScenario) -> ReviewedApp:
+        app = _live_app(estate, resource, own, processes)
+        progress.announce(f"Measuring: {next(done):,} of {len(resources):,} apps")
+        return app
+
+    with processes_for(len(resources)) as processes:
+        tasks = (partial(measured, *pair) for pair in zip(resources, scenarios, strict=True))
+        apps = side_by_side(tasks, _READ_AT_ONCE)
     quotas = shared_quotas([app.request for app in apps], scenarios)
     unread = []
     for item in found.unread:
@@ -153,9 +163,15 @@ def _from_azure(
     return ReviewRequest(apps, quotas, is_live=True, unread=unread)
 
 
-def _live_app(estate: "Estate", resource: Resource, scenario: AppScenario) -> ReviewedApp:
+def _live_app(
+    estate: "Estate", resource: Resource, scenario: AppScenario, processes: Processes
+) -> ReviewedApp:
     arm = estate.arm(resource.address.subscription)
-    return _reviewed(Selected(resource, arm, one_of_several=True), scenario)
+    app = _reviewed(Selected(resource, arm, one_of_several=True), scenario)
+    measured = processes.one(with_workers, app) if app.request else app
+    if isinstance(measured, PlanError):
+        return replace(app, request=None, reason=str(measured))
+    return measured
 
 
 def _reviewed(selected: Selected, scenario: AppScenario) -> ReviewedApp:

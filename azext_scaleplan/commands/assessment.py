@@ -13,10 +13,13 @@ from ..definition.errors import PlanError, UsageError
 from ..definition.findings import Finding
 from ..definition.model import Definition
 from ..definition.resource import Resource
+from ..definition.telemetry import Signal
 from ..measurement.scenario import Purpose, measure
 from .estate_plan import claim_of
 from .propose import ProposeRequest
 from .what_if import try_loads
+
+_PEAKS = (Signal.PEAK_NANOCORES, Signal.PEAK_MEMORY_BYTES)
 
 
 @dataclass(frozen=True)
@@ -57,22 +60,35 @@ class Assessment(NamedTuple):
     baseline_claim: Claim | None = None
 
 
-def measure_app(app: ReviewedApp) -> Assessment:
-    """Fit a live app's worker. Its search will try the present settings."""
-    request = _measured(app, is_proposal=True)
-    return Assessment(request, claim_of(request))
-
-
-def _measured(app: ReviewedApp, is_proposal: bool) -> ProposeRequest:
-    assert app.request
+def with_workers(app: ReviewedApp, is_proposal: bool = True) -> ReviewedApp:
+    """Return the app with the worker that its history shows, and without the metrics that took."""
+    request = app.request
+    assert request
     purpose = Purpose(is_proposal=is_proposal, has_calls_flag=app.has_calls_flag)
-    scenarios = [measure(app.request.current, it, purpose) for it in app.request.scenarios]
-    return replace(app.request, scenarios=scenarios)
+    scenarios = [_lightened(measure(request.current, it, purpose)) for it in request.scenarios]
+    return replace(app, request=replace(request, scenarios=scenarios))
+
+
+def _lightened(scenario: Scenario) -> Scenario:
+    """Keep only the peaks of the metrics. The rest would fill the memory in a large estate."""
+    recorded = scenario.load.recorded
+    if not (recorded and (telemetry := recorded.telemetry)):
+        return scenario
+    peaks = {signal: it for signal, it in telemetry.series.items() if signal in _PEAKS}
+    recorded = replace(recorded, telemetry=replace(telemetry, series=peaks))
+    return replace(scenario, load=replace(scenario.load, recorded=recorded))
+
+
+def unsimulated(app: ReviewedApp) -> Assessment:
+    """Assess a live app, whose search will try the present settings."""
+    assert app.request
+    return Assessment(app.request, claim_of(app.request))
 
 
 def simulate_app(app: ReviewedApp) -> Assessment:
     """Try the settings in the files, and those of the main branch where they differ."""
-    request = _measured(app, is_proposal=False)
+    request = with_workers(app, is_proposal=False).request
+    assert request
     present = _performance(request.pinned, request.scenarios)
     assessment = Assessment(request, claim_of(request), present)
     if not (baseline := app.baseline):

@@ -25,6 +25,12 @@ class Processes:
     def __init__(self, pool: ProcessPoolExecutor | None) -> None:
         self._pool = pool
 
+    def one(self, work: Callable[[Item], Result], item: Item) -> Result | PlanError:
+        """Do the work on one item, for a thread that may wait."""
+        if not self._pool:
+            return _attempt(work, item)
+        return self._pool.submit(_attempt, work, item).result()
+
     def each(
         self, doing: str, work: Callable[[Item], Result], items: Mapping[int, Item]
     ) -> dict[int, Result | PlanError]:

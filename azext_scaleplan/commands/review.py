@@ -8,7 +8,7 @@ from ..definition.errors import PlanError
 from ..definition.inventory import Skipped, Unread
 from ..results.common import Answer
 from ..results.review import ReviewResult
-from .assessment import Assessment, ReviewedApp, measure_app, simulate_app
+from .assessment import Assessment, ReviewedApp, simulate_app, unsimulated
 from .estate_plan import EstatePlan, among, plan_estate
 from .joint_use import AppLoads, Sharing, simulate_sharing
 from .processes import Processes, processes_for
@@ -20,7 +20,7 @@ from .review_result import AppReview, QuotaReview, review_answer
 class ReviewRequest:
     apps: Sequence[ReviewedApp]
     quotas: Sequence[SharedQuota]
-    # Live apps are measured and always get proposals. Files are tested, and get them on request.
+    # Live apps come measured, and always get proposals. Files are tested, and get them on request.
     is_live: bool
     always_propose: bool = False
     skipped: Sequence[Skipped] = ()
@@ -31,7 +31,7 @@ def review(request: ReviewRequest) -> Answer[ReviewResult]:
     ready = {index: app for index, app in enumerate(request.apps) if app.request}
     with processes_for(len(ready)) as processes:
         if request.is_live:
-            outcomes = processes.each("Measuring", measure_app, ready)
+            outcomes = Processes(None).each("Assessing", unsimulated, ready)
         else:
             outcomes = processes.each("Simulating", simulate_app, ready)
         assessed = {app: it for app, it in outcomes.items() if not isinstance(it, PlanError)}

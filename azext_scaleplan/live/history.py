@@ -1,6 +1,7 @@
 """Reads an app's past from Azure Monitor: its arrivals, response times and replicas."""
 
 import math
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
@@ -219,7 +220,7 @@ def _comparable(replicas: TimeSeries, filled: set[float], since: float) -> TimeS
     """Blank the time in which the arrivals are not on record, or the settings were others."""
     points = zip(replicas.seconds, replicas.values, strict=True)
     values = [math.nan if second in filled or second < since else count for second, count in points]
-    return replace(replicas, values=values)
+    return replace(replicas, values=array("d", values))
 
 
 def _rollouts(arm: Arm, resource: Resource) -> tuple[Rollouts, Gap | None]:

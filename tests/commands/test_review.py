@@ -164,6 +164,13 @@ def test_peaks_that_coincide_need_more_quota_or_a_slower_app(review):
     assert all(row["proposal"]["feasible"] for row in enough["apps"])
 
 
+def test_apps_that_accept_some_throttling_share_one_rate_limiter(review):
+    apps = {"big": burst("09:00", 3000), "small": burst("09:00")}
+    documents = [worker(name, 30) for name in apps]
+    (quota,) = review(documents, apps, **shared("450k"), **{"max-throttled": 20})["quotas"]
+    assert quota["basis"] == "peaks apart"
+
+
 def test_apps_and_jobs_share_cores(review):
     documents = [worker("a", 30), written(job(bus(4, "b"), name="b", maxExecutions=30))]
     apps = {"a": STEADY, "b": {**STEADY, "arrival-rate": "6/min"}}
