@@ -7,17 +7,20 @@
         assert plan("explain -n worker -g shop --live")["live"]["replicas"] == 30
         assert cloud.requests
 
-The SDK's retries and time-outs are left out, so those need the real az.
+The SDK's retries and time-outs and the pacing of reads are left out, so those need the real az.
 """
 
 import json
 import shlex
+from contextlib import contextmanager
 from types import SimpleNamespace
+from unittest.mock import patch
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
 
 from azext_scaleplan.live import client
+from azext_scaleplan.live.throttling import ReadBudget
 
 from .fake_arm import SUBSCRIPTION, Request, Routes
 
@@ -55,8 +58,15 @@ class Cloud(Routes):
         return response
 
 
-@pytest.fixture
-def cloud(monkeypatch, plan):
+@contextmanager
+def connected(plan):
+    """Yield the cloud that answers the commands which `plan` runs."""
     served = Cloud(plan)
-    monkeypatch.setattr(client, "connect", served.connect)
-    return served
+    with patch.object(client, "connect", served.connect), patch.object(ReadBudget, "spend"):
+        yield served
+
+
+@pytest.fixture
+def cloud(plan):
+    with connected(plan) as served:
+        yield served

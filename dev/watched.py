@@ -7,6 +7,8 @@ from itertools import pairwise
 from tests.simulation.reference import App, Job
 
 MINUTES = 7 * 1440
+# Of half a core and 1 GiB, as a share of the active price.
+IDLE_PRICE = 0.3
 
 
 class _Counting:
@@ -31,6 +33,22 @@ class _Counting:
 
 
 class WatchedApp(_Counting, App):
+    def __init__(self, case, sampled_at):
+        self.idle_seconds = 0
+        super().__init__(case, sampled_at)
+        self.env.process(self.count_idle())
+
+    def count_idle(self, step=13.7):
+        """Sample the replicas that get the idle rate: those with no work, at the minimum."""
+        while True:
+            yield self.env.timeout(step)
+            if self.count == self.ready == self.case.minimum:
+                self.idle_seconds += step * max(0, self.count - self.in_flight)
+
+    def billed_seconds(self):
+        """Return the replica-seconds, with idle ones at their share of the price."""
+        return 60 * sum(self.replicas()[0]) - (1 - IDLE_PRICE) * self.idle_seconds
+
     def replicas(self):
         """Return the mean and the maximum of each minute."""
         mean, most = [0.0] * MINUTES, [0] * MINUTES
@@ -73,6 +91,9 @@ class WatchedJob(_Counting, Job):
     def __init__(self, case, sampled_at):
         self.executions = []
         super().__init__(case, sampled_at)
+
+    def billed_seconds(self):
+        return self.replica_seconds
 
     def execution(self):
         began = self.env.now

@@ -159,6 +159,15 @@ class Hidden:
         return edited(document, template__terminationGracePeriodSeconds=self.grace)
 
 
+def deployment(tokens_per_minute):
+    """Return the route of an Azure OpenAI deployment, with the usual 6 calls to 1,000 tokens."""
+    limits = [
+        {"key": "token", "renewalPeriod": 60, "count": tokens_per_minute},
+        {"key": "request", "renewalPeriod": 10, "count": tokens_per_minute // 1000},
+    ]
+    return {DEPLOYMENT: {"id": DEPLOYMENT, "properties": {"rateLimits": limits}}}
+
+
 def _account(namespace):
     return namespace.replace("-", "")
 
@@ -187,6 +196,23 @@ class Week:
             USAGES: usages(1000, 20),
             document["id"] + METRICS: route,
             ACCOUNT + METRICS: route,
+        }
+
+    def model_use(self, calls=2, prompt=800, generated=200, others=0):
+        """Return the metrics of a deployment, for `routes`. The tokens are those of one call.
+
+        Other callers make `others` calls in each minute.
+        """
+        done = self.values.get("CompleteMessage") or self.values.get("Requests")
+        done = done or self.values["Transactions"]["DeleteMessage"]
+
+        def times(amount):
+            return [None if n is None else (n * calls + others) * amount for n in done]
+
+        return {
+            "AzureOpenAIRequests": {"200": times(1)},
+            "ProcessedPromptTokens": times(prompt),
+            "GeneratedTokens": times(generated),
         }
 
     def metrics(self, first, **more):
@@ -239,15 +265,20 @@ class Week:
         }
 
 
+def played(hidden, week=0, **settings):
+    """Return the SimPy model after a week, with these settings in place of the worker's own."""
+    case = hidden.case(week, **settings)
+    if hidden.kind == "http":
+        model = WatchedApi(case, hidden.holds_connections)
+    else:
+        model = (WatchedJob if hidden.kind == "job" else WatchedApp)(case, hidden.sampled_at)
+    model.env.run(until=MINUTES * 60)
+    return model
+
+
 @cache
 def simulated(hidden):
-    if hidden.kind == "http":
-        model = WatchedApi(hidden.case(), hidden.holds_connections)
-    else:
-        model = (WatchedJob if hidden.kind == "job" else WatchedApp)(
-            hidden.case(), hidden.sampled_at
-        )
-    model.env.run(until=MINUTES * 60)
+    model = played(hidden)
     draw = random.Random(f"faults {hidden.seed}")
     arrivals = Counter(second // 60 for second in model.case.arrivals)
     arrived, taken, completed, depth = (

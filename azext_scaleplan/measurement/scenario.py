@@ -15,10 +15,12 @@ from ..definition.model import Definition, Rule
 from ..definition.telemetry import Signal, Telemetry
 from ..simulation.inputs import Estimate, Worker, WorkerEstimates
 from .connections import holds_connections
+from .jobs import job_worker
+from .measured import Measured
 from .minutes import UnmeasurableError
 from .model_calls import with_model_calls
 from .usage import gets_idle_rate
-from .workers import Measured, http_worker, job_worker, queue_worker
+from .workers import http_worker, queue_worker
 
 # A flag is questioned once it is this far outside the measured range.
 _TOLERANCE = 0.15

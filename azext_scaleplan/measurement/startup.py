@@ -5,23 +5,28 @@ from collections.abc import Sequence
 from statistics import fmean, median, stdev
 from typing import Literal
 
+from ..definition.model import Definition
 from ..simulation.inputs import DEFAULT_STARTUP_SECONDS, Estimate
 from .minutes import MINUTE, Minutes
 from .occupancy import Candidate
 
 _FEWEST_WAKES = 5
 _LONGEST_MINUTES = 20
-# Polls keep their place within the minute, so counts by the minute leave this much doubt.
-_POLL_DOUBT_SECONDS = 15
+_LEAST_DOUBT_SECONDS = 3
 # A fit that leaves more open than this tells no more than the default does.
 _WIDEST_FIT_SECONDS = 75
 
 
-def from_wakes(minutes: Minutes, activation: float, other_seconds: float) -> Estimate | None:
-    """Return the time from the message that wakes the app to the first that is taken.
+def poll_doubt(definition: Definition) -> float:
+    """Return by how much counts by the minute can misplace what follows a poll.
 
-    `other_seconds` is the part of that which is not start-up, such as the wait for a poll.
+    Polls keep their places within the minute, so the error does not average out.
     """
+    return math.gcd(round(definition.settings["pollingInterval"] or 0), MINUTE) / 2
+
+
+def from_wakes(minutes: Minutes, activation: float, definition: Definition) -> Estimate | None:
+    """Return the time from the poll that wakes the app to the first message that is taken."""
     lags, waiting, woke = [], 0.0, None
     for minute in range(1, len(minutes.arrived)):
         came, taken = minutes.arrived[minute], minutes.taken[minute]
@@ -37,23 +42,26 @@ def from_wakes(minutes: Minutes, activation: float, other_seconds: float) -> Est
             waiting, woke = 0, None
     if len(lags) < _FEWEST_WAKES:
         return None
-    seconds = fmean(lags) - other_seconds
+    seconds = max(0, fmean(lags) - (definition.settings["pollingInterval"] or 0) / 2)
     chance = 2 * max(stdev(lags), MINUTE / 3) / math.sqrt(len(lags))
-    doubt = chance / 2 + _POLL_DOUBT_SECONDS
-    return Estimate(max(0, seconds), max(0, seconds - doubt), max(0, seconds) + doubt, "measured")
+    doubt = chance + poll_doubt(definition) + _LEAST_DOUBT_SECONDS
+    return Estimate(seconds, max(0, seconds - doubt), seconds + doubt, "measured")
 
 
 def from_cold_requests(minutes: Minutes, processing_seconds: float) -> Estimate | None:
     """Return what the request that woke the app took beyond its work, where it came alone."""
-    waits = sorted(
-        max(0, minutes.depth[minute] * MINUTE - processing_seconds)
-        for minute in range(1, len(minutes.arrived))
-        if minutes.replicas[minute - 1] == 0 and minutes.arrived[minute] == 1
-        if minutes.depth[minute] > 0
-    )
+    waits, is_cold = [], False
+    for minute in range(1, len(minutes.arrived)):
+        is_cold = is_cold or minutes.replicas[minute - 1] == 0
+        if minutes.arrived[minute] != 0:
+            if is_cold and minutes.arrived[minute] == 1 and minutes.depth[minute] > 0:
+                waits.append(max(0, minutes.depth[minute] * MINUTE - processing_seconds))
+            is_cold = False
     if len(waits) < _FEWEST_WAKES:
         return None
-    return Estimate(median(waits), waits[len(waits) // 4], waits[-1 - len(waits) // 4], "measured")
+    seconds = fmean(waits)
+    doubt = 2 * stdev(waits) / math.sqrt(len(waits)) + _LEAST_DOUBT_SECONDS
+    return Estimate(seconds, max(0, seconds - doubt), seconds + doubt, "measured")
 
 
 def from_fit(candidates: Sequence[Candidate], minutes: Minutes) -> Estimate | None:

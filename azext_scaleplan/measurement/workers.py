@@ -1,19 +1,18 @@
-"""Estimates the numbers of a queue worker, of an HTTP app and of a job."""
+"""Estimates the numbers of a queue worker and of an HTTP app."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from itertools import pairwise
-from statistics import fmean, stdev
 
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.model import Definition, Rule
 from ..definition.telemetry import Signal, Telemetry
-from ..simulation.inputs import DEFAULT_STARTUP_SECONDS, Estimate, Worker
+from ..simulation.inputs import Estimate, Worker
 from . import startup
 from .lag import lag_of, least_concurrency
+from .measured import LEAST_DOUBT, Measured
 from .minutes import (
     MINUTE,
     Minutes,
@@ -25,35 +24,10 @@ from .minutes import (
 )
 from .occupancy import Candidate, Occupancy
 
-# No range is narrower than this on either side, since the metrics are coarse.
-_LEAST_DOUBT = 0.04
 # A processing time whose longest is over this many times its shortest is no measurement.
 _WIDEST_RANGE = 4
-_FEWEST_EXECUTIONS = 10
 # A rollout's first minutes mix the old replicas with the new.
 _ROLLOUT_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class Measured:
-    """What the metrics alone say of a worker. None is a number that they do not show."""
-
-    processing_seconds: Estimate | None = None
-    concurrency: Estimate | None = None
-    startup_seconds: Estimate | None = None
-    throughput: Estimate | None = None
-    # Why nothing was measured.
-    problem: str | None = None
-    assumptions: Sequence[Assumption] = ()
-    # The standard deviation of the processing time over its mean, which only a job shows.
-    spread: float | None = None
-    # Whether each minute's recorded response time is a better processing time than the one above.
-    keeps_response_times: bool = False
-
-    def has_default_startup(self, given: Worker) -> bool:
-        seconds = self.startup_seconds
-        is_default = seconds and seconds.source == "default" and seconds.value == given.startup
-        return bool(is_default) and given.startup_seconds is None
 
 
 def queue_worker(
@@ -67,7 +41,7 @@ def queue_worker(
     woken = startup.from_wakes(
         minutes.since(telemetry.settings_since),
         activation=(rule.activation if rule else None) or 0,
-        other_seconds=(definition.settings["pollingInterval"] or 0) / 2,
+        definition=definition,
     )
     occupancy = Occupancy(
         minutes,
@@ -109,13 +83,13 @@ def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
     if concurrency is None or not is_filled:
         # Response times that do not rise with the load hold no waiting.
         mean = MINUTE * sum(depth for _, depth, _ in warm) / sum(done for done, _, _ in warm)
-        seconds = Estimate(mean, mean * (1 - _LEAST_DOUBT), mean * (1 + _LEAST_DOUBT), "measured")
+        seconds = Estimate(mean, mean * (1 - LEAST_DOUBT), mean * (1 + LEAST_DOUBT), "measured")
         loads = sorted(depth / replicas for _, depth, replicas in warm)
         peak = loads[-1 - len(loads) // 100]
         # Requests come at random, so a replica with no more slots than that would make them wait.
         least, slots = math.ceil(peak), math.ceil(peak + math.sqrt(peak))
         concurrency = Estimate(slots, least, None, "measured")
-        throughput = Estimate(slots / mean, least / mean / (1 + _LEAST_DOUBT), None, "measured")
+        throughput = Estimate(slots / mean, least / mean / (1 + LEAST_DOUBT), None, "measured")
     cold = startup.from_cold_requests(minutes, seconds.value)
     return Measured(
         processing_seconds=seconds,
@@ -125,73 +99,6 @@ def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
         assumptions=assumptions,
         keeps_response_times=not is_filled and not assumptions,
     )
-
-
-def job_worker(
-    definition: Definition, rule: Rule | None, telemetry: Telemetry, given: Worker
-) -> Measured:
-    """Split the time of an execution into its start-up and its work."""
-    lengths = [execution.end - execution.start for execution in telemetry.executions]
-    if len(lengths) < _FEWEST_EXECUTIONS or not (mean := fmean(lengths)):
-        raise UnmeasurableError(
-            f"Azure lists {prose.counted(len(lengths), 'executions')} that succeeded, and it "
-            f"takes {_FEWEST_EXECUTIONS}"
-        )
-    taken = _messages_per_replica(definition, telemetry)
-    concurrency = max(1, round(taken or 1))
-    begin = Estimate(min(DEFAULT_STARTUP_SECONDS, min(lengths) / 2), 0, min(lengths), "default")
-    work = _work_of_one(telemetry) if concurrency == 1 else None
-    if taken and work and (rest := mean - work * min(1, taken)) > 0:
-        begin = Estimate(rest, max(0, rest - 0.15 * work), rest + 0.15 * work, "measured")
-    starting = begin.value if given.startup_seconds is None else given.startup_seconds
-    # An execution that finds no message only starts.
-    seconds = max(mean - starting, mean / 20) / min(1, max(0.5, taken or 1))
-    doubt = max(2 * stdev(lengths) / math.sqrt(len(lengths)) / seconds, _LEAST_DOUBT)
-    processing = Estimate(seconds, seconds / (1 + doubt), seconds * (1 + doubt), "measured")
-    message = (
-        f"An execution takes {prose.duration(mean)}, the mean of the last {len(lengths):,}. Of "
-        f"that, {prose.duration(starting)} count as start-up."
-    )
-    # A replica may be able to take more than it found, unless the rule starts one for each message.
-    is_all = taken is not None and concurrency == 1 and rule is not None and rule.target == 1
-    slots = Estimate(
-        concurrency,
-        concurrency,
-        concurrency if is_all else None,
-        "measured" if taken else "default",
-    )
-    return Measured(
-        processing_seconds=processing,
-        concurrency=slots,
-        # The slow end of the work is already that of the whole execution.
-        startup_seconds=begin._replace(high=begin.value) if begin.source == "default" else begin,
-        assumptions=[Assumption("execution-time", message, "--startup-time")],
-        spread=min(2, stdev(lengths) / seconds),
-    )
-
-
-def _messages_per_replica(definition: Definition, telemetry: Telemetry) -> float | None:
-    """Return the messages of the time that the listed executions cover, for each replica."""
-    counts = telemetry.series.get(Signal.COMPLETED)
-    if not counts or not total(counts.values):
-        counts = telemetry.series[Signal.ARRIVED]
-    # Earlier executions, which Azure has forgotten, may run on after the first that it lists began.
-    longest = max(execution.end - execution.start for execution in telemetry.executions)
-    since = max(counts.seconds[0], telemetry.executions[0].start + longest) // MINUTE * MINUTE
-    points = zip(counts.seconds, counts.values, strict=True)
-    known = {second: count for second, count in points if second >= since and count >= 0}
-    ended = sum(execution.end // MINUTE * MINUTE in known for execution in telemetry.executions)
-    if ended < _FEWEST_EXECUTIONS:
-        return None
-    return sum(known.values()) / ended / definition.parallelism
-
-
-def _work_of_one(telemetry: Telemetry) -> float | None:
-    try:
-        lag = lag_of(queue_minutes(telemetry).since(telemetry.containers_since))
-    except UnmeasurableError:
-        return None
-    return lag.seconds if lag else None
 
 
 def _of_present_containers(
@@ -246,11 +153,11 @@ def _estimates(
     unlimited = [candidate for candidate in candidates if candidate.is_unfilled]
     if unlimited and unlimited[0].error <= candidates[0].error + 1:
         # The least concurrency that is as good an account as no limit at all.
-        alike = (c for c in candidates if c.seconds >= unlimited[0].seconds * (1 - _LEAST_DOUBT))
+        alike = (c for c in candidates if c.seconds >= unlimited[0].seconds * (1 - LEAST_DOUBT))
         best = min(alike, key=lambda candidate: (candidate.concurrency, candidate.error))
     # A message that is delivered again takes its time twice, which is not the time of one.
-    faster = min(1, completed_share) * (1 - _LEAST_DOUBT)
-    slower = 1 + _LEAST_DOUBT
+    faster = min(1, completed_share) * (1 - LEAST_DOUBT)
+    slower = 1 + LEAST_DOUBT
     shortest = min(min(c.shortest_seconds for c in candidates), best.seconds * faster)
     longest = max(max(c.longest_seconds for c in candidates), best.seconds * slower)
     if longest > shortest * _WIDEST_RANGE:
