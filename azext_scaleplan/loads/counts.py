@@ -113,7 +113,7 @@ def _series_rows(
     if not labels and not timeline.repeats:
         return [timeline.order], []
     keys, seconds = table.row_keys(labels), timeline.seconds
-    has_value = bytes(any(map(math.isfinite, row)) for row in zip(*values, strict=True))
+    has_value = bytes(map(any, zip(*(map(math.isfinite, one) for one in values), strict=True)))
     # The first row that a label has for a time goes to layer 0, its second to layer 1, and so on.
     layers = defaultdict[tuple[int, int], "array[int]"](partial(array, "I"))
     ties, latest = [], dict[int, tuple[int, int]]()

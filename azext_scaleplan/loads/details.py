@@ -31,12 +31,12 @@ def with_details(recorded: Recorded, table: Table, per_message: PerMessage) -> R
     is_counted, assumed = recorded.counts is not None, list(recorded.assumptions)
 
     def filled(column: Column, values: "array[float]") -> "array[float]":
-        if not (missing := sum(map(math.isnan, values))):
+        if not math.isnan(sum(values)):
             return values
         known = list(filterfalse(math.isnan, compress(values, recorded.counts or repeat(1))))
         if not known:
             raise table.refusal(column, "is empty.")
-        mean, rows = fmean(known), prose.counted(missing, "rows")
+        mean, rows = fmean(known), prose.counted(sum(map(math.isnan, values)), "rows")
         sentence = f"There is no value for {column} in {rows}, so the column's mean is used."
         assumed.append(Assumption("mean-for-missing", sentence))
         return array("d", (mean if math.isnan(value) else value for value in values))

@@ -106,14 +106,18 @@ def _delimited(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]
     line = 1
     try:
         for row in reader:
-            if any(cells := list(map(str.strip, row))):
-                if cells[-1].endswith(_END) and cells != [_END]:
+            if any(cells := [cell.strip() for cell in row]):
+                if _END in cells[-1] and cells != [_END]:
                     raise InputError(f"{name}, line {line}: a quote is never closed.")
-                if not _COMMENT.match(cells[0]) or Kind.DATE in map(kind_of, cells[1:]):
+                if not (cells[0].startswith(("#", "`")) and _is_comment(cells)):
                     yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(f"{name}, line {line}: this is not CSV text.") from None
+
+
+def _is_comment(cells: Sequence[str]) -> bool:
+    return bool(_COMMENT.match(cells[0])) and Kind.DATE not in map(kind_of, cells[1:])
 
 
 def _aligned(lines: Iterable[str], underlines: str) -> Iterator[Row]:

@@ -4,7 +4,7 @@ import math
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, filterfalse, groupby, pairwise
+from itertools import accumulate, chain, compress, filterfalse, groupby, pairwise
 from operator import itemgetter
 from statistics import fmean
 
@@ -87,7 +87,7 @@ def summed(grid: Grid, series: Iterable[TimeSeries], kind: LoadKind = COUNT) -> 
     sums = array("d", [math.nan]) * (grid.size - 1 if kind == RUNNING_TOTAL else grid.size)
     for one in series if sums else ():
         pairs = zip(map(grid.slot, one.seconds), one.values, strict=True)
-        placed: _Placed = (pair for pair in pairs if not math.isnan(pair[1]))
+        placed: _Placed = compress(pairs, map(math.isfinite, one.values))
         if kind == RUNNING_TOTAL:
             placed = _gains(placed, len(sums) - 1)
         elif kind in RATES:
@@ -122,10 +122,10 @@ def recorded_counts(
         assumed.append(Assumption("rows-evened", sentence, "--load-interval"))
     if any(map(math.isnan, counts)):
         assumed.append(_fill_gaps(grid, counts, kind, hints.load_gaps))
-    slots = array("I", (slot for slot, count in enumerate(counts) if not math.isnan(count)))
+    slots = array("I", compress(range(len(counts)), map(math.isfinite, counts)))
     return Recorded(
         grid.source,
-        seconds=array("d", (round(slot * grid.interval, 6) for slot in slots)),
+        seconds=array("d", (round(slot * grid.interval * 1e6) / 1e6 for slot in slots)),
         span_seconds=round(len(counts) * grid.interval, 6),
         counts=array("d", map(counts.__getitem__, slots)),
         interval_seconds=grid.interval,

@@ -42,7 +42,7 @@ def table_of(source: Rows, name: str, hints: Hints) -> Table:
     chunks: list[list[str]] = [[] for _ in header]
     lines, last = array("I"), deque[list[str]](maxlen=_MOST_FOOTER_ROWS)
     while some := list(islice(rows, SAMPLE_ROWS)):
-        lines.extend(line for line, _ in some)
+        lines.fromlist([line for line, _ in some])
         last.extend(cells for _, cells in some[-_MOST_FOOTER_ROWS:])
         if len(lines) > MOST_ROWS:
             raise too_many_rows(name)
@@ -57,12 +57,12 @@ def table_of(source: Rows, name: str, hints: Hints) -> Table:
 def _chunks(rows: Sequence[Row], width: int, name: str) -> Iterator[str]:
     """Yield the cells of each column as one string."""
     for line, cells in rows:
-        if any(cells[width:]):
+        if len(cells) > width and any(cells[width:]):
             advice = "Put numbers that hold a comma in quotes."
             raise InputError(f"{name}, line {line}: more values than there are headings. {advice}")
-    columns = zip_longest(range(width), *(cells for _, cells in rows), fillvalue="")
-    for _, *texts in islice(columns, width):
-        if (chunk := SEPARATOR.join(map(str, texts))).count(SEPARATOR) >= len(rows):
+    columns = zip_longest([""] * width, *[cells for _, cells in rows], fillvalue="")
+    for texts in islice(columns, width):
+        if (chunk := SEPARATOR.join(texts[1:])).count(SEPARATOR) >= len(rows):
             raise InputError(f"{name} is not CSV text.")
         yield chunk
 

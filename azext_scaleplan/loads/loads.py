@@ -65,4 +65,5 @@ def _is_log(table: Table, counts: Sequence[Column], timeline: Timeline) -> bool:
     is_batch = counts[0].says(WEIGHT)
     if timeline.interval and timeline.is_paced:
         return is_batch and timeline.interval < 60
-    return is_batch or all(count == 1 for count in table.numbers(counts[0], whole=True))
+    is_constant = len(set(counts[0].sample)) == 1
+    return is_batch or (is_constant and set(table.numbers(counts[0], whole=True)) == {1})

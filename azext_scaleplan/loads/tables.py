@@ -4,10 +4,11 @@ import math
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property, lru_cache
-from itertools import chain, compress, islice
+from itertools import chain, compress, filterfalse, islice
 from statistics import mode
 
 from ..definition import prose
@@ -186,9 +187,8 @@ class Table:
         digits = rf"([0-9]+|[1-9][0-9]{{0,2}}(\{group}[0-9]{{2,3}})*\{group}[0-9]{{3}})"
         shape = re.compile(rf"\+?({digits}(\{decimal}[0-9]*)?|\{decimal}[0-9]+)(e[-+]?[0-9]+)?")
 
+        @lru_cache(4096)
         def parse(cell: str) -> float:
-            if cell.replace(decimal, "", 1).isdecimal():  # This is several times faster.
-                return float(cell.replace(",", "."))
             if (text := _PADDING.sub("", cell).lower()) in words:
                 return words[text]
             if shape.fullmatch(text):
@@ -196,16 +196,23 @@ class Table:
             problem = "is negative" if re.match(r"-[0-9]", text) else "is not a number"
             raise self.error(column, cell, f"the value {problem}.")
 
-        values = array("d", map(parse, column))
-        if over := next((value for value in values if value > largest), None):
+        def parse_all(chunk: str) -> list[float]:
+            if re.fullmatch(f"[0-9{decimal}{SEPARATOR}]+", chunk):
+                with suppress(ValueError):  # This is several times faster.
+                    return list(map(float, chunk.replace(",", ".").split(SEPARATOR)))
+            return list(map(parse, chunk.split(SEPARATOR)))
+
+        values = array("d", chain.from_iterable(map(parse_all, column.chunks)))
+        if (over := max(filterfalse(math.isnan, values), default=0)) > largest:
             raise self.error(column, values.index(over), "the value is over the limit of 10^15.")
         return values
 
     def _has_decimal_comma(self, column: Column, whole: bool) -> bool:
         if self.hints.decimal_mark:
             return self.hints.decimal_mark == "comma"
-        undecided = ""
-        for cell in (cell for cell in column if "." in cell or "," in cell):
+        undecided, chunks = "", (chunk for chunk in column.chunks if "." in chunk or "," in chunk)
+        cells = chain.from_iterable(chunk.split(SEPARATOR) for chunk in chunks)
+        for cell in (cell for cell in cells if "." in cell or "," in cell):
             if not re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", _PADDING.sub("", cell)):
                 # The last mark is the decimal one, unless it comes twice and so groups thousands.
                 return re.sub("[^.,]", "", cell)[-2:] in (",", ".,", "..")

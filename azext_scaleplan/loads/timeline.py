@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, islice, pairwise
+from itertools import groupby, islice, repeat
 from statistics import median_low
 
 from ..definition.assumptions import Assumption
@@ -71,7 +71,8 @@ def of_rows(values: "array[float]", rows: Sequence[int]) -> "array[float]":
 
 def steps_between(rising: Sequence[float]) -> "array[int]":
     """Return the milliseconds from each distinct time to the next."""
-    return array("q", filter(None, (round((b - a) * 1000) for a, b in pairwise(rising))))
+    steps = map(operator.sub, islice(rising, 1, None), rising)
+    return array("q", filter(None, map(round, map(operator.mul, steps, repeat(1000)))))
 
 
 def even_interval(steps: Sequence[int]) -> float | None:

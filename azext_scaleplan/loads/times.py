@@ -6,7 +6,8 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timezone
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, repeat
+from operator import mul, truediv
 from statistics import median_low
 
 from ..definition import prose
@@ -217,5 +218,6 @@ def _likely_unit(table: Table, column: Column, plain: Timeline) -> TimeUnit:
 
 def scaled(values: "array[float]", unit: TimeUnit) -> "array[float]":
     """Return the values in seconds. Dividing by 1,000 is exact, unlike multiplying by 0.001."""
-    size, parts = UNITS[unit].seconds, round(1 / UNITS[unit].seconds)
-    return array("d", (value / parts if size < 1 else value * size for value in values))
+    if (size := UNITS[unit].seconds) < 1:
+        return array("d", map(truediv, values, repeat(round(1 / size))))
+    return array("d", map(mul, values, repeat(size)))

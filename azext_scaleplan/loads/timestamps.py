@@ -2,8 +2,9 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime, timezone
+from functools import lru_cache
 from operator import add
 
 from ..definition.errors import InputError
@@ -21,9 +22,7 @@ COMPACT = re.compile(
 )
 # Each splits a cell into its day, hour, minute, second, and what follows them.
 _SPELLINGS = (
-    re.compile(
-        r"(?:([^:]*)[ T])?([0-9]{1,2}):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?(?![0-9.:])(.*)"
-    ),
+    re.compile(r"(?a)([^:]*[ T]|)(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+|))|)(?![\d.:])(.*)"),
     re.compile(r"\[?([0-9]+/[A-Za-z]+/[0-9]{4}):([0-9]+):([0-9]+):([0-9]+)([^\]]*)\]?"),  # Apache
     re.compile(r"(.*[0-9]{4}) ([0-9]{1,2})\.([0-5][0-9])(?:\.([0-5][0-9]))?()"),
     COMPACT,
@@ -35,10 +34,7 @@ _BESIDE_OFFSET = r"(?:UTC|GMT) ?(?=[-+][0-9])|(?<= [-+][0-9]{4}) [A-Z]+$|(?<=[-+
 
 def read_stamps(table: Table, column: Column) -> tuple["array[float]", datetime]:
     """Return the seconds since 1970, by the wall clock if there is no offset, and the first day."""
-    first_rows, like, offsets = dict[str, int](), array("I"), array("d")
-    for row, (text, later) in enumerate(_half_days(column)):
-        like.append(first_rows.setdefault(text, row))
-        offsets.append(later)
+    first_rows, like, offsets = _half_days(column)
     order = table.hints.date_order or _date_order(table, column, first_rows)
     starts, first = dict[int, float](), None
     for text, row in first_rows.items():
@@ -56,20 +52,31 @@ def read_stamps(table: Table, column: Column) -> tuple["array[float]", datetime]
     return array("d", map(add, map(starts.__getitem__, like), offsets)), first
 
 
-def _half_days(column: Column) -> Iterator[tuple[str, float]]:
-    """Yield the midnight or noon before each time, and the seconds since then.
+def _half_days(column: Column) -> tuple[dict[str, int], "array[int]", "array[float]"]:
+    """Split each time into the midnight or noon before it, and the seconds since then.
 
-    dateutil is slow, and this lets it parse two texts for all the rows of a day.
+    dateutil is slow, and this leaves it two texts for a day. Return the first row of each text,
+    that row for every row, and the seconds.
     """
-    spelling = next((s for s in _SPELLINGS if s.fullmatch(column.sample[0])), _SPELLINGS[0])
+    first_rows, like, offsets = dict[str, int](), array("I"), array("d")
+
+    @lru_cache(1024)
+    def hour_of(day: str, hour: str, rest: str) -> tuple[int, int]:
+        half, hours = divmod(int(hour or 0), 12)
+        text = f"{day.removesuffix('T').rstrip()} {half * 12:02}:00:00{rest}"
+        return first_rows.setdefault(text, len(like)), hours * 3600
+
+    split = next((s for s in _SPELLINGS if s.fullmatch(column.sample[0])), _SPELLINGS[0]).fullmatch
     for cell in column:
-        if parts := spelling.fullmatch(cell):
+        if parts := split(cell):
             day, hour, minute, second, rest = parts.groups("")
-            half, hours = divmod(int(hour or 0), 12)
-            later = hours * 3600 + int(minute or 0) * 60 + float(second.replace(",", ".") or 0)
-            yield f"{day} {half * 12:02}:00:00{rest}", later
+            row, later = hour_of(day, hour, rest)
+            offsets.append(later + int(minute or 0) * 60 + float(second.replace(",", ".") or 0))
         else:
-            yield cell, 0
+            row = first_rows.setdefault(cell, len(like))
+            offsets.append(0)
+        like.append(row)
+    return first_rows, like, offsets
 
 
 def _parse(text: str, order: DateOrder | None, allow_zone_name: bool) -> datetime:
