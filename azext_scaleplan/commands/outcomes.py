@@ -50,6 +50,11 @@ class Comparison:
         return next((target.message for target in targets if not target.met), None)
 
     @property
+    def is_late(self) -> bool:
+        targets = (target for facts in _facts(self.proposed) for target in facts.targets)
+        return any(it.name in ("maxWait", "drainWithin") and not it.met for it in targets)
+
+    @property
     def monthly_cost(self) -> float | None:
         return _cost(self.present, only_monthly=True)
 
@@ -95,6 +100,8 @@ class Comparison:
             monthly = " a month" if any(facts.is_monthly for facts in loads) else ""
             subject = "the loads together cost" if len(loads) > 1 else "it costs"
             against = "" if now is None else f", against {prose.money(now, currency)} now"
+            if now is not None and round(now, 2) == round(cost, 2):
+                against = ", as now"
             clauses.append(f"{subject} {prose.money(cost, currency)}{monthly}{against}")
         missing = "; the present settings miss" if before and before.passed is False else ""
         text = prose.listing(clauses or ["the cost is not known"]) + missing

@@ -210,7 +210,9 @@ def _verdict(
     comparison: Comparison | None,
 ) -> list[str]:
     if isinstance(found, Infeasibility):
-        ways_out = [part.message for part in (found.reachable, found.enough) if part]
+        is_late = bool(comparison and comparison.is_late)
+        parts = (found.reachable if is_late or found.enough else None, found.enough)
+        ways_out = [part.message for part in parts if part]
         return ["Infeasible.", found.obstacles[0], *ways_out]
     label = found.definition.resource.mention
     if account.changes:

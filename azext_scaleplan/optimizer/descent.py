@@ -5,12 +5,13 @@ bisection finds. Those others are moved one at a time, for as long as that saves
 """
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .bisection import first_that_holds, last_that_holds
+from .evaluator import SAVING_FOR_COLD_STARTS, doubles
 from .knobs import Knob
 from .settings import Settings
 from .space import Space
@@ -19,8 +20,6 @@ from .training import TrainingSet
 # Settings within this share, or this amount a month, of the cheapest count as costing the same.
 _SAME_SHARE, _SAME_AMOUNT = 0.03, 2
 _WORTH_A_MOVE = 0.005
-# Settings with more than twice the cold starts have to save this share.
-_SAVING_FOR_COLD_STARTS = 0.2
 _MOST_ROUNDS = 3
 
 
@@ -70,14 +69,13 @@ class Descent:
     def cost(self, settings: Settings) -> float:
         """Return what the search minimizes. The idle rate only counts if it was measured."""
         evaluator = self.training.evaluator
-        price = evaluator.price(settings, high_case=not self.is_thrifty)
+        price = evaluator.price(settings)
         if self.is_thrifty:
             return price.billed
         trusts_idle_rate = evaluator.recurs and self.space.loads[0].scenario.worker.gets_idle_rate
         cost = price.billed if trusts_idle_rate else price.without_idle_rate
-        # The first start of a run is not one that would recur.
-        if price.cold_starts > 2 * evaluator.price(self.space.present).cold_starts + 1:
-            return cost / (1 - _SAVING_FOR_COLD_STARTS)
+        if doubles(price.cold_starts, evaluator.price(self.space.present).cold_starts):
+            return cost / (1 - SAVING_FOR_COLD_STARTS)
         return cost
 
     @property
@@ -125,10 +123,12 @@ class Descent:
                 if best and (self._is_spent or (minimum and self.cost(usual) >= self.cost(best))):
                     break
                 near = best.target if best else highest_target
+                responsive = replace(space.most_responsive(minimum, top), floors=floors)
+                if not best and not self.training.passes(responsive):
+                    continue
                 found = self._better(best, replace(usual, target=near))
                 if not found and space.minimum.sleeps(usual):
-                    responsive = space.most_responsive(minimum, top)
-                    found = self._better(best, replace(responsive, floors=floors, target=near))
+                    found = self._better(best, replace(responsive, target=near))
                 best = found or best
         extremes = (space.with_lowest_minimum(top), space.with_highest_minimum(top))
         return best or next(filter(self.training.passes, extremes))
@@ -156,33 +156,28 @@ class Descent:
     def _polished(self, best: Settings) -> Settings:
         """Spend what is not worth saving on fewer changes, and then on quicker scaling."""
         space, limit = self.space, about_the_same(self.cost(best))
-
-        def will_do(settings: Settings) -> bool:
-            return (
-                space.allows(settings)
-                and self.cost(settings) <= limit
-                and self.training.passes(settings)
-            )
-
-        for knob in (
-            space.activation,
-            space.polling,
-            space.cooldown,
-            space.minimum,
-            space.schedule,
-        ):
+        knobs = (space.activation, space.polling, space.cooldown, space.minimum, space.schedule)
+        for knob in knobs:
             if knob.differs(best):
-                best = next(filter(will_do, map(space.normalized, knob.plainer(best))), best)
-        if not will_do(tuned := space.target.copy(space.present, best)):
-            # Below the present target, a lower one is a larger change for what is already met.
-            lowest = space.present.target if space.present.target < best.target else best.target / 2
-            lower = [it for it in space.target.values if lowest <= it < best.target]
-            dear = last_that_holds(
-                lower, best.target, lambda it: not will_do(replace(best, target=it))
-            )
-            index = 0 if dear is None else bisect_left(lower, dear) + 1
-            tuned = replace(best, target=lower[index]) if index < len(lower) else best
-        return next(filter(self.training.passes, space.grace.plainer(tuned)), tuned)
+                plainer = (self._tuned(it, limit) for it in knob.plainer(best))
+                best = next(filter(None, plainer), best)
+        best = self._with_slack(best, limit)
+        return next(filter(self.training.passes, space.grace.plainer(best)), best)
+
+    def _with_slack(self, best: Settings, limit: float) -> Settings:
+        """Return the settings with the present target, or else a lower one, within the cost."""
+        knob, passes = self.space.target, self.training.passes
+
+        def is_dear(target: float) -> bool:
+            return self.cost(replace(best, target=target)) > limit
+
+        if knob.now in knob.values and not is_dear(knob.now):
+            if passes(kept := replace(best, target=knob.now)):
+                return kept
+        lower = knob.with_more_slack(best)
+        dear = last_that_holds(lower, best.target * 0.75, is_dear)
+        cheap = (replace(best, target=it) for it in lower if dear is None or it > dear)
+        return next(filter(passes, cheap), best)
 
 
 def least_passing_maximum(training: TrainingSet, settings: Settings, lowest: int) -> Found:

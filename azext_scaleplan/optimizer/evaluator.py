@@ -36,6 +36,8 @@ _FAR_LATE_SHARE = 0.001
 _FAR_LATE_SECONDS, _FAR_LATE_REQUEST_SECONDS = 180, 10
 # Node prices come in steps. This much of a price for each replica tells a step's settings apart.
 _TIE_BREAK = 0.01
+# Settings with more than twice the present cold starts have to save this share.
+SAVING_FOR_COLD_STARTS = 0.2
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,16 @@ class Score:
     interrupted: int
     lost: int
     peak: int
+    cold_starts: int
     is_outrun: bool
 
     def value_of(self, name: str) -> float | None:
         return self.targets[name].value if name in self.targets else None
+
+    @property
+    def broken_quota(self) -> Target | None:
+        quotas = (it for it in self.targets.values() if it.name in PROVIDER_LIMITS)
+        return next((quota for quota in quotas if not quota.met), None)
 
     @property
     def delay(self) -> float:
@@ -65,7 +73,7 @@ class Score:
 
 class Miss(NamedTuple):
     # A target of the scenario, or a harm that no target names.
-    cause: Target | Literal["late", "far late", "interrupted"]
+    cause: Target | Literal["late", "far late", "interrupted", "cold starts"]
     sample: Sample
     score: Score
 
@@ -75,7 +83,7 @@ class Miss(NamedTuple):
 
     @property
     def is_harm(self) -> bool:
-        return self.cause in ("far late", "interrupted")
+        return self.cause in ("far late", "interrupted", "cold starts")
 
     @property
     def clause(self) -> str:
@@ -92,6 +100,8 @@ class Miss(NamedTuple):
             return f"{prose.counted(score.lost, noun)} would be lost"
         if self.cause == "interrupted":
             return f"{prose.counted(score.interrupted, noun)} would be interrupted"
+        if self.cause == "cold starts":
+            return f"there would be {prose.counted(score.cold_starts, 'cold starts')}"
         if self.cause == "far late":
             return f"more {noun} than now would wait far past the target"
         if isinstance(self.cause, Target) and self.name == "drainWithin":
@@ -133,6 +143,17 @@ class Evaluator:
         return any(case.recurs for case in self.cases)
 
     @property
+    def minds_cold_starts(self) -> bool:
+        """Tell whether the app may be at zero, and a start from there miss the wait target."""
+        space = self._space
+        return not space.minimum.values[0] and any(
+            space.tuning.slow_cold_start(
+                load.scenario.worker, load.scenario.goals, space.present.polling_seconds
+            )
+            for load in space.loads
+        )
+
+    @property
     def is_priced(self) -> bool:
         month = Usage(Meter(1), Meter(0), 0, MONTH_SECONDS)
         return self.cases[0].prepared.tariff.total(month) is not None
@@ -150,10 +171,16 @@ class Evaluator:
         for target in score.targets.values():
             if not target.met and (target.name != "maxWait" or sample.is_whole):
                 return Miss(target, sample, score)
+        if sample.prepared.scenario.quota_flags:
+            held = self.score(self._high_case(sample, settings), settings)
+            if target := held.broken_quota:
+                return Miss(target, sample, held)
         if minds_harm and self._interrupts(sample, settings, score):
             return Miss("interrupted", sample, score)
         if minds_harm and self._lengthens_the_tail(sample, settings, score):
             return Miss("far late", sample, score)
+        if minds_harm and sample.is_whole and self._churns(sample, settings, score):
+            return Miss("cold starts", sample, score)
         return None
 
     def _is_late(self, sample: Sample, score: Score) -> bool:
@@ -181,24 +208,44 @@ class Evaluator:
         now = self.score(sample, replace(present, max_replicas=maximum)).far_late_share
         return score.far_late_share > 2 * now + _FAR_LATE_SHARE
 
+    def _churns(self, whole: Sample, settings: Settings, score: Score) -> bool:
+        """Tell whether cold starts more than double for a small saving, and not for a target."""
+        present = self._space.present
+        if score.cold_starts <= 1 or self.miss(whole, present):
+            return False
+        if not doubles(score.cold_starts, self.score(whole, present).cold_starts):
+            return False
+        now, then = (self.bill(it).billed for it in (present, settings))
+        return then > now * (1 - SAVING_FOR_COLD_STARTS)
+
+    def _high_case(self, sample: Sample, settings: Settings) -> Sample:
+        """Return the sample with HTTP connections held open, where that can make a difference."""
+        prepared = sample.prepared
+        if not prepared.takes_traffic or prepared.scenario.worker.holds_connections is not None:
+            return sample
+        can_differ = prepared.on(self._space.definition_of(settings)).may_hold_connections
+        return self._held(sample) if can_differ else sample
+
     def price(self, settings: Settings, high_case: bool = True) -> Price:
         """Estimate the cost of all the loads. The high case has HTTP connections held open."""
         shares = [
-            (self._price(self._held(sample) if high_case else sample, settings), share)
+            (self._price(sample, settings, high_case), share)
             for case in self.cases
             for sample, share in case.priced
         ]
         return _added(shares)
 
-    def bills(self, settings: Settings) -> list[Price]:
+    def bills(self, settings: Settings, high_case: bool = False) -> list[Price]:
         """Return what what-if says that each load costs."""
-        return [self._price(case.billed, settings) for case in self.cases]
+        return [self._price(case.billed, settings, high_case) for case in self.cases]
 
     def bill(self, settings: Settings) -> Price:
         return _added([(price, 1) for price in self.bills(settings)])
 
-    def _price(self, sample: Sample, settings: Settings) -> Price:
-        price = self._result(sample, settings)[1]
+    def _price(self, sample: Sample, settings: Settings, high_case: bool) -> Price:
+        price = self._result(self._high_case(sample, settings) if high_case else sample, settings)[
+            1
+        ]
         assert price
         return price
 
@@ -231,12 +278,12 @@ def _draw(sample: Sample) -> Messages:
 
 
 def _holding_connections(sample: Sample) -> Sample:
-    prepared = sample.prepared
-    scenario, rule = prepared.scenario, prepared.rule
-    if not rule or not rule.scaler.takes_traffic or scenario.worker.holds_connections is not None:
-        return sample
-    scenario = replace(scenario, worker=replace(scenario.worker, holds_connections=True))
-    return replace(sample, prepared=replace(prepared, scenario=scenario))
+    return replace(sample, prepared=sample.prepared.holding_connections(True))
+
+
+def doubles(cold_starts: float, now: float) -> bool:
+    """Tell whether there are over twice as many. The first start of a run would not recur."""
+    return cold_starts > max(1, 2 * now)
 
 
 def _added(shares: Sequence[tuple[Price, float]]) -> Price:
@@ -268,8 +315,9 @@ def _score_of(prepared: PreparedScenario, run: Run, settings: Settings, is_whole
         far_late_share=far_late,
         messages=run.messages.total,
         interrupted=run.interrupted,
-        lost=run.dead_lettered + run.timed_out,
+        lost=run.lost,
         peak=max(step.replicas for step in run.steps),
+        cold_starts=run.cold_starts,
         is_outrun=bool(evaluation.shortfall),
     )
 

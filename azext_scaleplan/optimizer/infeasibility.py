@@ -59,14 +59,14 @@ def _closest(space: Space, training: TrainingSet) -> Settings:
         return max(training.evaluator.score(sample, settings).delay for sample in training.hard)
 
     best = space.with_lowest_minimum(top)
-    limit = delay(space.with_highest_minimum(top)) * _NEARLY_AS_GOOD
+    limit = max(1, delay(space.with_highest_minimum(top)) * _NEARLY_AS_GOOD)
     if delay(best) > limit:
         counts = range(max(1, best.min_replicas), top + 1)
         count = first_that_holds(
             counts, 1, lambda it: delay(space.most_responsive(it, top)) <= limit
         )
         best = space.most_responsive(count or top, top)
-    limit = delay(best) * _AS_GOOD
+    limit = max(1, delay(best) * _AS_GOOD)
     for knob in (space.grace, space.cooldown, space.polling, space.target, space.maximum):
         trial = knob.copy(space.present, best)
         if trial.min_replicas <= trial.max_replicas <= top and delay(trial) <= limit:

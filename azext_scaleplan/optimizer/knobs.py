@@ -27,7 +27,7 @@ _ROUND_NUMBERS = sorted(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Knob(ABC):
     tuning: Tuning
     loads: Sequence[PreparedScenario]
@@ -174,7 +174,7 @@ class Maximum(NumberKnob):
 
     def meaning(self, settings: Settings) -> str:
         ceiling = self.tuning.ceilings.tightest
-        if settings.max_replicas > self.now:
+        if settings.max_replicas > min(self.now, ceiling.replicas):
             return "it is the least that passes"
         allows = f"{ceiling.label} allows {ceiling.replicas:,}"
         if settings.max_replicas == ceiling.replicas:
@@ -204,6 +204,14 @@ class Target(NumberKnob):
             highest = max(highest, self.now)
         return sorted({it for it in (*_ROUND_NUMBERS, self.now) if lowest <= it <= highest})
 
+    def with_more_slack(self, settings: Settings) -> list[float]:
+        """Return the lower targets that would be preferred at about the same cost, rising."""
+        # Below the present target, a lower one is a larger change for what is already met.
+        lowest = self.now if self.now < settings.target else settings.target / 2
+        if self.loads[0].takes_traffic:
+            lowest = max(lowest, self.tuning.STABLE_TRAFFIC_TARGET)
+        return [it for it in self.values if lowest <= it < settings.target]
+
     def _highest(self, load: PreparedScenario) -> float:
         """Return the target at which the queue that adds a replica is itself too long a wait.
 
@@ -227,7 +235,7 @@ class Target(NumberKnob):
         if config.takes_traffic:
             capacity = self.tuning.traffic_capacity(width, seconds)
             if settings.target > capacity:
-                return "a lower target can feed on idle connections and add replicas without need"
+                return "a lower target can feed on itself"
             pace = "a second" if capacity > width else "at once"
             return f"a replica serves about {prose.counted(round(capacity), load.noun)} {pace}"
         waiting = settings.target - (width if config.counts_in_flight else 0)
@@ -508,11 +516,13 @@ class Schedule(Knob):
             if floor.name not in own and len(settings.floors) > 1:
                 yield replace(settings, floors=tuple(it for it in settings.floors if it != floor))
             count = floor.replicas
-            for other in dict.fromkeys((count // 2, count * 3 // 4, count - 1, count + 1)):
-                if 0 < other <= settings.max_replicas:
-                    moved = replace(floor, replicas=other)
-                    floors = tuple(moved if it == floor else it for it in settings.floors)
-                    yield replace(settings, floors=floors)
+            counts = dict.fromkeys((count // 2, count * 3 // 4, count - 1, count + 1))
+            recounted = [
+                replace(floor, replicas=it) for it in counts if 0 < it <= settings.max_replicas
+            ]
+            for moved in (*schedules.shortened(floor), *recounted):
+                floors = tuple(moved if it == floor else it for it in settings.floors)
+                yield replace(settings, floors=floors)
 
     def copy(self, source: Settings, into: Settings) -> Settings:
         return replace(into, floors=source.floors)
@@ -526,15 +536,14 @@ class Schedule(Knob):
         return definition
 
     def explain(self, settings: Settings) -> list[Reason]:
-        return [
-            Reason(
-                "rule",
-                f"it keeps {prose.counted(floor.replicas, 'replicas')} ready "
-                f"{schedules.hours_of(floor)}",
-                cron_rule=floor.name,
-            )
-            for floor in self._moved(settings)
-        ]
+        before, reasons = {floor.name: floor for floor in self.present.floors}, []
+        for floor in self._moved(settings):
+            count = prose.counted(floor.replicas, "replicas")
+            text = f"it keeps {count} ready {schedules.hours_of(floor)}"
+            if now := before.get(floor.name):
+                text += f", in place of {now.replicas:,} {schedules.hours_of(now)}"
+            reasons.append(Reason("rule", text, cron_rule=floor.name))
+        return reasons
 
 
 def _minutes_apart(floor: CronFloor, rush: schedules.Rush) -> int:

@@ -36,6 +36,8 @@ _SHORTEST_HALVED_SECONDS = 1200
 Kind = Literal["slower", "larger", "lighter", "faster"]
 # On how many days of a recording each kind is tried: the hardest, or for "lighter" the quietest.
 _DAYS: Mapping[Kind | None, int] = {"slower": 10, "larger": 3, "lighter": 1, "faster": 1, None: 1}
+# A large load is tried on fewer days: as many as this effort allows, and at least three.
+_EFFORT_FOR_DAYS, _FEWEST_DAYS = 600_000, 3
 
 
 @dataclass(frozen=True)
@@ -274,7 +276,9 @@ class Case:
 
     def under(self, stress: Stress) -> list[Sample]:
         """Return the runs that settings must pass under this stress, the likely hardest first."""
-        parts = self.parts[: _DAYS[stress.kind]] if self.parts[0].day else self.parts
+        affordable = max(_FEWEST_DAYS, int(_EFFORT_FOR_DAYS / effort_of(self.parts[0].prepared)))
+        days = min(_DAYS[stress.kind], affordable)
+        parts = self.parts[:days] if self.parts[0].day else self.parts
         if stress.kind == "lighter" and parts[0].day:
             in_use = [part for part in self.parts if part.prepared.demand.expected_messages]
             parts = [min(in_use, key=lambda it: it.prepared.demand.expected_messages), *parts]
@@ -285,7 +289,7 @@ class Case:
             # No two kinds, and none of them and what-if, draw the same random numbers.
             offset = 1 + len(_DAYS) * seed + list(_DAYS).index(stress.kind) + 100 * (part.day or 0)
             prepared = _stressed(part.prepared, stress, part.prepared.seed + offset)
-            self._variants[key] = Sample(prepared, stress, part.day)
+            self._variants[key] = Sample(prepared, stress, part.day, recurs=self.recurs)
         return self._variants[key]
 
 

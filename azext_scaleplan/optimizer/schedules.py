@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import count
 from statistics import fmean, median
@@ -95,6 +96,15 @@ def _weekly_time(expression: str) -> tuple[int, frozenset[int]] | None:
 
 def shifted(days: Iterable[int], by: int) -> frozenset[int]:
     return frozenset((day + by) % 7 for day in days)
+
+
+def shortened(floor: CronFloor) -> Iterator[CronFloor]:
+    """Yield a long floor with an earlier end or a later start, by whole hours."""
+    for cut in (240, 60):
+        if (minutes := floor.minutes - cut) >= 60:
+            yield replace(floor, minutes=minutes)
+            day, start = divmod(floor.start_minute + cut, DAY_MINUTES)
+            yield replace(floor, days=shifted(floor.days, day), start_minute=start, minutes=minutes)
 
 
 def with_floor(definition: Definition, floor: CronFloor) -> Definition:

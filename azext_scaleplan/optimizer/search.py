@@ -10,13 +10,13 @@ from ..definition.errors import UsageError
 from ..simulation.inputs import DAY_SECONDS
 from . import tradeoffs
 from .bisection import first_that_holds
-from .descent import least_passing_maximum
+from .descent import about_the_same, least_passing_maximum
 from .evaluator import Evaluator
 from .infeasibility import infeasibility_of, without_limits
 from .knobs import Knob
 from .proposal import Infeasibility, Proposal, Reason
 from .samples import AS_GIVEN, Margin, Stress
-from .selection import over_budget, select
+from .selection import over_budget, select, with_throttling
 from .settings import USUAL_FACTOR, Settings
 from .space import Space
 from .training import TrainingSet
@@ -28,10 +28,7 @@ _NOTABLY_DEARER = 1.1
 
 
 def search(
-    tuning: Tuning,
-    loads: Sequence[PreparedScenario],
-    allowance_seconds: float | None = None,
-    with_tradeoffs: bool = True,
+    tuning: Tuning, loads: Sequence[PreparedScenario], allowance_seconds: float | None = None
 ) -> Proposal | Infeasibility:
     """With an allowance, the target is today's service: waits at most that much longer than now."""
     space = _space_of(tuning, loads, allowance_seconds)
@@ -39,7 +36,10 @@ def search(
     usual = Margin.usual(loads, bare_threshold=tuning.permissions.flags_only)
     settings, training = select(space, evaluator, usual)
     if settings is None:
-        return infeasibility_of(space, training)
+        refused = training
+        settings, training = with_throttling(space, evaluator, usual)
+        if settings is None:
+            return infeasibility_of(space, refused)
     definition, reasons = space.definition_of(settings), list(_reasons(space, training, settings))
     for cost, limit in over_budget(evaluator, settings):
         cost_text, limit_text = (_money(space, amount) for amount in (cost, limit))
@@ -49,20 +49,19 @@ def search(
         )
         return Infeasibility(definition, [prose.sentence(obstacle)], reasons)
     opportunities = tradeoffs.opportunities_of(space, training, settings)
-    if with_tradeoffs and evaluator.aims_at_todays_service:
+    if evaluator.aims_at_todays_service:
         opportunities += tradeoffs.longer_waits(space, training, settings)
-    narrowed = _narrowed(space, training, settings)
+    # Today's service is whatever the present settings give, so they have no headroom to it.
+    is_its_own_target = evaluator.aims_at_todays_service and settings == space.present
     return Proposal(
         definition=definition,
         reasons=reasons,
         assumptions=list(_assumptions(space, training, settings)),
         opportunities=opportunities,
-        warning=narrowed,
-        headroom=tradeoffs.headroom_of(training, settings),
+        warning=_narrowed(space, training, settings),
+        headroom=None if is_its_own_target else tradeoffs.headroom_of(training, settings),
         left_waiting=space.activation.left_waiting(settings),
-        alternatives=tradeoffs.alternatives_to(space, evaluator, settings)
-        if with_tradeoffs
-        else (),
+        alternatives=tradeoffs.alternatives_to(space, evaluator, settings),
         too_little_data=any(map(_too_little_data, loads)),
     )
 
@@ -136,13 +135,17 @@ def _money(space: Space, amount: float) -> str:
 def _reasons(space: Space, training: TrainingSet, settings: Settings) -> Iterator[Reason]:
     """Yield a reason for each change, with what it saves once those before it are made."""
     evaluator, before = training.evaluator, space.present
-    for knob in filter(lambda it: it.differs(settings), space.knobs):
+    # Warm replicas come first, since the other changes are made on the strength of them.
+    first: list[Knob] = [space.maximum, space.schedule]
+    if settings.min_replicas > before.min_replicas:
+        first.append(space.minimum)
+    for knob in dict.fromkeys(it for it in (*first, *space.knobs) if it.differs(settings)):
         after, saving = knob.copy(settings, before), None
         if evaluator.is_priced and evaluator.recurs and knob not in (space.maximum, space.grace):
             then, now = (evaluator.price(_ordered(it), high_case=False) for it in (before, after))
             saving = then.billed - now.billed
         for reason in knob.explain(settings):
-            text = _with_evidence(reason.text, knob, training, settings)
+            text = _with_evidence(reason.text, knob, space, training, settings)
             yield reason._replace(text=prose.sentence(text), saving=saving)
             saving = None
         before = after
@@ -153,15 +156,37 @@ def _ordered(settings: Settings) -> Settings:
     return replace(settings, min_replicas=min(settings.min_replicas, settings.max_replicas))
 
 
-def _with_evidence(meaning: str, knob: Knob, training: TrainingSet, settings: Settings) -> str:
+def _with_evidence(
+    meaning: str, knob: Knob, space: Space, training: TrainingSet, settings: Settings
+) -> str:
     """Add what would go wrong with this one setting as it is now, if anything would."""
     undone, shown = knob.copy(knob.present, settings), knob.shown(knob.present)
     if not shown or not undone.min_replicas <= undone.max_replicas <= settings.max_replicas:
         return meaning
-    if not (miss := training.miss(undone)):
+    clause = (
+        _cost_of_idle_connections(space, training, undone, settings)
+        if knob is space.target
+        else None
+    )
+    if not clause and (miss := training.miss(undone)):
+        clause = miss.clause
+    if not clause:
         return meaning
-    evidence = f"at {shown}, {miss.clause}"
+    evidence = f"at {shown}, {clause}"
     return f"{meaning}; {evidence}" if len(meaning + evidence) < _LONGEST_REASON - 2 else evidence
+
+
+def _cost_of_idle_connections(
+    space: Space, training: TrainingSet, undone: Settings, settings: Settings
+) -> str | None:
+    """Return a clause for what the present target costs beyond what the summary shows."""
+    evaluator = training.evaluator
+    if not (space.loads[0].takes_traffic and evaluator.is_priced and evaluator.recurs):
+        return None
+    low, high = (evaluator.price(undone, high_case=it).billed for it in (False, True))
+    if high <= about_the_same(low) or high <= (then := evaluator.price(settings).billed):
+        return None
+    return f"idle connections could add about {_money(space, high - max(low, then))} a month"
 
 
 def _kept(space: Space, settings: Settings) -> Iterator[Reason]:
@@ -210,6 +235,7 @@ def _narrowed(space: Space, training: TrainingSet, settings: Settings) -> str | 
 
 def _assumptions(space: Space, training: TrainingSet, settings: Settings) -> Iterator[Assumption]:
     evaluator, load = training.evaluator, space.loads[0]
+    yield from space.tuning.about_raised_maximum(space.definition_of(settings), load.tariff)
     tried = [stress.words for stress in training.margin.stresses] or [AS_GIVEN.words]
     yield Assumption(
         "margin", f"The settings pass each day of the load, and with {prose.listing(tried, 'or')}."
@@ -221,15 +247,16 @@ def _assumptions(space: Space, training: TrainingSet, settings: Settings) -> Ite
     if any(it.varied for it in training.margin.given_up) and not any(it.varied for it in kept):
         message = "It may miss, or lose work, if processing times vary as much as their mean."
         yield Assumption("margin-narrowed", message, "--processing-cv", important=True)
-    yield from space.tuning.about_raised_maximum(space.definition_of(settings), load.tariff)
     if evaluator.is_priced and evaluator.recurs and settings.min_replicas:
         bill = evaluator.bill(settings)
         unmeasured = load.scenario.worker.gets_idle_rate is None
         if unmeasured and bill.without_idle_rate > _NOTABLY_DEARER * bill.billed:
+            then, now = (
+                _money(space, it.without_idle_rate) for it in (bill, evaluator.bill(space.present))
+            )
+            against = "" if settings == space.present else f", against {now} now"
             message = (
-                "If idle replicas do not get the idle rate, it costs "
-                f"{_money(space, bill.without_idle_rate)} a month, "
-                f"not {_money(space, bill.billed)}."
+                f"If idle replicas do not get the idle rate, it costs {then} a month{against}."
             )
             yield Assumption("idle-rate", message, "--min-replicas", important=True)
     if left := space.activation.left_waiting(settings):

@@ -1,5 +1,6 @@
 """Chooses between the answers of several descents, and the present settings."""
 
+import math
 from dataclasses import replace
 
 from .descent import Descent, Found, about_the_same, least_passing_maximum
@@ -25,10 +26,26 @@ def descent_of(space: Space, training: TrainingSet, maximum: int, share: float =
 
 
 def select(space: Space, evaluator: Evaluator, margin: Margin) -> Found:
+    """Return the settings to propose, and the margin that they were found with."""
     found = _with_needed_maximum(space, TrainingSet.of(evaluator, margin))
     found = _or_narrower(space, found)
     found = _or_present(space, found)
     return _within_budget(space, found) if found.settings else found
+
+
+def with_throttling(space: Space, evaluator: Evaluator, margin: Margin) -> Found:
+    """Return settings with the least maximum past the per-minute ceilings, if 429s are accepted."""
+    if not all(load.scenario.goals.max_throttled_percent for load in space.loads):
+        return Found(None, TrainingSet.of(evaluator, margin))
+    ceilings = space.tuning.ceilings
+    others = replace(ceilings, each=[it for it in ceilings.each if not it.hard_rate])
+    free = Space(replace(space.tuning, ceilings=others), space.loads)
+    found = select(free, evaluator, margin)
+    if not found.settings or len(free.maximum.values) == 1:
+        return found
+    lowest = min(space.present.max_replicas, ceilings.tightest.replicas)
+    least = least_passing_maximum(found.training, found.settings, lowest)
+    return least if least.settings else found
 
 
 def _cheapest(space: Space, training: TrainingSet, maximum: int) -> Found:
@@ -89,7 +106,8 @@ def _with_needed_maximum(space: Space, training: TrainingSet) -> Found:
     if kept.settings and _narrowings(kept) <= _narrowings(wider):
         if not _is_much_cheaper(space, wider, kept):
             return kept
-    return least_passing_maximum(wider.training, wider.settings, present.max_replicas)
+    least = least_passing_maximum(wider.training, wider.settings, present.max_replicas)
+    return least if least.settings else wider
 
 
 def _or_narrower(space: Space, found: Found) -> Found:
@@ -115,9 +133,10 @@ def _or_narrower(space: Space, found: Found) -> Found:
             space.most_responsive(max(1, int(space.minimum.values[0])), top)
         ):
             break
-        trial = _cheapest(space, training, maximum)
+        trial = replace(descent_of(space, training, maximum, 0.2), is_rough=True).cheapest()
         if _is_much_cheaper(space, trial, best):
-            best = trial
+            trial = _cheapest(space, trial.training, maximum)
+            best = trial if _is_much_cheaper(space, trial, best) else best
     return best
 
 
@@ -145,7 +164,7 @@ def over_budget(evaluator: Evaluator, settings: Settings) -> list[tuple[float, f
     limits = [case.prepared.scenario.goals.max_monthly_cost for case in evaluator.cases]
     if all(limit is None for limit in limits):
         return []
-    pairs = zip(evaluator.bills(settings), limits, strict=True)
+    pairs = zip(evaluator.bills(settings, high_case=True), limits, strict=True)
     return [(bill.billed, most) for bill, most in pairs if most is not None and bill.billed > most]
 
 
@@ -161,6 +180,9 @@ def _within_budget(space: Space, found: Found) -> Found:
         training = training.with_margin(training.margin.narrowed(*training.margin.stresses))
     if len(tried) == 1:
         return found
-    return min(
-        tried, key=lambda it: evaluator.bill(it.settings).billed if it.settings else float("inf")
-    )
+
+    def bill(trial: Found) -> float:
+        bills = evaluator.bills(trial.settings, high_case=True) if trial.settings else []
+        return sum(it.billed for it in bills) if bills else math.inf
+
+    return min(tried, key=bill)

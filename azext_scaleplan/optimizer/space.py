@@ -23,7 +23,6 @@ class Space:
         self.activation = knobs.Activation(tuning, loads, present)
         self.grace = knobs.GracePeriod(tuning, loads, present)
         self.schedule = knobs.Schedule(tuning, loads, present)
-        # In the order in which they are applied, and in which their savings are counted.
         self.knobs: Sequence[knobs.Knob] = (
             self.maximum,
             self.grace,
@@ -50,11 +49,9 @@ class Space:
         return definition
 
     def allows(self, settings: Settings) -> bool:
-        return self.minimum.values[
-            0
-        ] <= settings.min_replicas <= settings.max_replicas and not self.tuning.adds_warning(
-            self.definition_of(settings)
-        )
+        if not self.minimum.values[0] <= settings.min_replicas <= settings.max_replicas:
+            return False
+        return not self.tuning.adds_warning(self.definition_of(settings))
 
     def normalized(self, settings: Settings) -> Settings:
         """Return the settings with those that have no effect above zero as they are now."""

@@ -12,15 +12,18 @@ from .evaluator import Evaluator
 from .proposal import Alternative, Headroom, Opportunity
 from .samples import AS_GIVEN, Margin, Stress, effort_of
 from .selection import descent_of
-from .settings import USUAL_FACTOR, Settings
+from .settings import Settings
 from .space import Space
 from .training import TrainingSet
 from .tuning import Permissions
 
 _LARGER = (1.05, 1.1, 1.15, 1.2, 1.25, 1.3, 1.4, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10)
 _LIGHTER = (0.75, 0.5, 0.25, 0.1, 0.01)
-# The effort of a run beyond which a load is not multiplied further, or run whole for a neighbour.
-_MOST_EFFORT_TO_GROW, _MOST_EFFORT_TO_RUN_WHOLE = 2_000_000, 200_000
+# From this effort for a run, fewer factors are tried.
+_EFFORT_FOR_FEWER = 50_000
+_FEWER_LARGER, _FEWER_LIGHTER = (1.1, 1.25, 1.5, 2, 3), (0.5, 0.1, 0.01)
+# The effort beyond which a load is not run whole for a neighbour.
+_MOST_EFFORT_TO_RUN_WHOLE = 200_000
 _LONGER_WAITS_SECONDS = (60, 300, 900)
 # Neighbours that differ by less than this share are the same to a reader.
 _NOTICEABLE = 0.02
@@ -42,11 +45,12 @@ def headroom_of(training: TrainingSet, settings: Settings) -> Headroom:
 
     hard_days = {sample.day for sample in training.hard}
     effort = max(effort_of(case.parts[0].prepared) for case in evaluator.cases)
-    factors = [it for it in _LARGER if it <= USUAL_FACTOR or it * effort <= _MOST_EFFORT_TO_GROW]
+    is_small = effort < _EFFORT_FOR_FEWER
+    factors = _LARGER if is_small else _FEWER_LARGER
     larger = most(factors, lambda factor: Stress("larger", load_factor=factor))
     slower = most(factors, lambda factor: Stress("slower", processing_factor=factor))
     lighter = 1.0
-    for factor in _LIGHTER:
+    for factor in _LIGHTER if is_small else _FEWER_LIGHTER:
         if not holds(Stress("lighter", load_factor=factor)):
             break
         lighter = factor
@@ -58,12 +62,19 @@ def headroom_of(training: TrainingSet, settings: Settings) -> Headroom:
         )
         if factor > 1
     ]
-    message = f"It still passes with {prose.listing(rooms, 'or')}." if rooms else ""
+    message = "It has no room for more load or slower work"
+    if rooms:
+        verdict = (
+            "It does as well as now" if evaluator.aims_at_todays_service else "It still passes"
+        )
+        message = f"{verdict} with {prose.listing(rooms, 'or')}"
+    if any(it.prepared.scenario.goals.max_monthly_cost is not None for it in evaluator.cases):
+        message += ", cost aside"
     return Headroom(
         load_factor=tidy(larger),
         processing_factor=tidy(slower),
         lowest_load_factor=tidy(lighter),
-        message=message or "It has no room for more load or slower work.",
+        message=f"{message}.",
     )
 
 
@@ -155,22 +166,33 @@ def opportunities_of(space: Space, training: TrainingSet, proposed: Settings) ->
     return found
 
 
-def longer_waits(space: Space, training: TrainingSet, proposed: Settings) -> Iterator[Opportunity]:
-    """Yield what a wait target of a few minutes would save."""
-    goals = space.loads[0].scenario.goals
-    for seconds in _LONGER_WAITS_SECONDS:
-        config = space.loads[0].config()
-        if seconds <= (goals.max_wait or 0) or seconds >= config.request_timeout:
-            continue
+def longer_waits(space: Space, training: TrainingSet, proposed: Settings) -> list[Opportunity]:
+    """Return what a wait target of a few minutes would save, the shortest first."""
+    load, found = space.loads[0], []
+    goals, timeout = load.scenario.goals, load.config().request_timeout
+    # Warm replicas are much of what a short wait costs, so the minimum may come down too.
+    tuning = replace(
+        space.tuning, permissions=replace(space.tuning.permissions, lower_minimum=True)
+    )
+    may_save = True
+    for seconds in reversed(
+        [it for it in _LONGER_WAITS_SECONDS if (goals.max_wait or 0) < it < timeout]
+    ):
         relaxed = replace(goals, max_wait=seconds)
         loads = [replace(it, scenario=replace(it.scenario, goals=relaxed)) for it in space.loads]
-        other = Space(space.tuning, loads)
-        rough = TrainingSet.of(Evaluator(other), Margin.usual(loads, bare_threshold=False))
-        saving = _saving(other, rough, training.evaluator, proposed)
-        text = f"A wait of up to {prose.duration(seconds)}"
-        yield _opportunity(
-            space, training, f"--max-wait {seconds // 60}m", text, saving[1] if saving else 0
-        )
+        flags, text = f"--max-wait {seconds // 60}m", f"A wait of up to {seconds // 60} min"
+        cheaper = None
+        if may_save:
+            other = Space(tuning, loads)
+            margin = Margin.usual(loads, bare_threshold=tuning.permissions.flags_only)
+            rough = TrainingSet.of(Evaluator(other), margin)
+            cheaper = _saving(other, rough, training.evaluator, proposed)
+        # Where a wait saves nothing, a shorter one does not either.
+        may_save = cheaper is not None
+        if cheaper and cheaper[0].min_replicas < space.minimum.values[0]:
+            flags += " --allow-lower-min"
+        found.append(_opportunity(space, training, flags, text, cheaper[1] if cheaper else 0))
+    return found[::-1]
 
 
 def _saving(

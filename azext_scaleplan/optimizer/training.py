@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .bisection import last_that_holds
-from .evaluator import PROVIDER_LIMITS, Evaluator, Miss
+from .evaluator import Evaluator, Miss
 from .samples import AS_GIVEN, Margin, Sample
 from .settings import Settings
 from .space import Space
@@ -21,7 +21,9 @@ class TrainingSet:
 
     @classmethod
     def of(cls, evaluator: Evaluator, margin: Margin, minds_harm: bool = True) -> "TrainingSet":
-        stresses = [it for it in margin.stresses if it.kind != "larger"] or [AS_GIVEN]
+        """Start with the stresses that usually bind. The others join once they fail an answer."""
+        kinds = ("slower", "lighter") if evaluator.minds_cold_starts else ("slower",)
+        stresses = [it for it in margin.stresses if it.kind in kinds] or [AS_GIVEN]
         firsts = [case.under(stress)[0] for stress in stresses for case in evaluator.cases]
         return cls(evaluator, margin, firsts, minds_harm)
 
@@ -80,11 +82,8 @@ class TrainingSet:
 
         def over_quota(count: int) -> Sample | None:
             settings = space.with_lowest_minimum(count)
-            for sample in self.hard:
-                targets = self.evaluator.score(sample, settings).targets.values()
-                if any(it.name in PROVIDER_LIMITS and not it.met for it in targets):
-                    return sample
-            return None
+            score = self.evaluator.score
+            return next((it for it in self.hard if score(it, settings).broken_quota), None)
 
         lowest = max(1, int(space.minimum.values[0]), int(space.maximum.values[0]))
         counts = range(min(lowest, limit), limit + 1)

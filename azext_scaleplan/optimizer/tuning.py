@@ -122,7 +122,14 @@ class Tuning:
 
     def adds_warning(self, definition: Definition) -> bool:
         """Tell whether `check` would warn of something that it does not warn of now."""
-        added = {code for code, _ in _warnings_of(definition) - self._warnings}
+        warnings, maximum = (
+            _warnings_of(definition) - self._warnings,
+            definition.require("maxReplicas"),
+        )
+        if warnings and maximum < self.definition.require("maxReplicas"):
+            # Only a quota lowers the maximum, and it has to be kept whatever follows from that.
+            warnings -= _warnings_of(self.with_setting(self.definition, "maxReplicas", maximum))
+        added = {code for code, _ in warnings}
         if self.permissions.flags_only:
             # Flags cannot add the sweep, so the proposal states what can be left waiting.
             added.discard("activation-strands-messages")

@@ -21,9 +21,8 @@ def add_outcomes(page: Page, result: ProposeResult, unit: str, in_brief: bool = 
         # A page of one screen shows the first load, and what goes wrong in any.
         with page.at(Rank.DETAIL if index else Rank.CHART):
             with page.at(Rank.HELPFUL):
-                page.add(
-                    Figures({name: _figures(it, unit, losses) for name, it in results.items()})
-                )
+                figures = {name: _figures(it, unit, losses) for name, it in results.items()}
+                page.add(Figures(figures))
             charts = work_charts(results, unit)
             shown = [chart for chart in charts.charts if chart.is_main or not in_brief]
             page.add(charts._replace(charts=shown))

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from ..results.propose import Change, KeptSetting, ProposeResult
+from ..results.propose import Change, KeptSetting, Opportunity, ProposeResult
 from ..results.what_if import simulated_loads
 from .accuracy import add_worker
 from .alternatives import add_alternatives
@@ -28,12 +28,16 @@ def propose_page(result: ProposeResult) -> Page:
     with page.at(Rank.RISK):
         if result["headroom"]:
             page.say("Headroom", result["headroom"]["message"])
-        for index, opportunity in enumerate(result["opportunities"]):
-            flags = " ".join(opportunity["arguments"])
-            page.say("" if index else "Cheaper", f"{opportunity['message']} ({flags})")
+        _add_opportunities(page, result["opportunities"])
         add_worker(page, result["worker"])
     if result["outcome"]:
-        add_outcomes(page, result, unit_of(result))
+        # Where no setting is the cause, the figures of a run say nothing more.
+        with page.at(
+            Rank.ESSENTIAL
+            if result["feasible"] or result["changes"] or result["reachable"]
+            else Rank.DETAIL
+        ):
+            add_outcomes(page, result, unit_of(result))
     with page.at(Rank.DETAIL):
         add_alternatives(page, result)
         page.part("The most that each limit allows", folded=True)
@@ -61,6 +65,13 @@ def add_changes(page: Page, result: ProposeResult) -> None:
                 page.say(label, f"{_setting_name(change)}: {values}{_saving(change, currency)}")
         with page.at(Rank.ESSENTIAL if rule and rule in crons else Rank.HELPFUL):
             page.say("", reason)
+
+
+def _add_opportunities(page: Page, opportunities: list[Opportunity]) -> None:
+    """Of the longer waits that save nothing, only the longest is worth a line."""
+    in_vain = [it for it in opportunities if it["saving"] == 0]
+    for index, it in enumerate(it for it in opportunities if it not in in_vain[:-1]):
+        page.say("" if index else "Cheaper", f"{it['message']} ({' '.join(it['arguments'])})")
 
 
 def _saving(change: Change, currency: str) -> str:
