@@ -143,6 +143,7 @@ def _obstacles(before: Definition, after: Definition, delivery: Delivery) -> Ite
         return
     # Azure starts as many replicas of the new revision before it stops the old one.
     matching = min(running, after.settings["maxReplicas"] or running)
+    matching = max(matching, after.settings["minReplicas"] or 0)
     used = running * old_cores
     fits = max(0, round_down((quota - used) / cores))
     if fits < matching:

@@ -71,6 +71,13 @@ class Comparison:
     def present_wait_seconds(self) -> float | None:
         return max((facts.wait_seconds for facts in _facts(self.present)), default=None)
 
+    @property
+    def usual_replicas(self) -> int:
+        """Return how many replicas the present settings run on average, in the largest load."""
+        months = [facts.month for facts in _facts(self.present) if facts.month]
+        means = (it.billed.area(it.since, it.until) / (it.until - it.since) for it in months)
+        return round(max(means, default=0))
+
     def sentences(self) -> list[str]:
         """Return what the proposed settings do, and any work that they still lose or do twice."""
         harms = [

@@ -9,7 +9,7 @@ from ..analysis.ceilings import above_quota
 from ..analysis.routing import load_flags
 from ..analysis.scenario import Provenance, Scenario
 from ..analysis.workload import knows_processing_time
-from ..apply.application import application, not_applicable
+from ..apply.application import Delivery, application, not_applicable
 from ..checks import findings_of
 from ..definition import prose
 from ..definition.credentials import masked
@@ -104,7 +104,7 @@ def propose_with_facts(request: ProposeRequest) -> tuple[Answer[ProposeResult], 
     ]
     change = not_applicable("Infeasible: there is nothing safe to apply.")
     if not obstacles:
-        change = application(request.current, proposed, request.delivery)
+        change = application(request.current, proposed, _delivery(request, problem, comparison))
     sentences = [*_verdict(problem, found, account, comparison), *provenance.caveats]
     work = comparison.proposed.answers[0].work if comparison else None
     result: ProposeResult = {
@@ -223,6 +223,15 @@ def _verdict(
         verdict = f"The formulas give no change to {label}."
     outcome = comparison.sentences() if comparison else []
     return list(filter(None, [found.warning, verdict, *outcome, found.remark]))
+
+
+def _delivery(request: ProposeRequest, problem: Problem, comparison: Comparison | None) -> Delivery:
+    """Add what tells whether the rollout fits: the cores there are, and the replicas that run."""
+    delivery, ceilings = request.delivery, problem.tuning.ceilings.each
+    if delivery.running_replicas is None and comparison:
+        delivery = replace(delivery, running_replicas=comparison.usual_replicas)
+    cores = next((ceiling.given for ceiling in ceilings if ceiling.name == "cores"), None)
+    return replace(delivery, core_quota=cores)
 
 
 def _snippet(request: ProposeRequest, proposed: Definition) -> str | None:

@@ -50,12 +50,15 @@ class Descent:
         """Return the settings that pass every sample, with the widest margin that any can."""
         descent, best, descended_at = self, start, None
         while True:
-            training, top = descent.training.attainable(self.space, self.max_replicas)
-            if top is None:
-                return Found(None, training)
-            descent = replace(self, training=training, max_replicas=top)
-            best = descent._resumed(best) if best else None
-            # A lower target often mends what a new sample broke, at next to no cost.
+            # A lower target often mends what a new sample broke.
+            mended = descent._resumed(best) if best and descended_at else None
+            if not mended:
+                training, top = descent.training.attainable(self.space, self.max_replicas)
+                if top is None:
+                    return Found(None, training)
+                descent = replace(self, training=training, max_replicas=top)
+                mended = descent._resumed(best) if best else None
+            best, training = mended, descent.training
             if not best or not descended_at or descent.cost(best) > about_the_same(descended_at):
                 best = descent._improved(descent._scanned(best))
                 descended_at = descent.cost(best)
@@ -83,7 +86,10 @@ class Descent:
         return self.training.evaluator.effort > self.effort_limit
 
     def _resumed(self, settings: Settings) -> Settings | None:
-        return self._tuned(replace(settings, max_replicas=self.max_replicas), math.inf)
+        resumed = replace(settings, max_replicas=self.max_replicas)
+        if self.space.allows(resumed) and self.training.passes(resumed):
+            return resumed
+        return self._tuned(resumed, math.inf)
 
     def _tuned(self, settings: Settings, cost_to_beat: float) -> Settings | None:
         """Return the settings with the highest target that passes, if they then cost less."""

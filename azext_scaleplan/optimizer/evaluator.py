@@ -173,8 +173,8 @@ class Evaluator:
                 return Miss(target, sample, score)
         if sample.prepared.scenario.quota_flags:
             held = self.score(self._high_case(sample, settings), settings)
-            if target := held.broken_quota:
-                return Miss(target, sample, held)
+            if quota := held.broken_quota:
+                return Miss(quota, sample, held)
         if minds_harm and self._interrupts(sample, settings, score):
             return Miss("interrupted", sample, score)
         if minds_harm and self._lengthens_the_tail(sample, settings, score):

@@ -202,7 +202,12 @@ class Target(NumberKnob):
         highest = max(lowest, min(map(self._highest, self.loads)))
         if self.tuning.present_target_passes:
             highest = max(highest, self.now)
-        return sorted({it for it in (*_ROUND_NUMBERS, self.now) if lowest <= it <= highest})
+        targets = sorted({it for it in (*_ROUND_NUMBERS, self.now) if lowest <= it <= highest})
+        while targets and self.tuning.adds_warning(
+            self.tuning.with_setting(self.tuning.definition, self.name, targets[-1])
+        ):
+            targets.pop()
+        return targets
 
     def with_more_slack(self, settings: Settings) -> list[float]:
         """Return the lower targets that would be preferred at about the same cost, rising."""

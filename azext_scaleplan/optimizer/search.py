@@ -7,6 +7,7 @@ from ..analysis.prepared import PreparedScenario
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import UsageError
+from ..simulation.cost import NOTABLY_MORE
 from ..simulation.inputs import DAY_SECONDS
 from . import tradeoffs
 from .bisection import first_that_holds
@@ -23,8 +24,6 @@ from .training import TrainingSet
 from .tuning import Tuning
 
 _LONGEST_REASON = 140
-# Prices that differ by more than this share are both shown.
-_NOTABLY_DEARER = 1.1
 
 
 def search(
@@ -250,7 +249,7 @@ def _assumptions(space: Space, training: TrainingSet, settings: Settings) -> Ite
     if evaluator.is_priced and evaluator.recurs and settings.min_replicas:
         bill = evaluator.bill(settings)
         unmeasured = load.scenario.worker.gets_idle_rate is None
-        if unmeasured and bill.without_idle_rate > _NOTABLY_DEARER * bill.billed:
+        if unmeasured and bill.without_idle_rate > NOTABLY_MORE * bill.billed:
             then, now = (
                 _money(space, it.without_idle_rate) for it in (bill, evaluator.bill(space.present))
             )

@@ -11,7 +11,7 @@ from .space import Space
 from .training import TrainingSet
 
 # A descent stops improving after about a second and a half, or this many runs of a large load.
-_EFFORT, _FEWEST_RUNS = 6_000_000, 50
+_EFFORT, _FEWEST_RUNS = 5_000_000, 40
 # Replicas that are kept warm only for the margin, or only to keep the maximum, are given up if
 # that leaves less than this share of the cost.
 _MUCH_CHEAPER = 2 / 3

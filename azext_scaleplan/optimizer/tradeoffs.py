@@ -19,8 +19,8 @@ from .tuning import Permissions
 
 _LARGER = (1.05, 1.1, 1.15, 1.2, 1.25, 1.3, 1.4, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10)
 _LIGHTER = (0.75, 0.5, 0.25, 0.1, 0.01)
-# From this effort for a run, fewer factors are tried.
-_EFFORT_FOR_FEWER = 50_000
+# From this many messages in a run, fewer factors are tried.
+_MESSAGES_FOR_FEWER = 10_000
 _FEWER_LARGER, _FEWER_LIGHTER = (1.1, 1.25, 1.5, 2, 3), (0.5, 0.1, 0.01)
 # The effort beyond which a load is not run whole for a neighbour.
 _MOST_EFFORT_TO_RUN_WHOLE = 200_000
@@ -44,8 +44,8 @@ def headroom_of(training: TrainingSet, settings: Settings) -> Headroom:
         return last_that_holds(factors, 1.5, lambda factor: holds(stress(factor))) or 1
 
     hard_days = {sample.day for sample in training.hard}
-    effort = max(effort_of(case.parts[0].prepared) for case in evaluator.cases)
-    is_small = effort < _EFFORT_FOR_FEWER
+    messages = max(case.parts[0].prepared.demand.expected_messages for case in evaluator.cases)
+    is_small = messages < _MESSAGES_FOR_FEWER
     factors = _LARGER if is_small else _FEWER_LARGER
     larger = most(factors, lambda factor: Stress("larger", load_factor=factor))
     slower = most(factors, lambda factor: Stress("slower", processing_factor=factor))

@@ -2,10 +2,18 @@
 
 from ..results.propose import ProposeResult
 from ..results.what_if import LoadsResult, SimulatedLoad, simulated_loads
-from .costs import money
 from .page import Figures, Page, Rank, cell, verdict_of
 from .pictures import work_charts
-from .work import add_load, add_measured, add_verdicts, bill_of, losses_of, wait
+from .work import (
+    add_load,
+    add_measured,
+    add_verdicts,
+    bill_of,
+    cost_range,
+    losses_of,
+    peak_range,
+    wait,
+)
 
 
 def add_outcomes(page: Page, result: ProposeResult, unit: str, in_brief: bool = False) -> None:
@@ -56,11 +64,11 @@ def _figures(result: SimulatedLoad, unit: str, losses: set[str]) -> dict[str, st
     figures["longest wait"] = wait(result["waitSeconds"]["max"])
     if "drainWithin" in targets:
         figures["time to clear"] = wait(targets["drainWithin"])
-    period, total = bill_of(result)
+    period, _ = bill_of(result)
     return {
         **figures,
-        f"peak {unit}": cell(result["peakReplicas"]),
+        f"peak {unit}": peak_range(result),
         "cold starts": cell(result["coldStarts"]),
         **{word: cell(count) for word, count in losses_of(result).items() if word in losses},
-        f"cost of {period}": money(total, result["cost"]["currency"]),
+        f"cost of {period}": cost_range(result),
     }

@@ -79,7 +79,7 @@ def _add_figures(page: Page, result: SimulatedLoad, unit: str) -> None:
         page.say("Work", _counts(result))
         period, total = bill_of(result)
         if total is not None:
-            page.say("Cost", f"{_cost_range(result)} for {period}.")
+            page.say("Cost", f"{cost_range(result)} for {period}.")
 
 
 def _main_figures(result: SimulatedLoad, unit: str) -> dict[str, str]:
@@ -89,7 +89,7 @@ def _main_figures(result: SimulatedLoad, unit: str) -> dict[str, str]:
         f"peak {unit}": peak_range(result),
         "p95 wait": wait(waits["p95"]),
         "longest wait": wait(waits["max"]),
-        f"cost of {period}": _cost_range(result),
+        f"cost of {period}": cost_range(result),
     }
 
 
@@ -105,7 +105,7 @@ def peak_range(result: LoadResult) -> str:
     return f"{low:,} to {high:,}" if high > low else f"{low:,}"
 
 
-def _cost_range(result: SimulatedLoad) -> str:
+def cost_range(result: SimulatedLoad) -> str:
     """Return the main cost, up to that of held connections or without the idle rate."""
     (_, low), currency = bill_of(result), result["cost"]["currency"]
     held = _high_case(result)
