@@ -221,7 +221,12 @@ def _had_no_traffic(selected: Selected, options: Options, error: PlanError) -> b
 
 
 def _is_gated(scenario: AppScenario) -> bool:
-    flags = (Options.max_wait, Options.drain_within, Options.max_monthly_cost)
+    flags = (
+        Options.max_wait,
+        Options.drain_within,
+        Options.max_monthly_cost,
+        Options.max_in_flight,
+    )
     return bool(scenario.shared) or any(load.has(flag) for load in scenario.loads for flag in flags)
 
 

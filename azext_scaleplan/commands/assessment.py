@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..analysis.pricing import Pricing
+from ..analysis.routing import load_flags
 from ..analysis.scenario import Scenario
 from ..analysis.shared_quota import Claim
 from ..apply.differences import differences
@@ -45,10 +46,10 @@ class Performance(NamedTuple):
     passed: bool | None
     # The first target that it misses.
     miss: str | None
-    monthly_cost: float | None
-    wait_seconds: float | None
-    findings: Sequence[Finding]
-    assumptions: Sequence[Assumption]
+    monthly_cost: float | None = None
+    wait_seconds: float | None = None
+    findings: Sequence[Finding] = ()
+    assumptions: Sequence[Assumption] = ()
 
 
 class Assessment(NamedTuple):
@@ -89,22 +90,35 @@ def simulate_app(app: ReviewedApp) -> Assessment:
     """Try the settings in the files, and those of the main branch where they differ."""
     request = with_workers(app, is_proposal=False).request
     assert request
-    present = _performance(request.pinned, request.scenarios)
-    assessment = Assessment(request, claim_of(request), present)
+    claim = claim_of(request)
+    assessment = Assessment(request, claim, _performance(request.pinned, request.scenarios, claim))
     if not (baseline := app.baseline):
         return assessment
     if not differences(baseline, request.pinned) and not differences(request.pinned, baseline):
-        return assessment._replace(baseline=present, baseline_claim=assessment.claim)
+        return assessment._replace(baseline=assessment.present, baseline_claim=claim)
     try:
-        return assessment._replace(
-            baseline=_performance(baseline, request.scenarios),
-            baseline_claim=claim_of(replace(request, current=baseline, pinned=baseline)),
-        )
+        claim = claim_of(replace(request, current=baseline, pinned=baseline))
+        before = _performance(baseline, request.scenarios, claim)
+        return assessment._replace(baseline=before, baseline_claim=claim)
     except PlanError:
         return assessment  # The change may be what mends it.
 
 
-def _performance(definition: Definition, scenarios: Sequence[Scenario]) -> Performance:
+def _has_only_quotas(scenario: Scenario) -> bool:
+    has_quota = bool(scenario.quota_flags or scenario.quotas.cores)
+    has_target = scenario.target_flags != scenario.quota_flags
+    return has_quota and not has_target and not load_flags(scenario.load)
+
+
+def _performance(
+    definition: Definition, scenarios: Sequence[Scenario], claim: Claim
+) -> Performance:
+    if all(map(_has_only_quotas, scenarios)):
+        # With no load, all that can be tested is what the maximum asks for when it is busy.
+        stated = (it for it in claim.ceilings.values() if it.is_stated)
+        over = next((it for it in stated if it.peak_at(claim.maximum) > it.given), None)
+        miss = f"Its maximum can overrun {over.label}." if over else None
+        return Performance(passed=not over, miss=miss)
     trial = try_loads(definition, scenarios)
     loads = [answer.facts for answer in trial.answers if answer.facts]
     if len(loads) < len(scenarios):

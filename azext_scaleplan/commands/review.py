@@ -90,12 +90,10 @@ def _to_search(
 ) -> list[int]:
     if request.is_live or request.always_propose:
         return list(assessed)
-    overrunning = {app for it in quotas if not it.met for app in it.quota.members}
-    return [
-        app
-        for app, it in assessed.items()
-        if app in overrunning or (it.present and it.present.passed is False)
-    ]
+    failing = {app for app, it in assessed.items() if it.present and it.present.passed is False}
+    # An app that fails may need a part of the quota that the others hold.
+    contested = (it.quota for it in quotas if not it.met or failing.intersection(it.quota.members))
+    return sorted(failing.union(*(quota.members for quota in contested)))
 
 
 def _with_plan(

@@ -304,6 +304,8 @@ def _sentences(
     ):
         if count:
             yield f"{prose.counted(count, 'apps')} {singular if count == 1 else plural}."
+    if passed is None and any(app.present for app in apps):
+        yield "The scenario has no target or quota, so none was tested."
     if overrun := list(dict.fromkeys(review.quota.name for review in quotas if not review.met)):
         quota = "quota" if len(overrun) == 1 else "quotas"
         yield f"The maximums can overrun the {quota} of {prose.listing(overrun)}."

@@ -135,7 +135,7 @@ def _comparison(app: AppRow, currency: str) -> dict[str, str]:
 def _remark(app: AppRow, text: str | None) -> str:
     if app["broken"]:
         return "BROKEN: see the error below"
-    mark = "IDLE:" if app["idle"] else "MISSES:" if app["passed"] is False else None
+    mark = "IDLE:" if app["idle"] else "FAILS:" if app["passed"] is False else None
     return printable(" ".join(filter(None, [mark, app["reason"], text])))
 
 

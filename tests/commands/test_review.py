@@ -80,7 +80,7 @@ def test_a_missed_target_fails_and_only_that_app_is_searched(review, plan):
     a, b = rows(result)["a"], rows(result)["b"]
     assert (a["passed"], b["passed"], b["proposal"]) == (False, True, None)
     assert a["proposal"]["proposed"]["maxReplicas"] > 2
-    assert "MISSES" in page_of("review", result)
+    assert "FAILS" in page_of("review", result)
 
 
 @pytest.mark.parametrize("simulated", [True, False])
@@ -114,6 +114,31 @@ def test_a_file_that_cannot_be_read_is_no_pass(review, plan):
     plan.write("infra/b.json", json.dumps(worker("b"))[:-20])
     result = review([worker("a")], {"a": STEADY})
     assert (result["passed"], plan.exit_code) == (False, 1)
+
+
+@pytest.mark.parametrize(("limit", "exit_code"), [("300k", 0), ("200k", 4)])
+def test_maximums_are_tested_against_a_quota_with_no_load(review, plan, limit, exit_code):
+    result = review([worker("a"), worker("b")], {"a": {}, "b": {}}, **shared(limit))
+    assert (plan.exit_code, result["quotas"][0]["peak"]) == (exit_code, 10 * REPLICA_TOKENS)
+    if exit_code:
+        assert 0 < sum(maximums(result).values()) * REPLICA_TOKENS <= 200_000
+
+
+@pytest.mark.parametrize(("calls", "passed"), [(20, True), (19, False)])
+def test_an_app_with_no_load_keeps_to_its_own_limit(review, calls, passed):
+    assert review([worker("a")], {"a": {"max-in-flight": calls}})["passed"] is passed
+
+
+def test_an_app_that_misses_gets_quota_that_another_does_not_need(review):
+    apps = {"short": {**STEADY, "arrival-rate": "3/s"}, "rich": {**STEADY, "arrival-rate": "6/min"}}
+    result = review([worker("short", 2), worker("rich", 15)], apps, **shared("500k"))
+    assert (result["quotas"][0]["met"], result["quotas"][0]["basis"]) == (True, "maximums")
+    assert maximums(result)["short"] > maximums(result)["rich"]
+
+
+def test_a_scenario_with_nothing_to_meet_does_not_pass(review):
+    result = review([worker("a")], {"a": {"arrival-rate": "1/s"}})
+    assert (result["passed"], "none was tested" in result["summary"]) == (None, True)
 
 
 def test_a_quota_is_split_by_need(review, plan):
