@@ -56,6 +56,11 @@ def peaks_apart(quota: SharedQuota) -> Assumption:
 def describe_plan(quota: SharedQuota, plan: QuotaPlan, names: Mapping[int, str]) -> str:
     if plan.basis == "maximums":
         return f"As proposed, they can use {quota.number(plan.peak)}."
+    if plan.basis == "peaks apart" and plan.peak > quota.limit:
+        return (
+            f"As proposed, they ask for {quota.number(plan.peak)} together with "
+            f"{LOAD_MARGIN - 1:.0%} more load, and meet their targets within --max-throttled."
+        )
     if plan.basis == "peaks apart":
         return (
             "No split is enough for all their peaks at once. As proposed, they use "

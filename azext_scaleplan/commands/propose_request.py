@@ -106,7 +106,8 @@ def ceilings_for(request: ProposeRequest) -> Ceilings:
     if request.replica_cap is None:
         return ceilings
     reason = "The other apps on the quota need the rest."
-    share = Ceiling("share", "its share of the quota", request.replica_cap, reason)
+    cap = request.replica_cap
+    share = Ceiling("share", "its share of the quota", cap, reason, given=cap, each=1)
     return replace(ceilings, each=[*ceilings.each, share])
 
 

@@ -205,7 +205,8 @@ def _binding_limits(
     fewest, _, over = binding[0]
     remedy = prose.listing(f"{it.flag or 'a maximum of'} {prose.number(it.value)}" for it in limits)
     concurrency = None
-    if ceilings.concurrency and not any(limit.name in PROVIDER_LIMITS for limit in limits):
+    counts_calls = any(limit.name in (*PROVIDER_LIMITS, "share") for limit in limits)
+    if ceilings.concurrency and not counts_calls:
         concurrency = round_up(count * ceilings.concurrency / fewest)
         remedy += f", or a --concurrency of {concurrency:,}"
     takes = f"meeting the targets takes {prose.counted(count, tuning.definition.unit)}"

@@ -184,16 +184,18 @@ def test_peaks_that_coincide_need_more_quota_or_a_slower_app(review):
     (quota,) = result["quotas"]
     assert (result["passed"], quota["basis"], quota["slow"]) == (False, "infeasible", ["big"])
     assert [rows(result)[name]["proposal"]["feasible"] for name in apps] == [False, True]
+    assert "its share of the quota allows" in rows(result)["big"]["reason"]
     enough = review(documents, apps, **shared(quota["enough"]))
     assert enough["quotas"][0]["basis"] == "maximums"
     assert all(row["proposal"]["feasible"] for row in enough["apps"])
 
 
-def test_apps_that_accept_some_throttling_share_one_rate_limiter(review):
+@pytest.mark.parametrize(("percent", "basis"), [(0, "infeasible"), (20, "peaks apart")])
+def test_apps_that_accept_some_throttling_share_one_rate_limiter(review, percent, basis):
     apps = {"big": burst("09:00", 3000), "small": burst("09:00")}
     documents = [worker(name, 30) for name in apps]
-    (quota,) = review(documents, apps, **shared("450k"), **{"max-throttled": 20})["quotas"]
-    assert quota["basis"] == "peaks apart"
+    (quota,) = review(documents, apps, **shared("475k"), **{"max-throttled": percent})["quotas"]
+    assert (quota["basis"], quota["proposedPeak"] > quota["limit"]) == (basis, True)
 
 
 def test_apps_and_jobs_share_cores(review):
