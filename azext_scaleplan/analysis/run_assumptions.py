@@ -65,6 +65,10 @@ def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
         origin = ", which is the rule's target" if config.takes_traffic else ""
         message = f"A replica works on {at_once} at a time{origin}."
         yield Assumption("concurrency", message, "--concurrency", important=True)
+    if evaluation.outcome.everything.count and not evaluation.outcome.judged.count:
+        if prepared.scenario.goals.max_wait is not None:
+            message = f"--max-wait tests nothing: --drain-within covers the {prepared.burst_noun}."
+            yield Assumption("wait-not-tested", message, important=True)
     yield from _about_rules(evaluation)
     if prepared.definition.is_job:
         yield from _about_job(evaluation)
@@ -148,8 +152,8 @@ def _about_cost(evaluation: Evaluation) -> Iterator[Assumption]:
     if is_assumed and run.idle.area(0, run.end_seconds):
         yield Assumption(
             "idle-rate",
-            "A replica with no work gets the idle rate. That needs it under 0.01 vCPU and 1,000 "
-            "bytes a second, which a polling worker may never be.",
+            "A replica with no work gets the idle rate. For that it must use under 0.01 vCPU and "
+            "1,000 bytes a second, and a polling worker may use more.",
             important=evaluation.monthly_cost_without_idle_rate is not None,
         )
     if prepared.bills_requests:

@@ -29,29 +29,29 @@ def add_load(page: Page, result: SimulatedLoad) -> None:
 
 def add_verdicts(page: Page, result: SimulatedLoad, problem_label: str = "Problem") -> None:
     """Add the targets and the problems, but for those that the page's summary holds."""
-    said = page.summary
-    for target in result["targets"]:
-        if target["message"] not in said:
-            said += target["message"]
-            with page.at(Rank.DETAIL if target["met"] else Rank.RISK):
-                page.say("Met" if target["met"] else "Missed", target["message"])
     with page.at(Rank.RISK):
+        problems = []
         for problem in result["problems"]:
             fix = problem["fix"] or ""
             if problem["message"].removesuffix(fix).rstrip() not in page.summary:
-                if problem["message"] not in said:
-                    page.say(problem_label, problem["message"])
+                problems.append(problem["message"])
             elif fix:
                 page.say("Fix", fix)
+        for target in result["targets"]:
+            if target["message"] not in page.summary and target["message"] not in problems:
+                with page.at(Rank.DETAIL if target["met"] else Rank.RISK):
+                    page.say("Met" if target["met"] else "Missed", target["message"])
+        for message in problems:
+            page.say(problem_label, message)
 
 
 def add_work(page: Page, result: SimulatedLoad, unit: str) -> None:
-    with page.at(Rank.CAVEAT):
-        add_load(page, result)
     # The figures of a run that started nothing only repeat the summary.
     is_empty = result["strandedMessages"] == result["messages"]
     with page.at(Rank.DETAIL if is_empty and result["passed"] is False else Rank.ESSENTIAL):
         add_verdicts(page, result)
+    with page.at(Rank.CAVEAT):
+        add_load(page, result)
     page.add(Figures({"": _main_figures(result, unit)}))
     with page.at(Rank.DETAIL if is_empty else Rank.ESSENTIAL):
         _add_figures(page, result, unit)
@@ -78,8 +78,8 @@ def _add_figures(page: Page, result: SimulatedLoad, unit: str) -> None:
                 )
         page.say("Work", _counts(result))
         period, total = bill_of(result)
-        if total is not None:
-            page.say("Cost", f"{cost_range(result)} for {period}.")
+        if total is not None and any(amount not in page.summary for amount in _costs(result)):
+            page.say("Cost", f"{period.capitalize()} costs {cost_range(result)}.")
 
 
 def _main_figures(result: SimulatedLoad, unit: str) -> dict[str, str]:
@@ -106,15 +106,19 @@ def peak_range(result: LoadResult) -> str:
 
 
 def cost_range(result: SimulatedLoad) -> str:
-    """Return the main cost, up to that of held connections or without the idle rate."""
+    return " to ".join(_costs(result))
+
+
+def _costs(result: SimulatedLoad) -> list[str]:
+    """Return the main cost, and any notably higher one: with held connections or no idle rate."""
     (_, low), currency = bill_of(result), result["cost"]["currency"]
     held = _high_case(result)
     cost = held["cost"] if held else result["cost"]
     month = cost["monthly"]
     high = (month["withoutIdleRate"] or month["total"]) if month else cost["run"]["total"]
     if low and high and high > low * NOTABLY_MORE:
-        return f"{money(low, currency)} to {money(high, currency)}"
-    return money(low, currency)
+        return [money(low, currency), money(high, currency)]
+    return [money(low, currency)]
 
 
 def bill_of(result: SimulatedLoad) -> tuple[str, float | None]:
