@@ -9,6 +9,7 @@ from ..definition.errors import UsageError
 from ..definition.reader import read_definition
 from ..results.common import Answer
 from . import inputs
+from .emitting import emitted, require_files
 from .flags import Options
 from .live_flags import refuse_live_clashes
 from .output import deliver, errors_as_exits, require_outputs, write_outputs
@@ -46,9 +47,11 @@ def _run(
         for load in loads:
             refuse_live_clashes(load, command)
         require_outputs(options, loads)
+        require_files(options)
         selection = select(cmd.cli_ctx, group, options)
         _refuse_single_uses(options, apps=len(selection), loads=len(loads))
         answers = answer_each(selection, *with_limits(cmd.cli_ctx, [scenario]))
+        answers = [emitted(cmd.cli_ctx, options, item) for item in answers]
         write_outputs(command, options, loads, answers)
     return deliver(cmd.cli_ctx, command, options, answers)
 

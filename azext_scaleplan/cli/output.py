@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from knack.events import EVENT_CLI_SUCCESSFUL_EXECUTE
 from knack.log import get_logger
@@ -14,9 +14,6 @@ from ..definition.prose import printable
 from ..results.common import Answer
 from . import inputs
 from .flags import Options
-
-if TYPE_CHECKING:
-    from ..results.propose import ProposeResult
 
 EXIT_INTERRUPTED = 130
 
@@ -73,9 +70,12 @@ def deliver(cli_ctx: Any, command: str, options: Options, answers: Sequence[Answ
     exit_code = max(answer.exit_code for answer in answers)
     # A handler cannot return an exit code, and raising would withhold the result.
     cli_ctx.register_event(EVENT_CLI_SUCCESSFUL_EXECUTE, lambda *_, **__: _end(cli_ctx, exit_code))
+    for omission in (item for answer in answers for item in answer.omissions if options.emit):
+        get_logger(__name__).error("%s", "\n".join(map(printable, omission.splitlines())))
     if options.emit and not options.pretty and not _asks_for_data(cli_ctx):
-        text = "\n".join(_snippet(result) for result in results)
-    elif options.pretty or (
+        _write_exactly(cli_ctx, "\n".join(map(_snippet, answers)))
+        return None
+    if options.pretty or (
         not _asks_for_data(cli_ctx) and (options.details or cli_ctx.out_file.isatty())
     ):
         from ..views import page_of
@@ -106,10 +106,20 @@ def _encoding(cli_ctx: Any) -> str:
     return getattr(cli_ctx.out_file, "encoding", None) or "utf-8"
 
 
-def _snippet(result: "ProposeResult") -> str:
-    if result["snippet"] is None:
-        get_logger(__name__).error("%s", printable(result["summary"]))
-    return result["snippet"] or ""
+def _snippet(answer: Answer[Any]) -> str:
+    text: str | None = answer.result["snippet"]
+    if text is None:
+        get_logger(__name__).error("%s", printable(answer.result["summary"]))
+    elif not text and not answer.omissions:
+        get_logger(__name__).warning("The files already hold the proposal, so the patch is empty.")
+    return text or ""
+
+
+def _write_exactly(cli_ctx: Any, text: str) -> None:
+    """Write UTF-8 with the line ends as they are, since a patch has to match its files."""
+    with suppress(BrokenPipeError):
+        cli_ctx.out_file.flush()
+        cli_ctx.out_file.buffer.write(text.encode(errors="surrogateescape"))
 
 
 def _asks_for_data(cli_ctx: Any) -> bool:

@@ -49,5 +49,4 @@ def request_of(
         allow_lower_min=options.allow_lower_min,
         allow_new_rules=options.allow_new_rules,
         flags_only=options.flags_only,
-        emit=options.emit,
     )

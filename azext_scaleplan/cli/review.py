@@ -19,6 +19,7 @@ from ..definition.model import Definition
 from ..definition.reader import read_definition
 from ..definition.resource import Address, Resource
 from ..simulation import progress
+from .emitting import emitted, require_files
 from .flags import Options
 from .gathering import gather_files, gather_live, refuse_scope_clashes
 from .live_flags import refuse_live_clashes
@@ -49,8 +50,10 @@ def review_scale(cmd: Any, resource_group_name: str | None = None, **raw: Any) -
         for load in loads:
             refuse_live_clashes(load, "review")
         require_outputs(options, loads)
+        require_files(options)
         gather = _from_files if options.files else _from_azure
         answer = review(gather(cmd.cli_ctx, resource_group_name, options, scenario))
+        answer = emitted(cmd.cli_ctx, options, answer)
         write_outputs("review", options, loads, [answer])
     return deliver(cmd.cli_ctx, "review", options, [answer])
 

@@ -12,6 +12,7 @@ from ..analysis.workload import knows_processing_time
 from ..apply.application import Delivery, application, not_applicable
 from ..checks import findings_of
 from ..definition import prose
+from ..definition.changes import Proposed
 from ..definition.credentials import masked
 from ..definition.findings import Finding
 from ..definition.json_numbers import optional
@@ -127,7 +128,7 @@ def propose_with_facts(request: ProposeRequest) -> tuple[Answer[ProposeResult], 
         "worker": worker_result(scenarios[0].worker),
         "heldConnections": work["heldConnections"] if work else None,
         "apply": apply_result(change),
-        "snippet": None if obstacles else _snippet(request, proposed),
+        "snippet": None,
     }
     wait_seconds = comparison.present_wait_seconds if comparison else None
     facts = ProposalFacts(
@@ -142,7 +143,8 @@ def propose_with_facts(request: ProposeRequest) -> tuple[Answer[ProposeResult], 
         findings=findings,
         obstacle=obstacles[0] if obstacles else None,
     )
-    return Answer(result, failed=bool(obstacles), files=change.files), facts
+    proposals = [] if obstacles else [Proposed(request.current, proposed)]
+    return Answer(result, failed=bool(obstacles), files=change.files, proposals=proposals), facts
 
 
 def _blockers(problem: Problem) -> list[Finding]:
@@ -232,11 +234,3 @@ def _delivery(request: ProposeRequest, problem: Problem, comparison: Comparison 
         delivery = replace(delivery, running_replicas=comparison.usual_replicas)
     cores = next((ceiling.given for ceiling in ceilings if ceiling.name == "cores"), None)
     return replace(delivery, core_quota=cores)
-
-
-def _snippet(request: ProposeRequest, proposed: Definition) -> str | None:
-    if not request.emit:
-        return None
-    from ..iac.snippets import snippet
-
-    return snippet(request.current, proposed, request.emit)

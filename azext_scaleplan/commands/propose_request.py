@@ -48,7 +48,6 @@ class ProposeRequest:
     flags_only: bool = False
     # This app's share of a quota that it has together with others.
     replica_cap: int | None = None
-    emit: str | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from ..analysis.shared_quota import SharedQuota
 from ..checks import findings_of
 from ..definition import prose
 from ..definition.assumptions import Assumption
+from ..definition.changes import Proposed
 from ..definition.errors import PlanError
 from ..definition.findings import WORST_FIRST, Finding
 from ..definition.inventory import Skipped, Unread
@@ -165,7 +166,21 @@ def review_answer(
         "unread": [{"source": item.source, "message": str(item.error)} for item in unread],
         "snippet": None,
     }
-    return Answer(result, failed=passed is False, error_code=min(errors, default=None))
+    return Answer(
+        result,
+        failed=passed is False,
+        error_code=min(errors, default=None),
+        proposals=[
+            Proposed(it.app.request.current, it.facts.proposed)
+            for it in apps
+            if it.app.request and it.facts and it.facts.feasible
+        ],
+        omissions=[
+            f"{it.name} has no proposal. {it.reason}"
+            for it in apps
+            if it.app.is_gated and not (it.facts and it.facts.feasible)
+        ],
+    )
 
 
 def _idle_minimum(definition: Definition, cost: float, currency: str) -> Finding:

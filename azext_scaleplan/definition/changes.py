@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from . import prose
 from .arm import Json, RuleBlock, ShapeError, dig, unwrap
@@ -42,6 +43,13 @@ class Changes:
     def __bool__(self) -> bool:
         replica = (self.cpu, self.memory, self.grace_seconds, self.timeout_seconds)
         return bool(self.settings) or self.edit_a_rule or any(item is not None for item in replica)
+
+
+class Proposed(NamedTuple):
+    """An app as its source has it, and as it should be."""
+
+    current: Definition
+    proposed: Definition
 
 
 def changed(definition: Definition, changes: Changes) -> Definition:

@@ -3,7 +3,9 @@
 from typing import Any
 
 from ..apply.differences import replica_differences
+from ..definition import prose
 from ..definition.arm import Json, RuleBlock, unwrap, whole_if_possible
+from ..definition.changes import Proposed
 from ..definition.credentials import MASK, masked
 from ..definition.errors import InputError
 from ..definition.model import Definition
@@ -41,7 +43,17 @@ _TERRAFORM_NAMES = {
 _HCL = Notation("hcl")
 
 
-def snippet(before: Definition, after: Definition, language: str) -> str:
+def source_snippet(proposal: Proposed) -> str | None:
+    """Return the scale block in the language of the app's file, if all its rules are known."""
+    file = str(proposal.current.resource.file)
+    language = "bicep" if ".bicep" in file else "terraform" if ".tf" in file else "yaml"
+    try:
+        return snippet(*proposal, language)
+    except InputError:
+        return None
+
+
+def snippet(before: Definition, after: Definition, language: str, is_named: bool = False) -> str:
     """Return the scale block of `after` in "yaml", "bicep" or "terraform", with notes above it."""
     scale, is_job = _filled(masked(after.resource.scale, "scale", after.resource)), after.is_job
     if not isinstance(scale.get("rules", []), list) or YOURS in scale.get("rules", []):
@@ -66,6 +78,8 @@ def snippet(before: Definition, after: Definition, language: str) -> str:
         notes.append(f"Where it says {YOURS}, keep the value or expression that you have now.")
     for item in replica_differences(before, after):
         notes.append(f"Outside this block, also set {item.setting} to {item.after}.")
+    if is_named:
+        notes.insert(0, prose.printable(f"{before.resource.label}, in {before.resource.file}:"))
     mark = "//" if language == "bicep" else "#"
     return "".join(f"{line}\n" for line in (*(f"{mark} {note}" for note in notes), *lines))
 

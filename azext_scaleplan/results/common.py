@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypedDict, TypeVar
 
 from ..checks import worst_first
 from ..definition.assumptions import Assumption, distinct
+from ..definition.changes import Proposed
 from ..definition.findings import Finding, Severity
 from ..definition.json_numbers import optional
 from ..definition.model import Definition
@@ -27,6 +28,9 @@ class Answer(Generic[Result]):
     files: dict[str, str] = field(default_factory=dict)
     # The exit code of an input that could not be read, where the result covers the others.
     error_code: int | None = None
+    # What --emit writes, and why it leaves out an app. A scale block may follow such a message.
+    proposals: Sequence[Proposed] = ()
+    omissions: Sequence[str] = ()
 
     @property
     def exit_code(self) -> int:

@@ -15,7 +15,8 @@ class ProposalFlags(FlagGroup):
         "Propose only changes that the flags of `az containerapp update` can carry.", ("propose",)
     )
     emit = choice(
-        "Print the proposed scale block for your own infrastructure code.",
-        ("yaml", "bicep", "terraform"),
-        ("propose",),
+        "Print the proposal for your own infrastructure code: a scale block, or a patch that "
+        "`git apply` takes.",
+        ("yaml", "bicep", "terraform", "patch"),
+        ("propose", "review"),
     )

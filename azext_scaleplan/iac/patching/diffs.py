@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 from pathlib import Path
 
 from ...files.text import expanded, read_bytes
@@ -46,7 +47,7 @@ class EditedFile:
     def edited(self, edit: Edit) -> "EditedFile":
         """Apply an edit, whose offsets leave out a byte-order mark and the \\r of a line end."""
         text = self.text
-        for start, end, new in sorted(edit, reverse=True, key=lambda splice: splice.start):
+        for start, end, new in reversed(edit):
             start, end = self._offset(start), self._offset(end)
             nearest = _LINE_END.search(self.text, start) or _LINE_END.search(self.text)
             text = text[:start] + new.replace("\n", nearest[0] if nearest else "\n") + text[end:]
@@ -94,19 +95,19 @@ def _shared(one: list[str], other: list[str]) -> int:
 
 
 def _hunks(lines: list[str], disclosure: Disclosure) -> Iterator[str]:
+    def is_context(index: int) -> bool:
+        return lines[index][0] == " " and disclosure.is_harmless(lines[index][1:])
+
     shown: set[int] = set()
     for index in (index for index, line in enumerate(lines) if line[0] != " "):
-        # git looks for a hunk with no line after its change at the end of the file alone.
-        needed = range(index, min(index + 2, len(lines)))
+        # git puts a hunk with no line after it at the file's end, and one at line 1 at its start.
+        follows_only_line = index == 1 and all(line[0] == "+" for line in lines[1:])
+        needed = range(0 if follows_only_line else index, min(index + 2, len(lines)))
         if any(disclosure.may_hold_credential(lines[item][1:]) for item in needed):
             raise UnpatchableError("the diff would quote a line that may hold a credential")
-        shown.update(needed)
-        for direction in (-1, 1):
-            for near in range(index, index + direction * (_CONTEXT_LINES + 1), direction):
-                is_line = 0 <= near < len(lines)
-                if not (near in shown or (is_line and disclosure.is_harmless(lines[near][1:]))):
-                    break
-                shown.add(near)
+        above = range(index - 1, max(index - _CONTEXT_LINES, 0) - 1, -1)
+        below = range(index + 1, min(index + _CONTEXT_LINES + 1, len(lines)))
+        shown.update(needed, takewhile(is_context, above), takewhile(is_context, below))
     for first in sorted(index for index in shown if index - 1 not in shown):
         last = next(index for index in range(first, len(lines) + 1) if index not in shown)
         old, new = (_range(lines[:first], lines[first:last], other) for other in "+-")

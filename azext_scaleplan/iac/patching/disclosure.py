@@ -7,16 +7,20 @@ from ...definition.credentials import MASK, is_credential, masked, masked_label
 from ...definition.resource import Resource
 
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-_TOKEN = re.compile(
-    rf"""(?P<comment>(?:(?<!\S)#|(?<![\w:])//|/\*).*)"""
-    rf"""|(?:param\s+(?P<parameter>\w+)[^=]*|(?P<key>{_STRING}|[\w.-]+)\s*)(?::(?!/)|=(?!=))"""
-    rf"""|(?P<text>{_STRING})|(?P<word>[^\s,{{}}\[\]()'"]+)"""
+_COMMENT = r"(?P<comment>(?:(?<!\S)#|(?<![\w:])//|/\*).*)"
+_VALUE = rf"""(?P<text>{_STRING})|(?P<word>[^\s,{{}}\[\]()'"]+)"""
+_CODE_TOKEN = re.compile(
+    rf"{_COMMENT}|(?P<key>(?<=param )\w+|(?:{_STRING}|[\w-]+)(?=\s*(?::|=(?!=))))|{_VALUE}"
 )
+_DATA_TOKEN = re.compile(rf"{_COMMENT}|(?P<key>{_STRING}|[\w.-]+(?=:(?!\S)))\s*:|{_VALUE}")
+# A line of code that neither begins nor ends a text or a comment of several lines.
+_PLAIN_CODE = re.compile(r"(?!.*('''|<<|\*/))(.*[:={}\[\]()].*|\s*)", re.DOTALL)
+_SUBSCRIPTION = re.compile(r"/subscriptions/[0-9a-f-]{36}", re.IGNORECASE)
 _SECRET_WORD = re.compile(
     r"pass|pw|secret|token|key|conn|cred|auth|sas|signature|private|\bpat\b|\bpin\b", re.IGNORECASE
 )
 # What names, images, IDs and expressions are made of, and passwords are not.
-_NAME_PART = re.compile(r"([A-Z]?[a-z]+|[A-Z]{1,12})+[0-9]{0,2}|[a-z]?[0-9]{1,8}[A-Za-z]{0,2}|")
+_NAME_PART = re.compile(r"[A-Za-z]{1,40}[0-9]{0,3}|[a-z]?[0-9]{1,8}[A-Za-z]{0,2}|")
 _SEPARATORS = re.compile(r"""[-_./:@${}\[\]()'", ]+""")
 _NUMBER = re.compile(r"-?[0-9.]{1,5}|true|false|null|-")
 _CODE_SUFFIXES = (".bicep", ".bicepparam", ".tf", ".tofu", ".tfvars")
@@ -45,6 +49,8 @@ class Disclosure:
 
     def is_harmless(self, line: str) -> bool:
         """Return whether a line is known to be harmless, as mere context has to be."""
+        if self._is_code and not _PLAIN_CODE.fullmatch(line):
+            return False
         return not self.may_hold_credential(line) and all(
             key != "#" and self._is_printable(key, text) for key, text in self._texts(line)
         )
@@ -52,17 +58,22 @@ class Disclosure:
     def _texts(self, line: str) -> Iterator[tuple[str, str]]:
         """Yield each literal with its key, and a comment with # for its key."""
         key = ""
-        for token in _TOKEN.finditer(line.lstrip("\ufeff")):
-            if name := token["parameter"] or token["key"]:
-                # In a parameter file the name stands before "value".
-                key = key if key and name == '"value"' else name.strip("'\"")
+        for token in (_CODE_TOKEN if self._is_code else _DATA_TOKEN).finditer(
+            line.lstrip("\ufeff")
+        ):
+            if name := token["key"]:
+                # A parameter's name stands before "value", and all within a secret is secret.
+                is_within = name == '"value"' or (self._is_code and self._is_secret(key))
+                key = key if is_within and key not in ("", "name") else name.strip("'\"")
                 if masked_label(key) == MASK:
                     yield "", key
             elif token["comment"]:
                 yield "#", token["comment"].strip("#/* \t\r")
             elif token["text"]:
                 yield key, token["text"][1:-1]
-            elif not self._is_code or is_credential("", token["word"]):
+            elif (
+                not self._is_code or token["word"][0].isdigit() or is_credential("", token["word"])
+            ):
                 yield key, token["word"]
 
     def _is_printable(self, key: str, text: str) -> bool:
@@ -84,15 +95,16 @@ class Disclosure:
             words = re.findall(r"[^\s;!?+*%=<>~`]+", text)
             tells_secret = _SECRET_WORD.search(text) or is_credential("", text)
             return not tells_secret and all(_is_words(word) for word in words if word.isascii())
-        is_secret = key.lower() in self._secure or _SECRET_WORD.search(key) or key.endswith("Env")
-        return not is_secret and key not in ("", "value", "defaultValue") and _is_words(text)
+        is_unnamed = key in ("", "value", "defaultValue", "default")
+        return not (is_unnamed or self._is_secret(key)) and _is_words(text)
+
+    def _is_secret(self, key: str) -> bool:
+        return key.lower() in self._secure or bool(_SECRET_WORD.search(key)) or key.endswith("Env")
 
 
 def _is_words(text: str) -> bool:
-    parts = _SEPARATORS.split(text)
-    return not is_credential("", text) and all(
-        len(it) < 40 and _NAME_PART.fullmatch(it) for it in parts
-    )
+    parts = _SEPARATORS.split(_SUBSCRIPTION.sub("", text))
+    return not is_credential("", text) and all(map(_NAME_PART.fullmatch, parts))
 
 
 def _masked_texts(resource: Resource) -> Iterator[str]:

@@ -58,12 +58,6 @@ def bicep_template(resource: Resource) -> str | None:
     return None
 
 
-def snippet_language(resource: Resource) -> str:
-    if isinstance(resource.origin, TerraformOrigin) or ".tf" in str(resource.file):
-        return "terraform"
-    return "bicep" if ".bicep" in str(resource.file) else "yaml"
-
-
 def secure_names(resource: Resource) -> Iterator[str]:
     """Yield the parameters and variables on the way to it that are declared as secret."""
     origin = resource.origin

@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from ...definition.arm import dig
-from ...definition.errors import PlanError
 from ...definition.resource import Resource
+from ...definition.unknown import Unknown
 from .diffs import EditedFile, UnpatchableError
 from .disclosure import Disclosure
 from .origins import tree_of
-from .reading import Apps, Draft, Reader, editing, real
+from .reading import Apps, Draft, Reader, editing, first_changed, real
 from .settings import Change, comparable, values_of
 from .tracing import Place, inputs, places
 from .tree import Scalar, Span
@@ -19,10 +19,10 @@ from .writing import edits
 _MOST_TRIALS = 60
 
 
-class UnplacedError(Exception):
-    """The text is a clause that says why."""
+class UnplacedError(UnpatchableError):
+    """One change has no place."""
 
-    def __init__(self, reason: str, change: Change | None = None, span: Span | None = None) -> None:
+    def __init__(self, reason: str, change: Change, span: Span | None = None) -> None:
         super().__init__(reason)
         self.change = change
         self.span = span
@@ -36,7 +36,7 @@ class Placer:
         reader: Reader,
         key: Hashable,
         disclosure_of: Callable[[str], Disclosure],
-        changed_elsewhere: Callable[[Draft, Draft], Resource | None],
+        changed_elsewhere: Callable[[Draft, Draft], Resource | None] | None,
     ) -> None:
         """`changed_elsewhere` returns an app beyond the given files that two drafts differ in."""
         self._reader = reader
@@ -92,9 +92,8 @@ class Placer:
             if isinstance(place.node, Scalar) and place.node.value is not None:
                 raise UnpatchableError(f"the {before.kind} uses that value for something else too")
             return None
-        if other := first_changed(apps, read, but=[self._key]) or self._changed_elsewhere(
-            draft, trial
-        ):
+        other = first_changed(apps, read, but=[self._key])
+        if other := other or (self._changed_elsewhere and self._changed_elsewhere(draft, trial)):
             raise UnpatchableError(f"that would change {_described(other, before)} too")
         if printable is None:
             raise UnpatchableError("the diff would quote a line that may hold a credential")
@@ -103,21 +102,16 @@ class Placer:
     def _can_be_printed(self, file: EditedFile) -> bool:
         try:
             file.diff(self._disclosure_of(file.path))
-        except (UnpatchableError, PlanError):
+        except UnpatchableError:
             return False
         return True
-
-
-def first_changed(before: Apps, after: Apps, but: Sequence[Hashable]) -> Resource | None:
-    others = (key for key in before if key not in but)
-    return next((before[key] for key in others if before[key] != after.get(key)), None)
 
 
 def _may_hold(place: Place, change: Change) -> bool:
     """Return False for a literal that is not the present value, such as a pipeline's token."""
     if not isinstance(place.node, Scalar) or place.node.value is None:
         return True
-    if isinstance(place.goal.value, dict | list):
+    if isinstance(place.goal.value, dict | list) or isinstance(change.old, Unknown):
         return False
     if change.old is None:
         return place.node.value in ("", 0, -1)

@@ -108,6 +108,11 @@ def editing(draft: Draft) -> AbstractContextManager[None]:
     return reading_instead({path: file.text.encode() for path, file in draft.items()})
 
 
+def first_changed(before: Apps, after: Apps, but: Sequence[Hashable]) -> Resource | None:
+    others = (key for key in before if key not in but)
+    return next((before[key] for key in others if before[key] != after.get(key)), None)
+
+
 def real(path: str | None) -> str | None:
     return path and os.path.realpath(expanded(path))
 

@@ -23,6 +23,7 @@ class Splice(NamedTuple):
     text: str
 
 
+# The splices are in the order of the text.
 Edit = list[Splice]
 
 
@@ -81,7 +82,7 @@ def _like(old: Scalar, span: Span, value: Any, notation: Notation) -> str:
 def _notation(span: Span) -> Notation:
     text = span.document.text
     # The first line that is deeper than a line of the top level shows one level.
-    level = re.search(r"^[^\s#/*-].*[:{\[] *\n(?: *\n)*([ \t]+)\S", text, re.MULTILINE)
+    level = re.search(r"^(?![\s#/*-]).*[:{\[] *\n(?: *\n)*([ \t]+)\S", text, re.MULTILINE)
     return Notation(
         span.document.language,
         indent=level[1] if level else "  ",
