@@ -7,11 +7,12 @@ from .arrival_metrics import PART, WHAT_TO_GIVE
 from .headings import COUNTS_WORK, OF_A_MESSAGE, RATE, WEIGHT, Role, is_statistic, role_of
 from .hints import MESSAGES
 from .meaning import CHANCE_ROWS, require_arrivals
-from .tables import Column, Kind, Table, listed
+from .tables import SAMPLE_ROWS, Column, Kind, Table, listed, preferred
 from .timeline import Timeline
 
 # Monitoring tools sample at a multiple of this. A log of messages is rarely so regular.
 _SAMPLING_SECONDS = 5
+_ID = "(id|uuid|guid)$"
 
 
 def count_columns(table: Table, timeline: Timeline) -> list[Column]:
@@ -22,59 +23,85 @@ def count_columns(table: Table, timeline: Timeline) -> list[Column]:
     elif hints.load_kind == MESSAGES or (weights and not hints.load_kind):
         columns = weights[:1]
     else:
-        columns = _candidates(table, timeline)
-        columns = [column for column in columns if not is_statistic(column.heading)] or columns
-        columns = [column for column in columns if not column.says(RATE)] or columns
-        if len(columns) > 1:
-            raise InputError(
-                f"{table.name} has several columns that may count arrivals. Name one, or several "
-                f"to add up, with --load-column: {listed(columns)}."
-            )
+        columns = _best(table, _named_counts(table) or _unnamed_counts(table, timeline))
     if not hints.load_kind:  # That flag vouches for the columns.
         for column in columns:
             require_arrivals(table, column)
     return columns
 
 
-def _candidates(table: Table, timeline: Timeline) -> list[Column]:
-    """Return the columns that may be the count, by their headings and the spacing of the rows."""
-    hints, interval, ids = table.hints, timeline.interval or 0, table.headed("(id|uuid|guid)$")
-    details = table.having(*OF_A_MESSAGE) or hints.token_columns or hints.processing_column
-    row_numbers = list(filter(_numbers_rows, table.columns)) if len(table.columns) > 1 else []
-    numbers = table.without(*row_numbers).having(Role.COUNT, Role.UNKNOWN)
-    # Beside a message's tokens or duration, a count may be of its words or pages.
-    counts = [c for c in numbers if c.role is Role.COUNT and (c.says(COUNTS_WORK) or not details)]
-    if named := table.having(Role.ARRIVALS) or counts:
-        return named
-    _refuse_unreadable_counts(table)
-    measures = table.having(*OF_A_MESSAGE, Role.OTHER)
-    has_summaries = any(column.says("sum") or is_statistic(column.heading) for column in measures)
-    is_stated = bool(hints.load_kind or hints.load_interval)
-    has_intervals = is_stated or (timeline.is_paced and (has_summaries or not details))
-    is_like_log = any([details, measures, ids, row_numbers, table.having(Role.LABEL)])
-    if numbers and (has_intervals or (interval and not is_like_log)):
-        return numbers
-    if numbers and (timeline.is_paced or interval >= _SAMPLING_SECONDS or not is_like_log):
+def _best(table: Table, columns: list[Column]) -> list[Column]:
+    columns = preferred(columns, lambda column: not is_statistic(column.heading))
+    if len(columns := preferred(columns, lambda column: not column.says(RATE))) > 1:
         raise InputError(
-            f"{table.name}: it is unclear whether the rows are messages or counts. Give "
-            f"--load-kind messages, or name the counts with --load-column: {listed(numbers)}."
+            f"{table.name} has several columns that may count arrivals. Name one, or several "
+            f"to add up, with --load-column: {listed(columns)}."
         )
+    return columns
+
+
+def _named_counts(table: Table) -> list[Column]:
+    counts = table.without(*_row_numbers(table)).having(Role.COUNT)
+    if _has_details(table):  # Beside a message's tokens, a count may be of its words or pages.
+        counts = [column for column in counts if column.says(COUNTS_WORK)]
+    return table.having(Role.ARRIVALS) or counts
+
+
+def _unnamed_counts(table: Table, timeline: Timeline) -> list[Column]:
+    """Return the columns that the spacing of the rows shows to be counts."""
+    _refuse_unreadable_counts(table)
+    has_intervals, is_like_log = _has_intervals(table, timeline), _is_like_log(table)
+    if numbers := table.without(*_row_numbers(table)).having(Role.COUNT, Role.UNKNOWN):
+        if has_intervals or (timeline.interval and not is_like_log):
+            return numbers
+        if timeline.is_paced or (timeline.interval or 0) >= _SAMPLING_SECONDS or not is_like_log:
+            raise InputError(
+                f"{table.name}: it is unclear whether the rows are messages or counts. Give "
+                f"--load-kind messages, or name the counts with --load-column: {listed(numbers)}."
+            )
     # What is counted in place of arrivals is returned, so that the refusal can say what it is.
     others = table.having(Role.GAUGE)[:1] or table.having(Role.OUTCOME)
     if others and (has_intervals or not is_like_log):
         return others
-    if is_stated or (interval and not ids and (has_summaries or _is_sampled(table, timeline))):
+    _require_log(table, timeline)
+    return []
+
+
+def _require_log(table: Table, timeline: Timeline) -> None:
+    is_export = timeline.interval and (_has_summaries(table) or _is_sampled(table, timeline))
+    if table.hints.load_kind or table.hints.load_interval or (is_export and not table.headed(_ID)):
         raise InputError(
             f"{table.name} has a row for each interval, but no count of arrivals. {WHAT_TO_GIVE}, "
             "name the counts with --load-column, or give --load-kind messages if each row is one."
         )
-    return []
 
 
-def _numbers_rows(column: Column) -> bool:
-    rows = list(map(str, range(len(column.sample) + 1)))
-    is_numbering = bool(column.sample) and column.sample in (rows[:-1], rows[1:])
-    return is_numbering and not column.says(COUNTS_WORK)
+def _has_intervals(table: Table, timeline: Timeline) -> bool:
+    is_even = timeline.is_paced and (_has_summaries(table) or not _has_details(table))
+    return bool(is_even or table.hints.load_kind or table.hints.load_interval)
+
+
+def _is_like_log(table: Table) -> bool:
+    others = table.having(Role.OTHER, Role.LABEL)
+    return bool(_has_details(table) or others or table.headed(_ID) or _row_numbers(table))
+
+
+def _has_details(table: Table) -> bool:
+    """Return whether the rows have tokens or durations."""
+    hints = table.hints
+    return bool(table.having(*OF_A_MESSAGE) or hints.token_columns or hints.processing_column)
+
+
+def _has_summaries(table: Table) -> bool:
+    measures = table.having(*OF_A_MESSAGE, Role.OTHER)
+    return any(column.says("sum") or is_statistic(column.heading) for column in measures)
+
+
+def _row_numbers(table: Table) -> list[Column]:
+    """Return the columns that only number the rows, from 0 or from 1."""
+    rows = list(map(str, range(SAMPLE_ROWS + 1)))
+    others = [c for c in table.filled() if table.columns[1:] and not c.says(COUNTS_WORK)]
+    return [c for c in others if c.sample in (rows[: len(c.sample)], rows[1 : len(c.sample) + 1])]
 
 
 def _is_sampled(table: Table, timeline: Timeline) -> bool:

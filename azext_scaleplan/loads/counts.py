@@ -112,19 +112,9 @@ def _series_rows(
     """Return the rows of each series in the order of time, with no time twice in a series."""
     if not labels and not timeline.repeats:
         return [timeline.order], []
-    keys, seconds = table.row_keys(labels), timeline.seconds
-    has_value = bytes(map(any, zip(*(map(math.isfinite, one) for one in values), strict=True)))
-    # The first row that a label has for a time goes to layer 0, its second to layer 1, and so on.
-    layers = defaultdict[tuple[int, int], "array[int]"](partial(array, "I"))
-    ties, latest = [], dict[int, tuple[int, int]]()
-    for row in filter(has_value.__getitem__, timeline.order):
-        before, layer = latest.get(keys[row], (row, 0))
-        if is_tie := before != row and seconds[before] == seconds[row]:
-            ties.append((before, row))
-        latest[keys[row]] = row, (layer := layer + 1 if is_tie else 0)
-        layers[keys[row], layer].append(row)
-    add_up = ALL in table.hints.load_series
-    if ties and not (add_up and len(latest) == 1) and _are_copies(table, ties, values):
+    layers, ties = _layers(timeline, table.row_keys(labels), values)
+    add_up, is_one_series = ALL in table.hints.load_series, len({key for key, _ in layers}) == 1
+    if ties and not (add_up and is_one_series) and _are_copies(table, ties, values):
         sentence = f"{len(ties):,} rows are copies, as where exports overlap, and are left out."
         assumed = Assumption("repeated-rows", sentence, "--load-series", important=True)
         return [rows for (_, layer), rows in layers.items() if not layer], [assumed]
@@ -136,6 +126,25 @@ def _series_rows(
             "or --time-zone if the clocks went back. If one is a copy, remove it."
         )
     return list(layers.values()), []
+
+
+def _layers(
+    timeline: Timeline, keys: Sequence[int], values: _Values
+) -> tuple[dict[tuple[int, int], "array[int]"], list[tuple[int, int]]]:
+    """Return the rows that have a value by series and layer, and the pairs that share a time.
+
+    A series' first row for a time goes to layer 0, its second to layer 1, and so on.
+    """
+    has_value = bytes(map(any, zip(*(map(math.isfinite, one) for one in values), strict=True)))
+    layers = defaultdict[tuple[int, int], "array[int]"](partial(array, "I"))
+    ties, latest, seconds = [], dict[int, tuple[int, int]](), timeline.seconds
+    for row in filter(has_value.__getitem__, timeline.order):
+        before, layer = latest.get(keys[row], (row, 0))
+        if is_tie := before != row and seconds[before] == seconds[row]:
+            ties.append((before, row))
+        latest[keys[row]] = row, (layer := layer + 1 if is_tie else 0)
+        layers[keys[row], layer].append(row)
+    return layers, ties
 
 
 def _are_copies(table: Table, ties: Sequence[tuple[int, int]], values: _Values) -> bool:

@@ -14,7 +14,7 @@ from ..definition.errors import InputError, UsageError
 from ..definition.recorded import Recorded
 from .headings import MEAN, OF_A_MESSAGE, RATE, UNITS, Role, is_statistic, says, unit_of
 from .hints import TimeUnit
-from .tables import Column, Kind, Table, listed
+from .tables import Column, Kind, Table, listed, preferred
 from .times import durations, scaled
 
 # It takes a value for each row of the table, and whether that is the sum for the row's messages.
@@ -87,11 +87,15 @@ def _work_column(table: Table, is_counted: bool) -> Column | None:
 
 def _headed(table: Table, role: Role, is_counted: bool) -> Column | None:
     """Return the one column with this role. Beside a count it must be a sum or a mean."""
-    columns = [c for c in table.having(role) if c.says(MEAN) or not c.says(RATE)]
-    columns = [c for c in columns if role is not Role.WORK or not _is_stopwatch(c)]
-    columns = [c for c in columns if c.says(f"sum|{MEAN}") or not is_counted]
-    columns = [c for c in columns if not is_statistic(c.heading)] or columns
-    columns = [c for c in columns if c.says("processing|service|work")] or columns
+
+    def fits(column: Column) -> bool:
+        if role is Role.WORK and _is_stopwatch(column):
+            return False
+        is_amount = not column.says(RATE) and (column.says("sum") or not is_counted)
+        return is_amount or column.says(MEAN)
+
+    columns = preferred([*filter(fits, table.having(role))], lambda c: not is_statistic(c.heading))
+    columns = preferred(columns, lambda column: column.says("processing|service|work"))
     if len(columns) > 1:
         flag = _WORK if role is Role.WORK else _TOKENS
         raise InputError(

@@ -1,4 +1,9 @@
-"""Reads --load: a time and a count for each interval, or one row for each message."""
+"""Reads --load: a time and a count for each interval, or one row for each message.
+
+A file is split into rows (formats), and the table is found among them (layout). Each later step
+takes its own columns: the series (selection), the times (times), the count (columns), and the
+tokens and durations (details). Then counts or messages builds the load.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

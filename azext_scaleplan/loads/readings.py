@@ -30,14 +30,7 @@ def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) ->
     if len({rule.key for rule in read.values()}) < len(read):
         raise InputError(f"{name} has two columns for one rule.")
     _, timeline, table = take_times(table.without(*read), plain_unit="s")
-    spare = table.filled()
-    unread = [r for r in rules.values() if r.scaler.kind != "schedule" and r not in read.values()]
-    if len(spare) == len(unread) == 1 and not read:  # The only rule's column may have any name.
-        read = {spare.pop(): unread[0]}
-    elif unread and (spare or not read):
-        # A spare column is then more likely misspelt than surplus.
-        problem = f"column {spare[0].number} names no rule" if spare else "no column names a rule"
-        raise InputError(f"{name}: {problem}. {rule_names(definition)}")
+    read = _with_unnamed(table, definition, read)
     if not timeline.rising[-1]:
         raise InputError(f"{name} needs a row at a second time, which ends the run.")
     return RecordedReadings(
@@ -45,9 +38,24 @@ def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) ->
         {rule.key: _held(table, column, rule, timeline) for column, rule in read.items()},
         epoch=timeline.epoch,
         zoned=not timeline.lacks_zone,
-        ignored_columns=list(map(str, spare)),
+        ignored_columns=list(map(str, table.without(*read).filled())),
         assumptions=[*table.assumptions, *timeline.assumptions],
     )
+
+
+def _with_unnamed(
+    table: Table, definition: Definition, read: dict[Column, Rule]
+) -> dict[Column, Rule]:
+    """Return the column of each rule. The only rule's column may have any name."""
+    spare, rules = table.filled(), definition.rules
+    unread = [r for r in rules if r.scaler.kind != "schedule" and r not in read.values()]
+    if len(spare) == len(unread) == 1 and not read:
+        return {spare[0]: unread[0]}
+    # With a rule left unread, a spare column is more likely misspelt than surplus.
+    if unread and (spare or not read):
+        problem = f"column {spare[0].number} names no rule" if spare else "no column names a rule"
+        raise InputError(f"{table.name}: {problem}. {rule_names(definition)}")
+    return read
 
 
 def _held(table: Table, column: Column, rule: Rule, timeline: Timeline) -> list[float | None]:

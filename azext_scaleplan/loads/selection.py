@@ -36,10 +36,8 @@ def of_one_metric(table: Table) -> Table:
     if not (column and values and column.kind is Kind.TEXT):
         return table
     names, hints = list(dict.fromkeys(column)), table.hints
-    chosen = [name for name in names if any(same_name(name, one) for one in hints.load_column)]
-    if len(chosen) > 1:
-        raise UsageError(f"--load-column takes one metric of {table.name}.")
-    name = chosen[0] if chosen else metrics.arrival_metric(table.name, names)
+    chosen = _chosen_metric(table, names)
+    name = chosen or metrics.arrival_metric(table.name, names)
     if metrics.metric_role(name) is Role.GAUGE:
         raise metrics.not_arrivals(table.name, metrics.shown([name]), Role.GAUGE)
     if is_azure:  # Its times are in UTC, though `-o table` does not say so.
@@ -47,6 +45,13 @@ def of_one_metric(table: Table) -> Table:
     if chosen or not hints.load_column:  # Else the flag names a column, and not a metric.
         table = _headed(table.without(column), name, values, is_chosen=bool(chosen))
     return table.where([cell == name for cell in column], *metrics.note_unused(names, [name]))
+
+
+def _chosen_metric(table: Table, names: list[str]) -> str | None:
+    chosen = [name for name in names if any(same_name(name, n) for n in table.hints.load_column)]
+    if len(chosen) > 1:
+        raise UsageError(f"--load-column takes one metric of {table.name}.")
+    return next(iter(chosen), None)
 
 
 def _headed(table: Table, metric: str, values: dict[str, Column], is_chosen: bool) -> Table:

@@ -3,7 +3,7 @@
 import math
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -106,6 +106,11 @@ def listed(columns: Iterable[Column]) -> str:
     return prose.candidates(list(map(str, columns)))
 
 
+def preferred(columns: list[Column], test: Callable[[Column], bool]) -> list[Column]:
+    """Return the columns that pass the test, or all of them if none does."""
+    return list(filter(test, columns)) or columns
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -131,8 +136,8 @@ class Table:
 
     def find(self, wanted: str, flag: str) -> Column:
         """Return the column that a flag names, by heading or by number."""
-        found = [column for column in self.columns if column.name == wanted]
-        found = found or [column for column in self.columns if same_name(column.name, wanted)]
+        found = [column for column in self.columns if same_name(column.name, wanted)]
+        found = preferred(found, lambda column: column.name == wanted)
         found = found or [column for column in self.columns if str(column.number) == wanted]
         if len(found) > 1:
             raise UsageError(f"{flag}: {self.name} has several '{wanted}'. Give a column's number.")
@@ -210,9 +215,8 @@ class Table:
     def _has_decimal_comma(self, column: Column, whole: bool) -> bool:
         if self.hints.decimal_mark:
             return self.hints.decimal_mark == "comma"
-        undecided, chunks = "", (chunk for chunk in column.chunks if "." in chunk or "," in chunk)
-        cells = chain.from_iterable(chunk.split(SEPARATOR) for chunk in chunks)
-        for cell in (cell for cell in cells if "." in cell or "," in cell):
+        undecided, has_mark = "", re.compile("[.,]").search
+        for cell in filter(has_mark, replace(column, chunks=[*filter(has_mark, column.chunks)])):
             if not re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", _PADDING.sub("", cell)):
                 # The last mark is the decimal one, unless it comes twice and so groups thousands.
                 return re.sub("[^.,]", "", cell)[-2:] in (",", ".,", "..")

@@ -39,21 +39,17 @@ def take_times(table: Table, plain_unit: TimeUnit | None = None) -> tuple[Column
 
     `plain_unit` is the unit of numbers that name none. Without it the unit must be evident.
     """
-    if len(table.hints.time_column) > 2:
+    if len(names := table.hints.time_column) > 2:
         raise UsageError("--time-column takes one column, or a date column and a time column.")
-    named = [table.find(name, "--time-column") for name in table.hints.time_column]
-    columns = named or _time_columns(table)
-    for column in columns:
-        if not (column.sample and all(column)):
-            raise table.error(column, "" if column.sample else 0, "the time is missing.")
-    column, rest = _joined(*columns) if columns[1:] else columns[0], table.without(*columns)
+    columns = [table.find(name, "--time-column") for name in names] or _time_columns(table)
+    column, rest = _joined(table, columns), table.without(*columns)
     timeline = read_times(rest, column, plain_unit)
     if not timeline.zone and column.says("inter ?arrival|iat|delta|gap|since (last|previous)"):
         advice = "Add a column with its running sum, and name that with --time-column."
         raise table.refusal(column, f"is the time between messages. {advice}")
     if max(timeline.seconds) > LONGEST_SECONDS:
         raise too_long(table.name, " Check --time-unit." if column.kind is Kind.NUMBER else "")
-    if column.kind is Kind.DATE and Kind.DATE in (c.kind for c in rest.columns) and not named:
+    if column.kind is Kind.DATE and Kind.DATE in (c.kind for c in rest.columns) and not names:
         sentence = f"Several columns have dates. The times are taken from {column}."
         assumed = Assumption("time-column", sentence, "--time-column")
         timeline = replace(timeline, assumptions=[*timeline.assumptions, assumed])
@@ -69,15 +65,18 @@ def _time_columns(table: Table) -> list[Column]:
     best, *others = sorted(possible, key=_rank)
     if best.kind is not Kind.DATE:
         return [best]
-    if not any(":" in _MIDNIGHT.sub("", cell) for cell in best.sample):
-        for column in others:
-            is_hour = column.kind is Kind.NUMBER and column.says("^(hour|hr|stunde)( of day)?$")
-            if is_hour or (column.kind is Kind.CLOCK and column.role is not Role.WORK):
-                return [best, column]
+    has_clock = any(":" in _MIDNIGHT.sub("", cell) for cell in best.sample)
+    if not has_clock and (clocks := list(filter(_is_time_of_day, others))):
+        return [best, clocks[0]]
     # One date on every row is that of the export.
-    if len(table.lines) > 1 and all(cell == best.sample[0] for cell in best):
+    if len(table.lines) > 1 and all(map(best.sample[0].__eq__, best)):
         return [next((column for column in others if is_time(column.name)), best)]
     return [best]
+
+
+def _is_time_of_day(column: Column) -> bool:
+    is_hour = column.kind is Kind.NUMBER and column.says("^(hour|hr|stunde)( of day)?$")
+    return is_hour or (column.kind is Kind.CLOCK and column.role is not Role.WORK)
 
 
 def _no_time_column(name: str, columns: Sequence[Column]) -> InputError:
@@ -103,7 +102,14 @@ def _rank(column: Column) -> tuple[bool, ...]:
     )
 
 
-def _joined(days: Column, clocks: Column) -> Column:
+def _joined(table: Table, columns: Sequence[Column]) -> Column:
+    """Return one column with a time in every row."""
+    for column in columns:
+        if not (column.sample and all(column)):
+            raise table.error(column, "" if column.sample else 0, "the time is missing.")
+    if len(columns) == 1:
+        return columns[0]
+    days, clocks = columns
     form = "{} {}:00" if clocks.kind is Kind.NUMBER else "{} {}"
     joined = days.holding(map(form.format, (_MIDNIGHT.sub("", day) for day in days), clocks))
     return replace(joined, heading=f"{days.heading} {clocks.heading}")
@@ -194,26 +200,31 @@ def _are_serials(values: Sequence[float], are_days: bool) -> bool:
 
 
 def _likely_unit(table: Table, column: Column, plain: Timeline) -> TimeUnit:
-    """Return seconds or milliseconds, if only one of them fits the steps and the span."""
     is_named = is_time(column.name) or column.says(f"{_STARTS}|elapsed") or table.hints.time_column
     if not is_named and (column.name or not table.columns):
         raise _no_time_column(table.name, [column, *table.columns])
     if plain.rising[-1] > LONGEST_SECONDS * 1000:
-        return "ms"  # It is too long in either unit.
+        return "ms"  # It is too long in either unit, and is refused for that.
+    if unit := _fitting_unit(table, plain):
+        return unit
+    raise table.refusal(column, "has times with no unit. Give --time-unit ms, s, min or h.")
+
+
+def _fitting_unit(table: Table, plain: Timeline) -> TimeUnit | None:
+    """Return seconds or milliseconds, if only one of them fits the steps and the span."""
     span, step = plain.rising[-1], median_low(plain.steps or [0]) / 1000
-    counts = table.having(Role.ARRIVALS, Role.COUNT, Role.UNKNOWN, Role.GAUGE, Role.OUTCOME)
-    # Calls to a model are not recorded minutes apart, for weeks.
-    are_far_apart = step >= 1000 or (step >= 100 and span > 7 * _DAY)
     if span > LONGEST_SECONDS and step >= 1:
         return "ms"
+    counts = table.having(Role.ARRIVALS, Role.COUNT, Role.UNKNOWN, Role.GAUGE, Role.OUTCOME)
     if counts and plain.interval:
-        if step != 1:  # Rows numbered 0, 1, 2 may be seconds, minutes or hours.
-            return "s" if step % 1000 else "ms"
-    elif span < _SURELY_SECONDS or (step < 100 and any(second % 1 for second in plain.seconds)):
+        if step == 1:  # Rows numbered 0, 1, 2 may be seconds, minutes or hours.
+            return None
+        return "s" if step % 1000 else "ms"
+    if span < _SURELY_SECONDS or (step < 100 and not all(map(float.is_integer, plain.seconds))):
         return "s"
-    elif are_far_apart and table.having(Role.PROMPT, Role.OUTPUT, Role.TOKENS):
-        return "ms"
-    raise table.refusal(column, "has times with no unit. Give --time-unit ms, s, min or h.")
+    # Calls to a model are not recorded minutes apart, for weeks.
+    are_far_apart = step >= (100 if span > 7 * _DAY else 1000)
+    return "ms" if are_far_apart and table.having(Role.PROMPT, Role.OUTPUT, Role.TOKENS) else None
 
 
 def scaled(values: "array[float]", unit: TimeUnit) -> "array[float]":

@@ -145,13 +145,9 @@ def _after_the_change(
     wall: Sequence[float], repeated: list[int], series: Sequence[int]
 ) -> Iterator[int]:
     """Yield those of the rows in a repeated hour that belong to its second pass."""
-    rises, falls = sum(a < b for a, b in pairwise(wall)), sum(a > b for a, b in pairwise(wall))
-    runs, earliest, latest = [repeated], min(wall), max(wall)
-    if min(rises, falls) <= max(2, (rises + falls) / 4):  # The rows are in order, series by series.
-        neighbours = groupby(enumerate(repeated), lambda pair: pair[1] - pair[0])
-        runs = [[row for _, row in run] for _, run in neighbours]
-    for run in runs:
-        rows, twins = run[::-1] if falls > rises else run, defaultdict(list)
+    earliest, latest = min(wall), max(wall)
+    for rows in _runs(wall, repeated):
+        twins = defaultdict(list)
         for row in rows:
             twins[wall[row], series[row]].append(row)
         # A log may be a few seconds out of order.
@@ -162,3 +158,13 @@ def _after_the_change(
             begins_in_it = len(twins) == len(rows) and any(wall[row] == earliest for row in rows)
             for same in twins.values():
                 yield from same if begins_in_it else same[(len(same) + 1) // 2 :]
+
+
+def _runs(wall: Sequence[float], rows: list[int]) -> list[list[int]]:
+    """Return the rows in runs, one for each series, in the order in which they were recorded."""
+    rises, falls = sum(a < b for a, b in pairwise(wall)), sum(a > b for a, b in pairwise(wall))
+    runs = [rows]
+    if min(rises, falls) <= max(2, (rises + falls) / 4):  # The rows are in order, series by series.
+        neighbours = groupby(enumerate(rows), lambda pair: pair[1] - pair[0])
+        runs = [[row for _, row in run] for _, run in neighbours]
+    return [run[::-1] for run in runs] if falls > rises else runs
