@@ -95,7 +95,8 @@ def _app(
     entries, of_all, of_app = {**top, **own}, flags_in(top), flags_in(own)
     shared = {flag: name for flag, name in _shared_by_all(of_all).items() if not of_app.has(flag)}
     shared |= _shared_by_all(given)
-    named = entries.get("quota", [])
+    if (named := entries.get("quota", [])) is None:
+        raise UsageError(f"{where}: quota needs the name of one under quotas.")
     for name in map(str, named if isinstance(named, list) else [named]):
         if name not in quotas:
             raise UsageError(f"{where}: there is no quota '{name}' under quotas.")

@@ -342,7 +342,9 @@ def _money_sentence(priced: int, now: float, totals: Totals) -> str:
             if before == now
             else f", against {money(before)} on the main branch"
         )
-    if (saving := totals["saving"]) is not None:
+    if (saving := totals["saving"]) == 0:
+        text += "; the proposals would not change that"
+    elif saving:
         effect = f"save {money(saving)}" if saving >= 0 else f"cost {money(-saving)} more"
         text += f"; the proposals would {effect}"
     return f"{text}."

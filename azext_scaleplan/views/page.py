@@ -208,8 +208,9 @@ class Page:
                     ),
                 )
 
-    def apply(self, apply: ApplyResult) -> None:
-        self.part("How to apply it")
+    def apply(self, apply: ApplyResult, own_part: bool = True) -> None:
+        if own_part:
+            self.part("How to apply it")
         command = apply["command"] or shlex.join(apply["flags"] or ())
         self.say("Apply", apply["reason"])
         with self.at(Rank.RISK):

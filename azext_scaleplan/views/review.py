@@ -47,12 +47,7 @@ def review_page(result: ReviewResult) -> Page:
         stands_out = finding["severity"] == "error" or finding["code"] in _STANDING_OUT
         with page.at(Rank.RISK if stands_out else Rank.DETAIL):
             subject = finding["resource"] or finding["file"]
-            page.finding(
-                label_of(finding),
-                finding,
-                f" [{finding['code']}]",
-                subject,
-            )
+            page.finding(label_of(finding), finding, f" [{finding['code']}]", subject)
     page.assumptions(result["assumptions"])
     with page.at(Rank.DETAIL):
         for app in apps:
@@ -62,7 +57,7 @@ def review_page(result: ReviewResult) -> Page:
                 add_changes(page, proposal)
                 if proposal["outcome"]:
                     add_outcomes(page, proposal, unit_of(proposal), in_brief=True)
-                page.apply(proposal["apply"])
+                page.apply(proposal["apply"], own_part=False)
     return page
 
 

@@ -234,6 +234,7 @@ def test_the_baseline_shows_what_a_change_does(review, plan):
         ({"quota": "gpt"}, "there is no quota 'gpt'"),
         ({"quotas": {"gpt": {"tokens-per-minute": 5}}}, "no app has `quota: gpt`"),
         ({"quota": "gpt", "quotas": {"gpt": {"max-wait": 5}}}, "takes tokens-per-minute"),
+        ({"quota": None}, "quota needs the name"),
         ({"quotas": ["gpt"]}, "is a mapping"),
         ({"max-wiat": 5}, "Did you mean max-wait?"),
         ({"version": 1}, "apps needs `version: 2`"),
