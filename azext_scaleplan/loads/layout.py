@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, takewhile, zip_longest
 
@@ -26,7 +26,8 @@ _TOTALS = (
 _TIME_UNIT = "^(s|secs?|seconds|ms|min|minutes|h|utc|local|iso.*|(yy|dd|hh|mm).*|units?|text)$"
 
 
-def table_of(source: Rows, name: str, hints: Hints) -> Table:
+def table_of(source: Rows, name: str, hints: Hints, known: Collection[str] = ()) -> Table:
+    """Return the table. `known` holds headings, in lower case, that mark a row as the header."""
     sample = list(islice(source.rows, SAMPLE_ROWS))
     if any(any(cells[_MOST_COLUMNS:]) for _, cells in sample):
         raise InputError(f"{name} is over the limit of {_MOST_COLUMNS:,} columns.")
@@ -37,7 +38,7 @@ def table_of(source: Rows, name: str, hints: Hints) -> Table:
             "xlsx or JSON. With az, export with -o json."
         )
     first = _first_row(top, usual)
-    titles, header, units = _above_values(top, first, usual)
+    titles, header, units = _above_values(top, first, usual, known)
     rows = (row for row in chain(sample[first:], source.rows) if row[1] != header)
     chunks: list[list[str]] = [[] for _ in header]
     lines, last = array("I"), deque[list[str]](maxlen=_MOST_FOOTER_ROWS)
@@ -104,14 +105,16 @@ def _first_row(rows: Sequence[list[str]], usual: _Shape) -> int:
 
 
 def _above_values(
-    rows: list[list[str]], first: int, usual: _Shape
+    rows: list[list[str]], first: int, usual: _Shape, known: Collection[str]
 ) -> tuple[list[list[str]], list[str], list[str]]:
     """Return the title rows, the header and the row of units."""
     width = min(max(usual) + 1, max(len(rows[first]), 2))
-    row = max((row for row in range(first) if len(rows[row]) >= width), default=None)
-    if row is None or sum(map(bool, rows[row])) == 1 < len(usual) - 1:
+    above = [row for row in range(first) if len(rows[row]) >= width]
+    if not above or sum(map(bool, rows[row := above[-1]])) == 1 < len(usual) - 1:
         return rows[:first], [""] * max(map(len, rows[first:])), []
-    if row and _are_units(rows[row], rows[row - 1], usual):
+    if named := [n for n in above if any(cell.lower() in known for cell in rows[n][1:])]:
+        row = named[-1]
+    elif row and _are_units(rows[row], rows[row - 1], usual):
         row -= 1
     return rows[:row], rows[row], rows[row + 1] if row + 1 < first else []
 

@@ -23,7 +23,7 @@ def read_readings(path: str, definition: Definition, hints: Hints = NO_HINTS) ->
     if not definition.rules:
         raise UsageError(f"--readings needs a scale rule. {rule_names(definition)}")
     name, rules = display_name(path), {rule.key.lower(): rule for rule in definition.rules}
-    table = table_of(file_rows(read_bytes(path), name, hints.sheet), name, hints)
+    table = table_of(file_rows(read_bytes(path), name, hints.sheet), name, hints, rules)
     if not any(table.header):
         raise InputError(f"{name} has no header row. Add one that names the columns.")
     read = {c: rules[c.name.lower()] for c in table.columns if c.name.lower() in rules}

@@ -173,11 +173,11 @@ def _from_numbers(table: Table, column: Column, plain_unit: TimeUnit | None) -> 
     else:
         unit = named or plain_unit or _likely_unit(table, column, timeline_of(values, None))
         timeline, held = timeline_of(scaled(values, unit), None), UNITS[unit].plural
-        if plain_unit and not named:
+        if named or plain_unit:
             return timeline
-        if is_guess := not named:
-            held = f"taken as {held}, which spans {prose.duration(max(timeline.seconds))}"
-    sentence = f"The numbers in {column} are {held}."
+        held += f", which spans {prose.duration(max(timeline.seconds))}"
+        is_guess = True
+    sentence = f"The times in {column} are read as {held}."
     assumed = [Assumption("time-unit", sentence, "--time-unit", is_guess), *timeline.assumptions]
     return timeline if table.hints.time_unit else replace(timeline, assumptions=assumed)
 

@@ -107,3 +107,11 @@ def test_refusals(plan, content, document, words):
     code, message = plan.error(line, document or app(bus()))
     assert code == 1
     assert words in message
+
+
+def test_a_row_of_units_is_not_the_header(plan):
+    document = app(bus(), http(name="web"))
+    rows = "0,40,0\n100,40,0\n"
+    plain = run(plan, "t,orders,web\n" + rows, document)
+    assert run(plan, ",orders,web\ns,messages,requests\n" + rows, document) == plain
+    assert plain[-1][1] == 2
