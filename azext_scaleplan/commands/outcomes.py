@@ -78,7 +78,7 @@ class Comparison:
         means = (it.billed.area(it.since, it.until) / (it.until - it.since) for it in months)
         return round(max(means, default=0))
 
-    def sentences(self) -> list[str]:
+    def sentences(self, noun: str) -> list[str]:
         """Return what the proposed settings do, and any work that they still lose or do twice."""
         harms = [
             problem.message
@@ -87,9 +87,9 @@ class Comparison:
             for problem in facts.problems
             if problem.code in ("work-interrupted", "requests-time-out")
         ]
-        return [self._overview(), *harms[:1]]
+        return [self._overview(noun), *harms[:1]]
 
-    def _overview(self) -> str:
+    def _overview(self, noun: str) -> str:
         """Return a sentence such as "Then it costs $12.00 a month, against $30.00 now"."""
         before = None if self.present is self.proposed else self.present
         clauses, loads = [], _facts(self.proposed)
@@ -97,8 +97,8 @@ class Comparison:
             wait, drain = facts.value_of("maxWait"), facts.value_of("drainWithin")
             of = f" of '{scenario.name}'" if len(loads) > 1 else ""
             if wait is not None:
-                noun = f"arrivals{of}" if drain is None else f"the other arrivals{of}"
-                clauses.append(share_waiting(scenario.goals.percentile, noun, wait))
+                those = f"{noun}{of}" if drain is None else f"the other {noun}{of}"
+                clauses.append(share_waiting(scenario.goals.percentile, those, wait))
             if drain is not None:
                 burst = "burst" if scenario.load.bursts else "backlog"
                 clauses.append(f"the {burst}{of} clears in {prose.duration(drain)}")

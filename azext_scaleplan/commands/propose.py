@@ -223,7 +223,9 @@ def _verdict(
         verdict = f"No change to {label} is needed."
     else:
         verdict = f"The formulas give no change to {label}."
-    outcome = comparison.sentences() if comparison else []
+    rule = problem.tuning.rule
+    noun = rule.scaler.unit if rule and rule.scaler.takes_traffic else "messages"
+    outcome = comparison.sentences(noun) if comparison else []
     return list(filter(None, [found.warning, verdict, *outcome, found.remark]))
 
 

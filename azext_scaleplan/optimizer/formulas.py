@@ -130,7 +130,8 @@ def _traffic_target(
     target = max(1, round_down(capacity * _CARRIED_SHARE))
     stable = min(rule.target or target, tuning.STABLE_TRAFFIC_TARGET)
     if target < stable:
-        return _Verdict(stable, f"{serves}, but a lower target can feed on idle connections.")
+        reason = f"{serves}, so some may queue, but a lower target can feed on idle connections."
+        return _Verdict(stable, reason)
     return _Verdict(
         target, f"{serves}; {_CARRIED_SHARE:.0%} of that leaves room while another starts."
     )

@@ -307,7 +307,8 @@ def _stressed(prepared: PreparedScenario, stress: Stress, seed: int) -> Prepared
     )
     worker = replace(worker, seed=seed)
     startup = worker.estimates.startup_seconds if worker.estimates else None
-    if stress.kind == "slower" and startup and startup.high:
+    # A job's measured throughput has its start-up in it, so the slower work covers that.
+    if stress.kind == "slower" and startup and startup.high and not prepared.definition.is_job:
         worker = replace(worker, startup_seconds=max(worker.startup, startup.high))
     return replace(prepared, demand=demand, scenario=replace(prepared.scenario, worker=worker))
 

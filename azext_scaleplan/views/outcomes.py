@@ -37,10 +37,24 @@ def add_outcomes(page: Page, result: ProposeResult, unit: str, in_brief: bool = 
         if main["targets"] or main["problems"]:
             with page.at(Rank.DETAIL):
                 page.say("Then", f"With the {[*sides][-1]} settings:")
-            add_verdicts(page, main, "Trade-off" if result["feasible"] else "Problem")
+            if result["feasible"]:
+                _add_trade_offs(page, main, results.get("current"))
+            else:
+                add_verdicts(page, main)
     if not in_brief:
         with page.at(Rank.DETAIL):
             add_measured(page, result["accuracy"], unit)
+
+
+def _add_trade_offs(page: Page, proposed: SimulatedLoad, current: SimulatedLoad | None) -> None:
+    """A page of one screen shows only the problems that the proposal brings."""
+    known = {problem["code"] for problem in current["problems"]} if current else set()
+    new = [problem for problem in proposed["problems"] if problem["code"] not in known]
+    add_verdicts(page, {**proposed, "problems": new}, "Trade-off")
+    with page.at(Rank.DETAIL):
+        for problem in proposed["problems"]:
+            if problem not in new:
+                page.say("Remains", problem["message"])
 
 
 def sides_of(result: ProposeResult) -> dict[str, LoadsResult]:
