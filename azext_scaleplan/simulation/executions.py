@@ -32,6 +32,13 @@ class Blocked(NamedTuple):
     waiting: int
 
 
+class _Started(NamedTuple):
+    """When the messages that were handed over end."""
+
+    in_turn: list[float]
+    soonest_first: list[float]
+
+
 class _Ends:
     """The times at which things that are under way end, soonest first."""
 
@@ -73,8 +80,8 @@ class JobQueue(QueueModel):
         self.waiting = self._arrived - self._next + len(self._returned)
         self.in_flight = len(self._ends.times) - 1
 
-    def hand_over(self, count: int, kill_at: float) -> list[float]:
-        """Start up to this many messages, and return when each ends."""
+    def hand_over(self, count: int, kill_at: float) -> _Started:
+        """Start up to this many messages."""
         now, again = self.now, self._returned[:count]
         del self._returned[:count]
         first, end = self._next, min(self._arrived, self._next + count - len(again))
@@ -85,16 +92,18 @@ class JobQueue(QueueModel):
         else:
             self.waits[first:end] = array("d", [now - it for it in self._arrivals[first:end]])
             ends += [now + service for service in self._services[first:end]]
-        if ends and max(ends) > kill_at:
+        ordered = sorted(ends)
+        if ordered and ordered[-1] > kill_at:
             taken = zip([*again, *range(first, end)], ends, strict=True)
             killed = [message for message, finish in taken if finish > kill_at]
             for message in killed:
                 self.waits[message] = math.inf
             heappush(self._kills, (kill_at, killed))
             ends = [min(finish, kill_at) for finish in ends]
-        self._ends.add(ends)
+            ordered = sorted(ends)
+        self._ends.add(ordered)
         self.peak_in_flight = max(self.peak_in_flight, len(self._ends.times) - 1)
-        return ends
+        return _Started(ends, ordered)
 
     def _start_each(self, messages: Sequence[int]) -> list[float]:
         ends = []
@@ -188,11 +197,14 @@ class Executions:
         config, batch, width = self._config, self._config.concurrency, self._config.parallelism
         self._queue.advance(now)
         kill_at = now - config.startup_seconds + config.grace_seconds
-        ends = _last_of_each(self._queue.hand_over(executions * width * batch, kill_at), batch)
+        started = self._queue.hand_over(executions * width * batch, kill_at)
+        ends = _last_of_each(started.in_turn, batch)
         # A replica that finds no message ends at once.
-        ends += [now] * (executions * width - len(ends))
-        self._replica_ends.add(ends)
-        self._execution_ends.add(_last_of_each(ends, width))
+        unused = [now] * (executions * width - len(ends))
+        # Sorting is most of a job's run time, so an order that is already known is used again.
+        ordered = unused + (started.soonest_first if batch == 1 else sorted(ends))
+        self._replica_ends.add(ordered)
+        self._execution_ends.add(ordered if width == 1 else _last_of_each(ends + unused, width))
 
 
 def _last_of_each(ends: list[float], size: int) -> list[float]:
