@@ -1,14 +1,16 @@
 """Tells how far a recorded load, and the model on that load, can be trusted."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..analysis.backtest import Backtest, backtest
 from ..analysis.scenario import Provenance, Scenario
 from ..definition.assumptions import Assumption
 from ..definition.errors import PlanError
 from ..definition.findings import Finding
 from ..definition.model import Definition
 from ..results.accuracy import AccuracyResult, accuracy_result
+
+if TYPE_CHECKING:
+    from ..analysis.backtest import Backtest
 
 _CHANGED = "This is the model of the settings before your changes, since those were measured."
 
@@ -27,6 +29,8 @@ def track_record(measured: Definition, scenario: Scenario, changed: bool = False
         findings.append(Finding("history-incomplete", recorded.incomplete, fix))
         caveats.append(recorded.incomplete)
     if recorded and recorded.measured:
+        from ..analysis.backtest import backtest
+
         try:
             test = backtest(measured, scenario, recorded)
             message = "The measured replicas ran with the settings compared here."
@@ -41,7 +45,7 @@ def track_record(measured: Definition, scenario: Scenario, changed: bool = False
     return TrackRecord(accuracy, Provenance(caveats, findings, assumptions))
 
 
-def _poor_fit(test: Backtest) -> Finding:
+def _poor_fit(test: "Backtest") -> Finding:
     fix = "Check --processing-time, --concurrency and --startup-time against the real worker"
     if test.better_ramp not in (None, test.ramp):
         fix += f", and try --ramp {test.better_ramp}"

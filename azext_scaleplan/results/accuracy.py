@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime, timezone
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
-from ..analysis.backtest import Backtest, Fit, Interval
 from ..definition.json_numbers import optional
 from ..definition.units import round_up, tidy
+
+if TYPE_CHECKING:
+    from ..analysis.backtest import Backtest, Fit, Interval
 
 MOST_POINTS = 720
 
@@ -55,7 +57,7 @@ class AccuracyResult(FitResult):
     notes: list[str]
 
 
-def accuracy_result(test: Backtest, notes: Sequence[str] = ()) -> AccuracyResult:
+def accuracy_result(test: "Backtest", notes: Sequence[str] = ()) -> AccuracyResult:
     fit = test.fit
     return {
         "summary": fit.summary,
@@ -74,7 +76,7 @@ def accuracy_result(test: Backtest, notes: Sequence[str] = ()) -> AccuracyResult
     }
 
 
-def _fit(fit: Fit) -> FitResult:
+def _fit(fit: "Fit") -> FitResult:
     return {
         "withinOnePercent": optional(fit.within_one_percent),
         "busyWithinOnePercent": optional(fit.busy_within_one_percent),
@@ -88,7 +90,7 @@ def _fit(fit: Fit) -> FitResult:
     }
 
 
-def _parting(stretch: Sequence[Interval], test: Backtest) -> PartingResult:
+def _parting(stretch: Sequence["Interval"], test: "Backtest") -> PartingResult:
     widest = max(stretch, key=lambda interval: abs(interval.error))
     since = datetime.fromtimestamp(test.epoch + stretch[0].second, timezone.utc)
     return {
@@ -100,7 +102,7 @@ def _parting(stretch: Sequence[Interval], test: Backtest) -> PartingResult:
     }
 
 
-def _series(test: Backtest) -> ComparedSeriesResult:
+def _series(test: "Backtest") -> ComparedSeriesResult:
     step = test.fit.step * round_up(test.span_seconds / test.fit.step / MOST_POINTS)
     groups: list[list[Interval]] = [[] for _ in range(round_up(test.span_seconds / step))]
     for interval in test.fit.intervals:

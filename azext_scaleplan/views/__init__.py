@@ -1,29 +1,17 @@
 """Results as readable pages and table rows."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from importlib import import_module
 
-from .check import check_page
-from .explain import explain_page
 from .page import Page
-from .propose import propose_page
-from .review import review_page
 from .style import PLAIN, Style
 from .terminal import SCREEN_LINES, short_text, terminal_text
-from .what_if import what_if_page
-
-_PAGES: dict[str, Callable[[Any], Page]] = {
-    "explain": explain_page,
-    "what_if": what_if_page,
-    "propose": propose_page,
-    "check": check_page,
-    "review": review_page,
-}
 
 
 def page_for(command: str, result: object) -> Page:
-    return _PAGES[command](result)
+    """Return the command's page. Only its own module is imported, which keeps the start quick."""
+    page: Page = getattr(import_module(f".{command}", __name__), f"{command}_page")(result)
+    return page
 
 
 def page_of(command: str, result: object, style: Style = PLAIN, details: bool = False) -> str:
