@@ -76,17 +76,17 @@ def daily_waits(model):
     return [sorted(waits)[math.ceil(0.95 * len(waits)) - 1] for waits in days.values()]
 
 
-def limits_of(hidden, result):
-    """Return the wait that each day of the next week is held to.
+def days_held(hidden, result, waits):
+    """Return whether each day of the next week meets the target that the proposal states.
 
-    Today's service is the wait that the proposal states, or what the present settings give on a
-    day that is harder than that.
+    Where that is today's service, a day is also held if the present settings do no better on it.
     """
-    if hidden.seed % 2:
-        return [WAIT_SECONDS] * 7
     (target,) = (it for it in result["outcome"]["proposed"]["targets"] if it["name"] == "maxWait")
-    present = daily_waits(played(hidden, week=1))
-    return [max(target["limit"], wait + ALLOWANCE_SECONDS) for wait in present]
+    limits = [target["limit"]] * len(waits)
+    if not hidden.seed % 2 and max(waits) > target["limit"]:
+        present = daily_waits(played(hidden, week=1))
+        limits = [max(target["limit"], wait + ALLOWANCE_SECONDS) for wait in present]
+    return tuple(wait <= limit for wait, limit in zip(waits, limits, strict=True))
 
 
 def score(plan, cloud, hidden, with_proposals):
@@ -107,8 +107,7 @@ def score(plan, cloud, hidden, with_proposals):
     if not with_proposals or not result["feasible"]:
         return measured
     week = played(hidden, week=1, **settings_of(result))
-    pairs = zip(daily_waits(week), limits_of(hidden, result), strict=False)
-    measured = measured._replace(held=tuple(wait <= limit for wait, limit in pairs))
+    measured = measured._replace(held=days_held(hidden, result, daily_waits(week)))
     told = plan(
         f"{line} --processing-time {hidden.seconds} --concurrency {hidden.concurrency} "
         f"--startup-time {hidden.startup} --processing-cv {hidden.spread}"

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ..autoscaler.policy import milliseconds
 from ..autoscaler.replay import Start
@@ -75,8 +75,14 @@ def load_of(options: Options) -> Load:
         duration=options.duration,
         zone=options.time_zone,
         factor=options.load_factor,
-        recorded_flag="--load" if options.load else "--history",
+        recorded_flag=_recorded_flag(options),
     )
+
+
+def _recorded_flag(options: Options) -> Literal["--load", "--history", "the app's history"]:
+    if options.load:
+        return "--load"
+    return "--history" if options.history else "the app's history"
 
 
 def worker_of(options: Options) -> Worker:

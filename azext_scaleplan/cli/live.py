@@ -61,7 +61,8 @@ def history_of(options: Options, definition: Definition, selected: Selected | No
     from .load_file import hints_of
 
     selected, arm = _running(selected, "--history")
-    rule = rule_for(definition, "--load", options.scale_rule_name, subject="--history")
+    subject = "--history" if options.history else "The app's history"
+    rule = rule_for(definition, "--load", options.scale_rule_name, subject)
     if options.save_load:
         used = [path for flag, path in inputs.files_of(options).items() if flag != SAVED_LOAD.flag]
         require_writable(SAVED_LOAD, options.save_load, used)

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 from typing import Any
 from urllib.parse import quote
 
@@ -11,12 +13,15 @@ from ..definition.observed import Entity, Gap
 from ..definition.places import STORAGE, Holder, Place, Service
 from ..definition.units import LARGEST_NUMBER, parse_duration
 from .client import Arm, cause_of, permission_for
+from .threads import side_by_side
 
 # A 404 that is about the request, and says nothing of the entity.
 _NOT_ABOUT_IT = (None, "InvalidResourceType", "NoRegisteredProviderFound", "ResourceGroupNotFound")
 # What Go reads differently, and repeats within repeats, which Go runs quickly and Python may not.
 _NOT_PORTABLE = re.compile(r"\[:|\{,|[*+?}|].*\)[*+{]")
 _MOST_REPEATS = 4
+# Each namespace or account takes a read to search.
+_MOST_SEARCHED = 30
 
 
 class UnreadError(InputError):
@@ -42,13 +47,10 @@ def fetch_holder(arm: Arm, service: Service, holder: Holder | None) -> Json:
     try:
         if holder.id:
             return {**arm.get(quote(holder.id, "/()"), service.api_version), "id": holder.id}
-        path = f"/subscriptions/{quote(arm.subscription, '')}/providers/{service.type}"
-        listed = arm.get_all(path, service.api_version)
     except PlanError as error:
         raise UnreadError.of(error, permission) from None
-    for document in listed:
-        found = Holder.of(str(document.get("id")))
-        if found and found.id and found.name == holder.name:
+    for found, document in _holders(arm, service).items():
+        if found.name == holder.name:
             return {**document, "id": found.id}
     # The list has only what this login may read, so this is no sign that it does not exist.
     raise UnreadError(
@@ -56,6 +58,48 @@ def fetch_holder(arm: Arm, service: Service, holder: Holder | None) -> Json:
         "subscription; if it is in another, give its ID with --namespace",
         permission,
     )
+
+
+def _holders(arm: Arm, service: Service) -> dict[Holder, Json]:
+    """Return the namespaces or storage accounts of the subscription."""
+    path = f"/subscriptions/{quote(arm.subscription, '')}/providers/{service.type}"
+    try:
+        listed = arm.get_all(path, service.api_version)
+    except PlanError as error:
+        raise UnreadError.of(error, f"{service.type}/read") from None
+    named = ((Holder.of(str(document.get("id"))), document) for document in listed)
+    return {holder: document for holder, document in named if holder and holder.id}
+
+
+def find_holder(arm: Arm, place: Place, group: str | None) -> Holder | None:
+    """Return the one holder that has the rule's entity, where a connection string hides its name.
+
+    The app's resource group is searched first. None says that the search cannot tell.
+    """
+    if not place.name or place.is_pattern:
+        return None
+
+    def has_it(holder: Holder) -> bool:
+        try:
+            names = arm.get_all(
+                quote(list_path(place, str(holder.id)), "/()%"), place.service.api_version
+            )
+        except NotFoundError:
+            return False
+        return str(place.name).lower() in (plain_name(str(it.get("name"))).lower() for it in names)
+
+    try:
+        holders = list(_holders(arm, place.service))
+        near = [it for it in holders if f"/resourcegroups/{group}/".lower() in str(it.id).lower()]
+        for searched in (near, holders):
+            if len(searched) > _MOST_SEARCHED:
+                return None
+            found = list(compress(searched, side_by_side(partial(has_it, it) for it in searched)))
+            if found:
+                return Holder(found[0].name) if len(found) == 1 else None
+    except PlanError:
+        pass  # The one that could not be read may be the one.
+    return None
 
 
 def with_tier(place: Place, holder: Json) -> Place:

@@ -23,7 +23,7 @@ from ..loads.monitor.reply import moment_of
 from . import revisions
 from .app_metrics import of_selected, replicas_query, requests_query, response_time_query
 from .client import Arm, cause_of, gap_of
-from .entities import UnreadError, fetch_entities, fetch_holder, with_tier
+from .entities import UnreadError, fetch_entities, fetch_holder, find_holder, with_tier
 from .metrics import HOUR, MINUTE, Past, Query, Span, fetch_past, known_values
 from .resources import Fetched
 from .revisions import Rollouts, fetch_rollouts, is_revision
@@ -31,7 +31,7 @@ from .source_metrics import SourceMetrics
 from .telemetry import fetch_telemetry
 from .threads import started
 
-_OWN_DATA = "Give --arrival-rate, or your own counts with --load."
+_OWN_DATA = "Give the load with --arrival-rate or --load."
 
 
 class NoArrivalsError(InputError):
@@ -60,6 +60,8 @@ class _Arrivals:
     created: str | None = None
     source: SourceMetrics | None = None
     assumptions: Sequence[Assumption] = ()
+    # Whether the namespace or account was searched for, and may not be the rule's.
+    is_guess: bool = False
 
 
 def fetch_history(arm: Arm, request: HistoryRequest) -> History:
@@ -136,6 +138,14 @@ def _arrivals_of(arm: Arm, request: HistoryRequest) -> _Arrivals:
             f"Azure Monitor has no metric of what arrives for {rule.label} ({rule.type}). "
             f"{_OWN_DATA}"
         )
+    guessed = []
+    if not place.holder and (found := find_holder(arm, place, request.resource.address.group)):
+        place = replace(place, holder=found, certain=True)
+        message = (
+            f"The connection string of {rule.label} is for {place.holder_label}, which has "
+            f"{place.label}."
+        )
+        guessed.append(Assumption("namespace-found", message, "--namespace", important=True))
     try:
         holder = fetch_holder(arm, place.service, place.holder)
         source = SourceMetrics(with_tier(place, holder), holder["id"])
@@ -145,13 +155,14 @@ def _arrivals_of(arm: Arm, request: HistoryRequest) -> _Arrivals:
     except UnreadError as error:
         kind = InputError if error.permission else UsageError
         gap = error.gap(f"The arrivals of {rule.label} were not read")
-        raise kind(f"{gap.text} {_OWN_DATA}") from None
+        raise kind(f"{gap.text} {_OWN_DATA}" if place.holder else gap.text) from None
     require_summed(rule, place, len(source.entities))
     return _Arrivals(
         source.arrivals,
         created=source.entities[0].created if len(source.entities) == 1 else None,
         source=source,
-        assumptions=arrival_notes(rule, source.place),
+        assumptions=[*guessed, *arrival_notes(rule, source.place)],
+        is_guess=bool(guessed),
     )
 
 
@@ -170,6 +181,12 @@ def _required_counts(past: Past, counted: _Arrivals, rule: Rule) -> TimeSeries:
     if counts is None or (past.failure and not any(known_values(counts))):
         raise InputError(f"{past.gap(f'{metric} of {rule.label} was not read').text} {_OWN_DATA}")
     if not any(known_values(counts)):
+        if counted.source and counted.is_guess:
+            place = counted.source.place
+            raise UsageError(
+                f"Nothing arrived at {place.label} in {place.holder_label}, which may not be "
+                f"where the connection string of {rule.label} leads. Give --namespace NAME."
+            )
         raise NoArrivalsError(
             f"Azure Monitor counted no {metric} for {rule.label} in that time. Give a longer "
             "--history, or --arrival-rate."
@@ -191,7 +208,8 @@ def _with_quiet_minutes(counts: TimeSeries, telemetry: Telemetry) -> TimeSeries:
         second for second, n in zip(completed.seconds, completed.values, strict=True) if n > 0
     }
     points = zip(counts.seconds, counts.values, strict=True)
-    return replace(counts, values=[0 if math.isnan(n) and at in quiet else n for at, n in points])
+    values = (0 if math.isnan(n) and at in quiet else n for at, n in points)
+    return replace(counts, values=array("d", values))
 
 
 def _limits(resource: Resource, counts: TimeSeries) -> list[Assumption]:
@@ -204,7 +222,7 @@ def _limits(resource: Resource, counts: TimeSeries) -> list[Assumption]:
         message = "Not checked: the model's accuracy. A job has no Replicas metric."
         found.append(Assumption("accuracy-not-checked", message))
     elif resource.multiple_revisions and not is_revision(resource):
-        message = "The load and the replicas of all revisions count as one's."
+        message = "All revisions count as one, with their load and replicas added up."
         found.append(Assumption("revisions-as-one", message, "--revision"))
     return found
 
@@ -237,5 +255,5 @@ def _about_settings(rollouts: Rollouts, gap: Gap | None, span: Span) -> list[Ass
     if rollouts.settings <= span.since:
         return []
     when = f"{datetime.fromtimestamp(rollouts.settings, timezone.utc):%Y-%m-%d %H:%M} UTC"
-    message = f"The present settings date from {when}; accuracy is from then."
+    message = f"The scale settings changed on {when}, so the model is checked only from then."
     return [Assumption("settings-changed", message, "--history")]

@@ -1,6 +1,7 @@
 """Reads what tells how a worker really runs. Any of it may be unreadable."""
 
 import math
+from array import array
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timezone
@@ -113,7 +114,8 @@ def _unless_throttled(depth: TimeSeries, throttled: TimeSeries | None) -> TimeSe
         return depth
     times = {at for at, count in zip(throttled.seconds, throttled.values, strict=True) if count > 0}
     points = zip(depth.seconds, depth.values, strict=True)
-    return replace(depth, values=[math.nan if at in times and not n else n for at, n in points])
+    values = (math.nan if at in times and not n else n for at, n in points)
+    return replace(depth, values=array("d", values))
 
 
 def _executions(arm: Arm, resource: Resource) -> list[Execution]:

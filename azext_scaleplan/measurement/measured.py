@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..definition.assumptions import Assumption
+from ..definition.findings import Finding
 from ..simulation.inputs import Estimate, Worker
 
 # No range is narrower than this on either side, since the metrics are coarse.
@@ -30,3 +31,11 @@ class Measured:
         seconds = self.startup_seconds
         is_default = seconds and seconds.source == "default" and seconds.value == given.startup
         return bool(is_default) and given.startup_seconds is None
+
+
+def contradiction(flag: str, given: str, measured: str) -> Finding:
+    return Finding(
+        "flag-contradicts-metrics",
+        f"{flag} is {given}, but Azure's metrics show {measured}. The flag is used.",
+        f"Leave out {flag} to use the measurement.",
+    )

@@ -1,11 +1,13 @@
 """Fills in a scenario's worker from the telemetry of its load. A flag always wins."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..analysis.routing import rule_for
 from ..analysis.scenario import Provenance, Scenario
+from ..analysis.workload import message_tokens
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.attachments import values_of
@@ -16,9 +18,9 @@ from ..definition.telemetry import Signal, Telemetry
 from ..simulation.inputs import Estimate, Worker, WorkerEstimates
 from .connections import holds_connections
 from .jobs import job_worker
-from .measured import Measured
-from .minutes import UnmeasurableError
-from .model_calls import with_model_calls
+from .measured import Measured, contradiction
+from .minutes import MINUTE, UnmeasurableError
+from .model_calls import model_use, throttling, with_model_use
 from .usage import gets_idle_rate
 from .workers import http_worker, queue_worker
 
@@ -26,6 +28,8 @@ from .workers import http_worker, queue_worker
 _TOLERANCE = 0.15
 # A quota cannot be kept with a replica that may be over this many times as fast as it seems.
 _WIDEST_FOR_QUOTAS = 2
+# About what is left of a quota after its headroom.
+_USABLE_SHARE = 0.8
 _CONCURRENCY_VARIABLE = re.compile(r"CONCURREN|PARALLEL|WORKERS|THREADS", re.IGNORECASE)
 
 
@@ -63,7 +67,7 @@ def measure(ran: Definition, scenario: Scenario, purpose: Purpose) -> Scenario:
         kept = [item for item in recorded.assumptions if item.code != "response-times"]
         recorded = replace(recorded, work_seconds=None, assumptions=kept)
     provenance = Provenance(
-        findings=list(_contradictions(given, found)),
+        findings=[*_contradictions(given, found), *throttling(telemetry)],
         assumptions=[*found.assumptions, *_assumed(ran, given, worker, found, is_http)],
     )
     measured = replace(
@@ -72,58 +76,76 @@ def measure(ran: Definition, scenario: Scenario, purpose: Purpose) -> Scenario:
         worker=worker,
         provenance=scenario.provenance + provenance,
     )
-    measured = with_model_calls(measured, telemetry, purpose.has_calls_flag)
-    if purpose.is_proposal:
-        _require_upper_bound(ran, measured)
+    problems = [f"The worker could not be measured: {found.problem}."] if found.problem else []
+    try:
+        use = model_use(telemetry, worker.processing_seconds or 0)
+        measured = with_model_use(measured, use, purpose.has_calls_flag)
+    except UnmeasurableError as error:
+        if scenario.quotas.deployment and not message_tokens(scenario.load, scenario.quotas):
+            problems.append(f"The tokens of a message could not be measured: {error}.")
+    if purpose.is_proposal and (problem := _unbounded(measured, telemetry)):
+        problems.append(problem)
+        measured = replace(measured, worker=replace(measured.worker, concurrency=None))
     try:
         measured.require_worker(concurrency=purpose.is_proposal)
     except UsageError as missing:
-        if not found.problem:
-            raise
-        why = f"The worker could not be measured: {found.problem}."
-        request = f"{missing}{_hint(ran) if given.concurrency is None else ''}"
-        if not purpose.is_unasked:
-            raise UsageError(f"{why} {request}") from None
+        hint = _hint(ran) if measured.worker.concurrency is None else ""
+        if not purpose.is_unasked or not found.problem or _needs_worker(scenario):
+            raise UsageError(" ".join([*problems, f"{missing}{hint}"])) from None
         flags = {"--processing-time": given.processing_seconds, "--concurrency": given.concurrency}
         needed = prose.listing([flag for flag in flags if flags[flag] is None] or flags)
-        return without_history(ran, scenario, why, f"Give {needed} to use its load.{_hint(ran)}")
+        return without_history(ran, scenario, f"{problems[0]} Give {needed} to use its load.{hint}")
     return measured
 
 
-def without_history(ran: Definition, scenario: Scenario, why: str, remedy: str = "") -> Scenario:
+def without_history(ran: Definition, scenario: Scenario, why: str) -> Scenario:
     """Return the scenario for the formulas alone, or raise if its targets need more flags."""
     scenario = replace(scenario, load=replace(scenario.load, recorded=None))
-    flags = set(scenario.target_flags)
-    if flags - {"--max-in-flight", "--max-monthly-cost"} or (
-        "--max-in-flight" in flags and scenario.worker.concurrency is None
-    ):
+    if _needs_worker(scenario):
         try:
             scenario.require_worker(concurrency=True)
         except UsageError as missing:
             hint = _hint(ran) if scenario.worker.concurrency is None else ""
             raise UsageError(f"{why} {missing}{hint}") from None
-    caveat = f"This is from the formulas alone, not from the last 7 days. {why} {remedy}".strip()
+    caveat = f"The last 7 days were not used. {why}"
     assumption = Assumption("history-not-used", caveat, "--history")
     provenance = Provenance(caveats=[caveat], assumptions=[assumption])
     return replace(scenario, provenance=scenario.provenance + provenance)
 
 
-def _require_upper_bound(ran: Definition, scenario: Scenario) -> None:
-    """Refuse to size for a quota unless the most that a replica can do is known."""
-    estimates = scenario.worker.estimates
-    if not scenario.quota_flags or not estimates or not (slots := estimates.concurrency):
-        return
-    if slots.high is None or slots.high > slots.value * _WIDEST_FOR_QUOTAS:
-        seen = (
-            f"{slots.low:g} or more" if slots.high is None else f"{slots.low:g} to {slots.high:g}"
-        )
-        needed = ["--concurrency"]
-        if scenario.quotas.tokens_per_minute and not scenario.quotas.tokens_per_message:
-            needed.append("--tokens-per-message")
-        raise UsageError(
-            f"A quota needs the most that a replica can do, and the history shows only that it "
-            f"works on {seen} at once. Give {prose.listing(needed)}.{_hint(ran)}"
-        )
+def _needs_worker(scenario: Scenario) -> bool:
+    """Tell whether even the formulas need the worker's numbers for one of the targets."""
+    flags = set(scenario.target_flags)
+    if "--max-in-flight" in flags and scenario.worker.concurrency is None:
+        return True
+    return bool(flags - {"--max-in-flight", "--max-monthly-cost"})
+
+
+def _unbounded(scenario: Scenario, telemetry: Telemetry) -> str | None:
+    """Say so if a quota needs the most that a replica can do, and the history leaves that open.
+
+    A wide range serves as long as its fast end leaves room for all the replicas that have run.
+    """
+    quotas, estimates = scenario.quotas, scenario.worker.estimates or WorkerEstimates()
+    slots, rate = estimates.concurrency, estimates.throughput_per_replica
+    if not scenario.quota_flags or not slots or not rate:
+        return None
+    seen = f"{slots.low:g} or more"
+    if slots.high and rate.high:
+        replicas = telemetry.series.get(Signal.REPLICAS)
+        peak = max((count for count in replicas.values if count > 0), default=1) if replicas else 1
+        limits, most = quotas.rate_limits, peak * rate.high * MINUTE / _USABLE_SHARE
+        if slots.high <= slots.value * _WIDEST_FOR_QUOTAS or (
+            most * (quotas.tokens_per_message or 0) <= limits.tokens_per_minute
+            and most * quotas.calls_per_message <= limits.requests_per_minute
+            and peak * slots.high <= (quotas.max_in_flight or math.inf)
+        ):
+            return None
+        seen = f"{slots.low:g} to {slots.high:g}"
+    return (
+        "A quota needs the most that a replica can do, and the history shows only that one works "
+        f"on {seen} at once."
+    )
 
 
 def _rule_that_ran(ran: Definition, scenario: Scenario) -> Rule | None:
@@ -197,12 +219,7 @@ def _contradictions(given: Worker, found: Measured) -> Iterator[Finding]:
         _, low, high, _ = _rounded(estimate)
         if value < (low or 0) * (1 - _TOLERANCE) or (high and value > high * (1 + _TOLERANCE)):
             span = f"{shown(low or 0)} to {shown(high)}" if high else f"at least {shown(low or 0)}"
-            yield Finding(
-                "flag-contradicts-metrics",
-                f"{flag} is {shown(value)}, but Azure's metrics show "
-                f"{shown(high) if high and high == low else span}. The flag is used.",
-                f"Leave out {flag} to use the measurement.",
-            )
+            yield contradiction(flag, shown(value), shown(high) if high and high == low else span)
 
 
 def _assumed(
@@ -214,8 +231,8 @@ def _assumed(
         yield Assumption("worker-not-measured", message, "--concurrency", important=True)
     if slots and slots.high is None and given.concurrency is None:
         message = (
-            f"A replica works on {worker.concurrency} at once. It was never seen full, so it may "
-            f"take more.{_hint(ran)}"
+            f"A replica is taken to work on {worker.concurrency} at once. None was ever full, so "
+            f"it may take more, and fewer replicas may do.{_hint(ran)}"
         )
         yield Assumption("concurrency-at-least", message, "--concurrency", important=True)
     if found.processing_seconds and not is_http and given.processing_seconds is None:
@@ -230,4 +247,8 @@ def _hint(ran: Definition) -> str:
         for name, value in values_of(ran.resource.containers).items()
         if _CONCURRENCY_VARIABLE.search(name) and re.fullmatch(r"[1-9][0-9]{0,3}", value)
     ]
-    return f" The container has {prose.listing(found[:3])}, which may be it." if found else ""
+    return (
+        f" The container has {prose.listing(found[:3])}, which may be its concurrency."
+        if found
+        else ""
+    )

@@ -40,8 +40,8 @@ class Load:
     zone: str | None = None
     # What all of the above is multiplied by.
     factor: float = 1
-    # The flag that `recorded` came from.
-    recorded_flag: Literal["--load", "--history"] = "--load"
+    # The flag that `recorded` came from, or what to call a history that no flag asked for.
+    recorded_flag: Literal["--load", "--history", "the app's history"] = "--load"
 
 
 class Estimate(NamedTuple):

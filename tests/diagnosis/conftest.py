@@ -1,1 +1,0 @@
-from dev.in_process import cloud  # noqa: F401
