@@ -1,4 +1,4 @@
-"""Writes the proposals of an answer as --emit asks: as scale blocks, or as one patch."""
+"""Writes the proposals of an answer as --emit asks: as a scale block, or as one patch."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,7 +30,9 @@ def emitted(cli_ctx: Any, options: Options, answer: Answer[Any]) -> Answer[Any]:
     if not (options.emit and answer.proposals):
         return answer
     if options.emit != "patch":
-        text = _snippets(answer.proposals, options.emit, are_named="apps" in answer.result)
+        from ..iac.snippets import snippet
+
+        text = snippet(*answer.proposals[0], options.emit)
         return replace(answer, result={**answer.result, "snippet": text})
     from ..iac.patching.patch import Sources
 
@@ -54,13 +56,6 @@ def emitted(cli_ctx: Any, options: Options, answer: Answer[Any]) -> Answer[Any]:
 
 def _paths(options: Options) -> Sequence[str]:
     return [options.file] if options.file else options.files
-
-
-def _snippets(proposals: Sequence[Proposed], language: str, are_named: bool) -> str:
-    from ..iac.snippets import snippet
-
-    between = "---\n" if language == "yaml" else "\n"
-    return between.join(snippet(*proposal, language, are_named) for proposal in proposals)
 
 
 def _patch(

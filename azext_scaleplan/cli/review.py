@@ -67,6 +67,10 @@ def _refuse_clashes(options: Options, group: str | None) -> None:
             "--file needs --scenario, which gives each app's load and targets. To check the "
             "definitions alone, run `check`."
         )
+    if options.emit not in (None, "patch"):
+        raise UsageError(
+            "review takes only --emit patch. For one app's scale block, run `propose`."
+        )
     for flag in (Options.baseline, Options.emit):
         if options.has(flag) and not options.files:
             raise UsageError(f"{flag.option} needs --file.")

@@ -13,14 +13,6 @@ _BLOCKS = ("scale", "scaleSettings", "eventTriggerConfig")
 _NAME = re.compile(r"""\bname["']?\s*:\s*["']?([^"'\s,}]+)""", re.IGNORECASE)
 
 
-class Span(NamedTuple):
-    """Where a value is written, in characters of the file's text with \\n for each line end."""
-
-    file: str
-    start: int
-    end: int
-
-
 class Excerpt(NamedTuple):
     """A part of a file's text."""
 

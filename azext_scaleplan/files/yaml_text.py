@@ -1,7 +1,7 @@
 """Builds plain data from YAML without changing what was written: 7:00, on and 0123 stay text.
 
 It reads the parser's events. Composing nodes first took twice the memory and 30% more time for a
-list of 10,000 apps, so that is left until `Source.span` is asked for the place of a value.
+list of 10,000 apps, so that is left to the making of a patch.
 """
 
 import re

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..apply.differences import replica_differences
-from ..definition import prose
 from ..definition.arm import Json, RuleBlock, unwrap, whole_if_possible
 from ..definition.changes import Proposed
 from ..definition.credentials import MASK, masked
@@ -40,20 +39,24 @@ _TERRAFORM_NAMES = {
         "cooldownPeriod",
     )
 }
+_LANGUAGES = {"bicep": "bicep", "bicepparam": "bicep", "tf": "terraform", "tofu": "terraform"}
 _HCL = Notation("hcl")
 
 
 def source_snippet(proposal: Proposed) -> str | None:
     """Return the scale block in the language of the app's file, if all its rules are known."""
-    file = str(proposal.current.resource.file)
-    language = "bicep" if ".bicep" in file else "terraform" if ".tf" in file else "yaml"
     try:
-        return snippet(*proposal, language)
+        return snippet(*proposal, _language_of(proposal.current))
     except InputError:
         return None
 
 
-def snippet(before: Definition, after: Definition, language: str, is_named: bool = False) -> str:
+def _language_of(definition: Definition) -> str:
+    suffix = str(definition.resource.file).lower().rpartition(".")[2]
+    return _LANGUAGES.get(suffix, "yaml")
+
+
+def snippet(before: Definition, after: Definition, language: str) -> str:
     """Return the scale block of `after` in "yaml", "bicep" or "terraform", with notes above it."""
     scale, is_job = _filled(masked(after.resource.scale, "scale", after.resource)), after.is_job
     if not isinstance(scale.get("rules", []), list) or YOURS in scale.get("rules", []):
@@ -65,6 +68,8 @@ def snippet(before: Definition, after: Definition, language: str, is_named: bool
     notes = [f"This replaces the scale block in {place}."]
     if language != "terraform":
         lines = Notation("bicep" if language == "bicep" else "yaml").lines("scale: ", scale)
+    elif after.resource.api_version and _language_of(after) == "terraform":  # It uses azapi.
+        lines = _HCL.lines("scale = ", scale)
     elif refused := refused_by_azurerm(scale, is_job):
         lines = _HCL.lines("scale = ", scale)
         notes.insert(0, f"The azurerm provider refuses {refused}, so this is for azapi_resource.")
@@ -78,8 +83,6 @@ def snippet(before: Definition, after: Definition, language: str, is_named: bool
         notes.append(f"Where it says {YOURS}, keep the value or expression that you have now.")
     for item in replica_differences(before, after):
         notes.append(f"Outside this block, also set {item.setting} to {item.after}.")
-    if is_named:
-        notes.insert(0, prose.printable(f"{before.resource.label}, in {before.resource.file}:"))
     mark = "//" if language == "bicep" else "#"
     return "".join(f"{line}\n" for line in (*(f"{mark} {note}" for note in notes), *lines))
 

@@ -4,8 +4,11 @@ import json
 import logging
 import shlex
 import string
+from contextlib import suppress
+from functools import partial
 
 import pytest
+import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -106,6 +109,23 @@ def test_a_planted_credential_is_in_no_output(plan, caplog, position, token):
     caplog.set_level(logging.WARNING)
     rule = {**ANY_TEXT, **TOKENS_ONLY}[position](token)
     assert token.lower() not in everything_printed(plan, caplog, written(app(rule)))
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, json.dumps, partial(json.dumps, indent=2)])
+@pytest.mark.parametrize(
+    ("position", "token"),
+    [(position, "hunter2") for position in ANY_TEXT]
+    + [(position, RANDOM) for position in TOKENS_ONLY],
+)
+def test_a_planted_credential_is_in_no_patch(plan, caplog, monkeypatch, dump, position, token):
+    monkeypatch.chdir(plan.folder)
+    caplog.set_level(logging.WARNING)
+    text = dump(written(app({**ANY_TEXT, **TOKENS_ONLY}[position](token))))
+    with suppress(SystemExit):
+        flags = "--target 7 --activation 1 --max-replicas 9 --grace-period 99"
+        text = plan(f"propose {flags} --emit patch", text)["snippet"] or ""
+        assert token not in text
+    assert token not in caplog.text
 
 
 TOKENS = st.builds(

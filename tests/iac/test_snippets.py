@@ -127,3 +127,24 @@ def test_credentials_and_placeholders_are_left_to_the_user(plan, language):
 
 def test_a_change_outside_the_block_is_named(plan):
     assert "also set cpu to 1" in plan(f"{LINE} yaml --cpu 1", app(bus()))["snippet"]
+
+
+@pytest.mark.parametrize("language", ["yaml", "bicep", "terraform"])
+@pytest.mark.parametrize("more", [(), (custom("loki", query="a", threshold=5),)])
+def test_every_rule_reads_back(plan, language, more):
+    result = plan(f"{LINE} {language}", app(*RULES[:4], *more, cooldownPeriod=60))
+    read = plan("explain", result["snippet"])["definition"]
+
+    def rules(definition):
+        return sorted((rule["name"], rule["type"], rule["target"]) for rule in definition["rules"])
+
+    assert (read["cooldownPeriod"], rules(read)) == (60, rules(result["proposed"]))
+
+
+def test_terraform_for_an_app_that_azapi_deploys(plan):
+    source = """resource "azapi_resource" "api" {
+      type = "Microsoft.App/containerApps@2025-07-01"
+      body = { properties = { template = { scale = { maxReplicas = 4 } } } }
+    }"""
+    line = f"propose --max-replicas 5 --emit terraform --file {plan.write('main.tf', source)}"
+    assert plan(line)["snippet"].endswith("scale = {\n  maxReplicas = 5\n}\n")

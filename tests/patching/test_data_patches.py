@@ -210,3 +210,16 @@ def test_one_line_with_a_secret_is_not_quoted(repository):
     document["properties"]["configuration"]["secrets"] = [{"name": "bus", "value": "hunter"}]
     repository.write("app.json", json.dumps(document))
     assert "may hold a credential" in repository.refusal("app.json", high=3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n\t"é": "😀 \\ud83d\\ude00", // most\n\t"scale": {\n\t\t"maxReplicas": 10\n\t}\n}',
+        '```json\n{"scale": {"maxReplicas": 10, /* x */ "rules": [],}}\n```',
+    ],
+)
+def test_json_as_people_save_it(repository, text):
+    repository.write("app.json", text.encode())
+    repository.applied("app.json", high=3)
+    assert (repository.folder / "app.json").read_bytes() == text.replace("10", "3").encode()

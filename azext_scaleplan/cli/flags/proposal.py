@@ -16,7 +16,7 @@ class ProposalFlags(FlagGroup):
     )
     emit = choice(
         "Print the proposal for your own infrastructure code: a scale block, or a patch that "
-        "`git apply` takes.",
+        "`git apply` takes. review prints only a patch.",
         ("yaml", "bicep", "terraform", "patch"),
         ("propose", "review"),
     )

@@ -9,7 +9,7 @@ from ...definition.unknown import Unknown
 from .diffs import EditedFile, UnpatchableError
 from .disclosure import Disclosure
 from .origins import tree_of
-from .reading import Apps, Draft, Reader, editing, first_changed, real
+from .reading import Apps, Draft, Reader, editing, first_changed, real, unlabelled
 from .settings import Change, comparable, values_of
 from .tracing import Place, inputs, places
 from .tree import Scalar, Span
@@ -92,7 +92,8 @@ class Placer:
             if isinstance(place.node, Scalar) and place.node.value is not None:
                 raise UnpatchableError(f"the {before.kind} uses that value for something else too")
             return None
-        other = first_changed(apps, read, but=[self._key])
+        own = [key for key, app in apps.items() if _is_same(app, before)]
+        other = first_changed(apps, read, but=own)
         if other := other or (self._changed_elsewhere and self._changed_elsewhere(draft, trial)):
             raise UnpatchableError(f"that would change {_described(other, before)} too")
         if printable is None:
@@ -105,6 +106,11 @@ class Placer:
         except UnpatchableError:
             return False
         return True
+
+
+def _is_same(one: Resource, other: Resource) -> bool:
+    """Return whether two readings are of one app in one environment, as a compiled copy is."""
+    return (one.app_key, one.parameter_file) == (other.app_key, other.parameter_file)
 
 
 def _may_hold(place: Place, change: Change) -> bool:
@@ -131,7 +137,7 @@ def _rest_of(resource: Resource) -> Resource:
         else first
     )
     return replace(
-        resource,
+        unlabelled(resource),
         scale={},
         grace_seconds=None,
         timeout_seconds=None,

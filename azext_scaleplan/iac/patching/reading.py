@@ -109,8 +109,15 @@ def editing(draft: Draft) -> AbstractContextManager[None]:
 
 
 def first_changed(before: Apps, after: Apps, but: Sequence[Hashable]) -> Resource | None:
-    others = (key for key in before if key not in but)
-    return next((before[key] for key in others if before[key] != after.get(key)), None)
+    for key, app in before.items():
+        if key not in but and (key not in after or unlabelled(app) != unlabelled(after[key])):
+            return app
+    return None
+
+
+def unlabelled(app: Resource) -> Resource:
+    """Return it without its label, which changes when a compiled copy no longer equals it."""
+    return replace(app, short_names=())
 
 
 def real(path: str | None) -> str | None:

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ...definition.errors import InputError
@@ -48,6 +48,7 @@ class ParseError(InputError):
         self.line = line
 
 
+@lru_cache(maxsize=256)  # Making a patch reads the same files many times.
 def parse_file(text: str, name: str) -> Block:
     """Return the attributes and blocks of a file."""
     try:
