@@ -2,16 +2,16 @@
 
 python -m benchmarks.repositories [LIST CHECKOUTS]
 
-LIST is a JSON array of {repo, path, format, expect}. Each item of `expect` has an app's name or
+LIST is a JSON array of {repo, format, expect}. Each item of `expect` has an app's name or
 null, its minReplicas and maxReplicas, and the type and target of each rule that is written.
 CHECKOUTS holds each repository in a folder called OWNER+NAME. Without them, only the time is taken.
 """
 
 import json
+import os
 import statistics
 import sys
 import tempfile
-import time
 from collections import Counter
 from pathlib import Path
 
@@ -127,10 +127,16 @@ def terraform_files():
     return files
 
 
+def cpu_seconds():
+    """Return what the finished child processes have used, Bicep's compiler included."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def timed(env, *words, **options):
-    start = time.perf_counter()
+    start = cpu_seconds()
     done = env.az("containerapp", *words, **options)
-    spent = time.perf_counter() - start
+    spent = cpu_seconds() - start
     if done.returncode:
         raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr}")
     return spent, json.loads(done.stdout)
@@ -150,7 +156,7 @@ def time_terraform(env, folder):
             raise SystemExit(f"check read {len(read)} of {APP_COUNT} apps.")
     show, check = statistics.median(shows), statistics.median(checks)
     print(
-        f"100 Terraform files take {check:.2f} s, which is {check / show:.2f} times the "
+        f"100 Terraform files take {check:.2f} s of CPU, which is {check / show:.2f} times the "
         f"{show:.2f} s of `az containerapp show`. The goal is at most {MOST_TIMES_SHOW} times."
     )
 
@@ -178,17 +184,17 @@ def count_matched(expected, found):
 
 
 def score(env, entries, checkouts):
-    print("| Repository | Format | Expected | Matched | Read | Skipped | Exit | Seconds |")
+    print("| Repository | Format | Expected | Matched | Read | Skipped | Exit | CPU seconds |")
     print("|---|---|---|---|---|---|---|---|")
     settled, right, silent = Counter(), Counter(), []
     for entry in entries:
         folder = checkouts / entry["repo"].replace("/", "+")
         if not folder.is_dir():
             raise SystemExit(f"{folder} is missing.")
-        start = time.perf_counter()
-        words = ["containerapp", "scale-plan", "check", "--no-restore", "--file", entry["path"]]
+        start = cpu_seconds()
+        words = ["containerapp", "scale-plan", "check", "--no-restore", "--file", "."]
         done = env.az(*words, cwd=folder, timeout=600)
-        spent = time.perf_counter() - start
+        spent = cpu_seconds() - start
         result = json.loads(done.stdout or '{"resources": [], "skipped": []}')
         expected, found, skipped = entry["expect"], result["resources"], result["skipped"]
         matched = count_matched(expected, found)

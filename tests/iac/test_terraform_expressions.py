@@ -29,6 +29,9 @@ def evaluate(text, **names):
     [
         ("1 + 2 * 3 - -1", 8),
         ("32-20", 12),
+        ("[ceil(100 * 1.1), floor(0.29 * 100), floor(1 / 3 * 3)]", [110, 29, 1]),
+        ('basename("modules/app/")', "app"),
+        ("[1] == []", False),
         ("7 / 2", 3.5),
         ("6 / 2", 3),
         ("-7 % 3", -1),
@@ -133,6 +136,8 @@ def test_a_known_value(text, expected):
         'contains(["a"], x)',
         "{for k, v in {a = 1} : k => v if x}.a",
         "1 / 0",
+        "10 % 0.1",
+        "sort([]) == []",
         'file("/etc/hostname")',
     ],
 )

@@ -55,6 +55,7 @@ def check(plan, monkeypatch):
         {"playbook.yml": f"- tasks:\n  - shell: {CREATE}"},
         {".gitlab-ci.yml": f"deploy:\n  script:\n    - {CREATE}"},
         {"main.tf": AZAPI},
+        {"MAIN.TF": AZAPI},
         {"main.tf": TERRAFORM, "prod.tfvars.tpl": "most = 1"},
         {"main.tf": TERRAFORM, "backend-prod.tfvars": "most = 1"},
         {"stack/main.tf": TERRAFORM, "envs/prod.tfvars.json": {"most": 1}},

@@ -108,6 +108,9 @@ def _equals(budget: Budget, one: Value, other: Value) -> bool:
     first, second = plain(one, budget), plain(other, budget)
     if holds_unknown([first, second]):
         raise _UnsupportedError
+    # Equal collections differ if their types do: a list(string) never equals the tuple [].
+    if first == second and isinstance(first, list | dict):
+        raise _UnsupportedError
     return bool(first == second and isinstance(first, bool) == isinstance(second, bool))
 
 
@@ -259,7 +262,8 @@ def _jsonencode(budget: Budget, value: Value) -> Value:
     data = plain(value, budget)
     if holds_unknown(data):
         return Value(Unknown("{json}"), encodes=value)
-    return Value(json.dumps(data, separators=(",", ":"), sort_keys=True), encodes=value)
+    text = json.dumps(data, separators=(",", ":"), sort_keys=True, ensure_ascii=False)
+    return Value(text, encodes=value)
 
 
 def decoded(budget: Budget, value: Value) -> Value:
@@ -348,9 +352,21 @@ _ON_VALUES: dict[str, Callable[..., Value]] = {
 def _on_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
     def apply(*data: Any) -> Any:
         result = function(*map(as_number, data))
-        return result if isinstance(result, bool) else as_number(result)
+        return result if isinstance(result, bool) else as_number(_without_noise(result))
 
     return apply
+
+
+def _without_noise(number: float) -> float:
+    """Return 110 for 100 * 1.1, as Terraform's 512-bit numbers do. `ceil` would make it 111."""
+    short = float(f"{number:.12g}")
+    return short if type(number) is float and math.isclose(short, number, rel_tol=1e-14) else number
+
+
+def _remainder(number: float, divisor: float) -> float:
+    if not isinstance(divisor, int):  # The result depends on the precision.
+        raise _UnsupportedError
+    return math.fmod(number, divisor)
 
 
 def _on_texts(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -422,14 +438,14 @@ _ON_KNOWN_DATA: dict[str, Callable[..., Any]] = {
     "-": _on_numbers(operator.sub),
     "*": _on_numbers(operator.mul),
     "/": _on_numbers(operator.truediv),
-    "%": _on_numbers(math.fmod),
+    "%": _on_numbers(_remainder),
     "<": _on_numbers(operator.lt),
     "<=": _on_numbers(operator.le),
     ">": _on_numbers(operator.gt),
     ">=": _on_numbers(operator.ge),
     "abs": _on_numbers(abs),
     "base64encode": _on_texts(lambda text: base64.b64encode(text.encode()).decode()),
-    "basename": _on_texts(posixpath.basename),
+    "basename": _on_texts(lambda path: posixpath.basename(posixpath.normpath(path))),
     "ceil": _on_numbers(math.ceil),
     "chomp": _on_texts(lambda text: text.rstrip("\r\n")),
     "endswith": _on_texts(str.endswith),

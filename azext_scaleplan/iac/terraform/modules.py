@@ -18,6 +18,7 @@ from .syntax import Block
 SOURCE_SUFFIXES = (".tf", ".tofu")
 GIVE_A_PLAN = "give the output of `terraform show -json` for a plan"
 
+_SOURCE_FILE = re.compile(r"\.(tf|tofu)(\.json)?$", re.IGNORECASE)
 _BLOCK_START = re.compile(
     r"(?:^|\*/)[ \t\xa0]*(resource|data|module|variable|output|locals|provider|backend)\b"
     r'[ \t\xa0]*"?([\w-]*)',
@@ -74,17 +75,14 @@ class Files:
 
     def _texts(self, paths: list[str]) -> Iterator[tuple[str, str]]:
         for path in paths:
-            if (
-                not path.endswith((*SOURCE_SUFFIXES, ".tf.json", ".tofu.json"))
-                or not Path(path).is_file()
-            ):
+            if not _SOURCE_FILE.search(path) or not Path(path).is_file():
                 continue
             try:
                 text = read_text(path)
             except InputError as error:
                 self.skip_unreadable(path, error)
                 continue
-            if not path.endswith(".json"):
+            if not path.lower().endswith(".json"):
                 self._skip_commands(path, text)
                 yield path, text
             elif _PLAIN_APP.search(text) or '"module"' in text:
