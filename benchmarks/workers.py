@@ -51,7 +51,7 @@ def true_throughput(hidden):
 def settings_of(result):
     """Return a proposal as the SimPy model takes it."""
     proposed = result["proposed"]
-    (rule,) = proposed["rules"]
+    rule, *sweeps = proposed["rules"]
     settings = {
         "minimum": proposed["minReplicas"],
         "maximum": proposed["maxReplicas"],
@@ -60,6 +60,11 @@ def settings_of(result):
         "target": rule["target"],
         "activation": rule["activation"],
     }
+    if sweeps:
+        _, sweep = result["scale"]["rules"]
+        # It ends at a minute of the hour, such as 1 or 1-59/5.
+        end = sweep.get("custom", sweep)["metadata"]["end"].split()[0]
+        settings["sweep"] = 60 * int(end.partition("/")[2] or 60), 60 * int(end.partition("-")[0])
     for change in result["changes"]:
         if change["setting"] in ("terminationGracePeriodSeconds", "replicaTimeout"):
             settings["grace"] = change["to"]

@@ -12,11 +12,21 @@ IDLE_PRICE = 0.3
 
 
 class _Counting:
+    # A cron rule for one replica: its period, and for how long it is active, in seconds.
+    sweep = (math.inf, 0)
+
     def __init__(self, case, sampled_at):
         self.taken, self.completed, self.depth = Counter(), Counter(), Counter()
         self.response_seconds = Counter()
         super().__init__(case)
         self.env.process(self.sample(sampled_at))
+
+    def is_swept(self):
+        period, seconds = self.sweep
+        return self.env.now % period < seconds
+
+    def is_active(self):
+        return super().is_active() or self.is_swept()
 
     def work(self, message):
         self.taken[self.env.now // 60] += 1
@@ -91,6 +101,10 @@ class WatchedJob(_Counting, Job):
     def __init__(self, case, sampled_at):
         self.executions = []
         super().__init__(case, sampled_at)
+
+    def reading(self):
+        depth = super().reading()
+        return 1 if depth <= self.case.activation and self.is_swept() else depth
 
     def billed_seconds(self):
         return self.replica_seconds

@@ -265,13 +265,14 @@ class Week:
         }
 
 
-def played(hidden, week=0, **settings):
+def played(hidden, week=0, sweep=None, **settings):
     """Return the SimPy model after a week, with these settings in place of the worker's own."""
     case = hidden.case(week, **settings)
     if hidden.kind == "http":
         model = WatchedApi(case, hidden.holds_connections)
     else:
         model = (WatchedJob if hidden.kind == "job" else WatchedApp)(case, hidden.sampled_at)
+    model.sweep = sweep or model.sweep
     model.env.run(until=MINUTES * 60)
     return model
 
