@@ -30,7 +30,7 @@ _BICEP = re.compile(r"^(resource|module) +\w+ +'[^'\n]+' *(existing *)?=", re.MU
 _TERRAFORM = re.compile(r'^(resource +"\w+" +|module +)"[\w-]+" *\{', re.MULTILINE)
 _TERRAFORM_PART = re.compile(
     r"^\s*(m(in|ax)_(replicas|executions) *="
-    r"|(\w+_scale_rule|scale|template|event_trigger_config) *\{)",
+    r"|(\w+_scale_rule|scale|template|event_trigger_config) *\{|scale *= *\{\s*\w+ *=)",
     re.MULTILINE,
 )
 # The first line that is no comment, in JSON, YAML or a template of either.

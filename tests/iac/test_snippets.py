@@ -147,4 +147,6 @@ def test_terraform_for_an_app_that_azapi_deploys(plan):
       body = { properties = { template = { scale = { maxReplicas = 4 } } } }
     }"""
     line = f"propose --max-replicas 5 --emit terraform --file {plan.write('main.tf', source)}"
-    assert plan(line)["snippet"].endswith("scale = {\n  maxReplicas = 5\n}\n")
+    text = plan(line)["snippet"]
+    assert text.endswith("scale = {\n  maxReplicas = 5\n}\n")
+    assert plan.limits(flags=f"--file {plan.write('pasted/scale.tf', text)}") == [(None, 0, 5)]

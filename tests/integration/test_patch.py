@@ -1,5 +1,7 @@
 import subprocess
 
+from dev import sandbox
+
 SCALE = "\ufeffscale: # é\r\n  minReplicas: 0\r\n  maxReplicas: {}"
 LINE = ("propose", "--file", "app.yaml", "--max-replicas", "3", "--emit", "patch")
 
@@ -7,9 +9,9 @@ LINE = ("propose", "--file", "app.yaml", "--max-replicas", "3", "--emit", "patch
 def test_git_takes_the_bytes_that_az_prints(azure, tmp_path):
     (tmp_path / "app.yaml").write_bytes(SCALE.format(10).encode())
     azure.env["PYTHONIOENCODING"] = "ascii"
-    with (tmp_path / "patch").open("wb") as patch:
-        assert azure.run(*LINE, cwd=tmp_path, stdout=patch).returncode == 0
-    subprocess.run(["git", "apply", "patch"], cwd=tmp_path, check=True)
+    command = [*sandbox.AZ, "containerapp", "scale-plan", *LINE]
+    done = subprocess.run(command, env=azure.env, cwd=tmp_path, capture_output=True, check=True)
+    subprocess.run(["git", "apply"], input=done.stdout, cwd=tmp_path, check=True)
     assert (tmp_path / "app.yaml").read_bytes() == SCALE.format(3).encode()
 
 

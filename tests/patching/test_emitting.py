@@ -8,7 +8,7 @@ SCENARIO = """
     version: 2
     concurrency: 4
     processing-time: 2s
-    burst: 200
+    burst: 200@07:00
     drain-within: 10m
     quotas:
       gpt: {requests-per-minute: 1200}

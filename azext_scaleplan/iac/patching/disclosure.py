@@ -22,7 +22,7 @@ _SECRET_WORD = re.compile(
 # What names, images, IDs and expressions are made of, and passwords are not.
 _NAME_PART = re.compile(r"[A-Za-z]{1,40}[0-9]{0,3}|[a-z]?[0-9]{1,8}[A-Za-z]{0,2}|")
 _SEPARATORS = re.compile(r"""[-_./:@${}\[\]()'", ]+""")
-_NUMBER = re.compile(r"-?[0-9.]{1,5}|true|false|null|-")
+_NUMBER = re.compile(r"-?[0-9.]{1,5}|true|false|null|-|---|```")
 _CODE_SUFFIXES = (".bicep", ".bicepparam", ".tf", ".tofu", ".tfvars")
 _PROVIDER_KEYS = {"secret_name": "secretRef", "trigger_parameter": "triggerParameter"}
 

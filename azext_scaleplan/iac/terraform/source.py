@@ -19,7 +19,7 @@ from .parser import parse_file
 from .planned import Reading, without_planned
 from .resources import IGNORED, may_lead_to_app, resources_of
 from .scope import Deployment, Instance, Scope
-from .syntax import Block
+from .syntax import Attribute, Block, Literal, Object
 from .values import plain
 
 _NO_APP = "is Terraform source that declares no container app or job."
@@ -140,6 +140,8 @@ def _completed(text: Block) -> Block | None:
             block = Block(text.span, blocks=[replace(block, type=block_type)])
         return block
 
+    if "scale" in text.attributes:
+        return _azapi_around(text.attributes["scale"])
     if "event_trigger_config" in names:
         resource_type, body = mapping.JOB, text
     elif "template" in names:
@@ -155,6 +157,19 @@ def _completed(text: Block) -> Block | None:
     return replace(body, type="resource", labels=[resource_type, "pasted"])
 
 
+def _azapi_around(scale: Attribute) -> Block:
+    """Return an azapi resource whose body holds only a pasted `scale = {...}`."""
+    span, body = scale.span, scale.expression
+    keys = [key for key, _ in body.entries] if isinstance(body, Object) else []
+    is_job = any(isinstance(key, Literal) and "Executions" in str(key.value) for key in keys)
+    home = ("configuration", "eventTriggerConfig") if is_job else ("template",)
+    for name in reversed(("properties", *home, "scale")):
+        body = Object(span, [(Literal(span, name), body)])
+    arm_type = Literal(span, f"Microsoft.App/{'jobs' if is_job else 'containerApps'}")
+    attributes = {"type": Attribute(span, lambda: arm_type), "body": Attribute(span, lambda: body)}
+    return Block(span, "resource", ["azapi_resource", "pasted"], attributes)
+
+
 def _fragment_resource(block: Block, module: Module, options: Options) -> Resource:
     given = options.parameters
     variable_files = VariableFiles(module.files, [], [module])
@@ -165,7 +180,7 @@ def _fragment_resource(block: Block, module: Module, options: Options) -> Resour
     shape = mapping.arm_shape(block.labels[0], plain(value, deployment.budget))
     # A part does not show that the rest is missing.
     properties = dig(shape, "properties")
-    for holder in (shape, properties["configuration"]):
+    for holder in (shape, properties.get("configuration", {})):
         for key in ("identity", "secrets", "ingress"):
             if not holder.get(key):
                 holder.pop(key, None)
