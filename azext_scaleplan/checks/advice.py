@@ -40,9 +40,9 @@ def low_traffic_target(definition: Definition) -> Iterator[Finding]:
         if rule.scaler.takes_traffic and rule.target and rule.target < _CONNECTIONS_PER_REPLICA:
             yield Finding(
                 "http-target-low",
-                f"The target of {prose.number(rule.target)} in {rule.label} is low enough to feed "
-                "on itself: idle connections to each replica can count too, so the app may run "
-                "many times the replicas that its requests need.",
+                f"The target of {prose.number(rule.target)} in {rule.label} is low. Idle "
+                "connections to each replica can count too, so the app may run many times the "
+                "replicas that its requests need.",
                 f"If a replica can take it, raise the target to {_CONNECTIONS_PER_REPLICA} or "
                 "more. Otherwise keep the maximum low.",
                 rule.name,

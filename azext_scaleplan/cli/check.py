@@ -131,10 +131,23 @@ def _from_azure(
     if options.live:
         from .live import diagnosed_subjects
 
-        return diagnosed_subjects(estate, found.resources, options), found
+        subjects = diagnosed_subjects(estate, found.resources, options)
+        found.unread += _without_live_facts(subjects)
+        return subjects, found
     if options.core_quota:
         return [Subject(item) for item in found.resources], found
     return list(map(Subject, found.resources, estate.quotas(found.resources))), found
+
+
+def _without_live_facts(subjects: list[Subject]) -> Iterator[Unread]:
+    """Yield each app of which --live could read nothing beyond its definition."""
+    for subject in subjects:
+        diagnosis, resource = subject.diagnosis, subject.resource
+        if diagnosis and diagnosis.gaps and diagnosis.case.observation.nothing_read:
+            message = (
+                f"--live could read nothing about {resource.mention}: {diagnosis.gaps[0].text}"
+            )
+            yield Unread(resource.address.path, InputError(message))
 
 
 def _write_report(path: str, result: CheckResult) -> None:

@@ -47,7 +47,7 @@ _CODES: dict[Severity, dict[str, str]] = {
         "eventhub-checkpoint-mismatch": "The checkpoint strategy does not fit the consumer",
         "agent-pool-shared": "Several jobs start an agent for the same build",
         "rule-differs-from-container": "A rule watches another source than the container reads",
-        "http-target-low": "The HTTP or TCP target is low enough to feed on itself",
+        "http-target-low": "Idle connections can keep adding replicas at this target",
         "flag-contradicts-metrics": "A flag does not fit what Azure measured",
         "calls-throttled": "The model deployment refused calls with 429",
         "idle-minimum": "Replicas are kept warm for no traffic",

@@ -3,7 +3,8 @@ import json
 import pytest
 import yaml
 
-from dev.samples import app, bus, cpu, edited, http, job, revision, written
+from dev.running import USAGES, failing, working
+from dev.samples import APPS, app, bus, cpu, edited, http, job, revision, written
 
 BROKEN, DOUBTFUL, NOTED = app(name="broken"), app(cpu(), name="doubtful"), app(bus(), name="noted")
 
@@ -130,3 +131,12 @@ def test_maximums_that_together_exceed_the_core_quota(plan):
     assert over(50) == []
     apps[0]["properties"]["environmentId"] = apps[1]["properties"]["environmentId"] + "-other"
     assert over(49) == []
+
+
+@pytest.mark.parametrize(("readable", "passed"), [([], False), ([USAGES], True)])
+def test_live_does_not_pass_when_every_further_read_fails(plan, cloud, readable, passed):
+    readable = [f"{APPS}/worker", *readable]
+    cloud.reset({path: it if path in readable else failing(403) for path, it in working().items()})
+    result = plan("check -n worker -g shop --live")
+    assert (result["passed"], bool(result["unread"])) == (passed, not passed)
+    assert passed or "--live could read nothing about worker" in result["unread"][0]["message"]

@@ -100,7 +100,7 @@ class BicepFile:
 
     @cached_property
     def _code(self) -> str:
-        """The text, with spaces in place of comments and of strings of several lines."""
+        """Return the text, with spaces in place of comments and of strings of several lines."""
         return _STRING_OR_COMMENT.sub(lambda item: item[1] or re.sub(".", " ", item[0]), self.text)
 
     @cached_property
@@ -127,7 +127,7 @@ class BicepFile:
 
     @cached_property
     def imports(self) -> dict[str, tuple[str, str | None]]:
-        """The file and the name there of each imported name. A namespace has no name there."""
+        """Return the file of each import and its name there, which a namespace lacks."""
         found: dict[str, tuple[str, str | None]] = {}
         for names, namespace, target in _IMPORT.findall(self._code):
             pairs = re.findall(r"(\w+)(?:\s+as\s+(\w+))?", names)
@@ -146,12 +146,12 @@ class BicepFile:
 
     @property
     def template(self) -> "BicepFile | None":
-        """The local template that a .bicepparam file is for."""
+        """Return the local template that a .bicepparam file is for."""
         return next((self.linked(item.target) for item in self.declared("using")), None)
 
     @cached_property
     def deployed(self) -> "set[BicepFile]":
-        """The local files that it deploys, at any depth."""
+        """Return the local files that it deploys, at any depth."""
         found, waiting = set[BicepFile](), [self]
         while waiting:
             file = waiting.pop()
