@@ -133,7 +133,9 @@ def about_scaling(
         yield Assumption("first-poll", f"{message}.", flags)
     if count and not policy.idle_count and not policy.is_job:
         message = "No rule has been active yet."
-        if start.last_active_ms is not None:
+        if start.last_active_ms == 0:
+            message = "A rule was active until the start."
+        elif start.last_active_ms is not None:
             ago = prose.duration(-start.last_active_ms / 1000)
             message = f"A rule was last active {ago} before the start."
         yield Assumption("last-active", message, "--last-active")

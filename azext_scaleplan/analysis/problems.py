@@ -20,6 +20,7 @@ from ..simulation.outcome import WINDOW_SECONDS, Outcome
 from ..simulation.queue_model import MOST_DELIVERIES
 from ..simulation.run import Run, simulate
 from .blockers import call_over_limit
+from .workload import rounded_rate
 
 if TYPE_CHECKING:
     from .evaluation import Evaluation
@@ -75,17 +76,15 @@ def growth_cause(evaluation: "Evaluation", short: Shortfall) -> str:
     """Return a sentence that says why the queue grows without end."""
     prepared, config = evaluation.prepared, evaluation.outcome.run.config
     definition, noun = prepared.definition, prepared.noun
-    arrivals = prose.rate(
-        float(f"{short.rate:.4g}") if prepared.demand.recorded else short.rate, noun
-    )
+    arrivals = rounded_rate(short.rate, noun)
     ending = "s" if arrivals.startswith("1 ") else ""
     if short.limit == "provider":
-        allowed = prose.rate(short.capacity, noun)
+        allowed = rounded_rate(short.capacity, noun)
         cause = f"{arrivals} arrive{ending}, but the quota allows {allowed}"
     else:
         most = f"the maximum is {config.policy.maximum:,}"
         if short.limit == "partitions":
-            most = f"only {config.partitions:,} can have a partition"
+            most = f"the partition count is {config.partitions:,}"
         elif short.limit == "rules":
             most = f"the rules ask for {prose.number(round(short.available, 1))} on average"
         elif is_capped_by_room(config.policy, definition):
@@ -309,7 +308,11 @@ def _rush(evaluation: "Evaluation") -> Iterator[Finding]:
         return  # The loss has its own cause, which is not a rush.
     if wait > _FAR_OVER * goals.max_wait and waits.count < outcome.judged.count:
         late = some(outcome.late(waits) or 0, evaluation.prepared.noun)
-        how = f"with waits of {prose.duration(wait)}" if wait < math.inf else "and some never done"
+        how = (
+            f"with waits of {prose.duration(wait)}"
+            if wait < math.inf
+            else "and some are never done"
+        )
         yield Finding(
             "late-in-a-rush", f"In the worst five minutes, {_moment(since)}, {late} late, {how}."
         )

@@ -67,7 +67,7 @@ def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
         yield Assumption("concurrency", message, "--concurrency", important=True)
     if evaluation.outcome.everything.count and not evaluation.outcome.judged.count:
         if prepared.scenario.goals.max_wait is not None:
-            message = f"--max-wait tests nothing: --drain-within covers the {prepared.burst_noun}."
+            message = f"--max-wait tests nothing: --drain-within covers all the {prepared.noun}."
             yield Assumption("wait-not-tested", message, important=True)
     yield from _about_rules(evaluation)
     if prepared.definition.is_job:
@@ -75,7 +75,7 @@ def about_run(evaluation: Evaluation) -> Iterator[Assumption]:
     elif run.interrupted and config.redelivers:
         yield Assumption(
             "killed-work",
-            f"Work killed after the grace period of {prose.duration(config.grace_seconds)} is "
+            f"Work interrupted after the grace period of {prose.duration(config.grace_seconds)} is "
             f"back in the queue at once, for up to {MOST_DELIVERIES} deliveries.",
             "--grace-period",
         )

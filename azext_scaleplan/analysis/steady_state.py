@@ -140,6 +140,10 @@ class SteadyState:
             "rule" if policy.is_job or count == reported or None in self.readings else "tolerance"
         )
 
+    def may_run_more(self, replicas: int) -> bool:
+        """Tell whether a rule that was given no reading could raise this count."""
+        return len(self.given) < len(self.definition.rules) and replicas < self.policy.maximum
+
     def seconds_to_capacity(self, steps: Sequence[Step], startup_seconds: float) -> float | None:
         """Return when the last replica of the steps' peak has started, or None if none wakes."""
         peak = max(steps, key=lambda step: step.replicas)
@@ -150,7 +154,7 @@ class SteadyState:
     def sentence(self) -> str:
         """Return the count and why, such as "With 600 messages, worker runs 30 replicas: ..."."""
         definition = self.definition
-        at_least = "at least " if len(self.given) < len(definition.rules) else ""
+        at_least = "at least " if self.may_run_more(self.replicas) else ""
         name = definition.resource.mention
         runs = f"{name} runs {at_least}{prose.counted(self.replicas, definition.unit)}"
         if definition.is_job and definition.parallelism > 1:
@@ -184,7 +188,9 @@ class SteadyState:
                 + {
                     "maxReplicas": f"the maximum is {self.policy.maximum:,}",
                     "cores": f"the core quota allows {self.policy.maximum:,}",
-                    "minReplicas": f"it never runs fewer than {count:,}",
+                    "minReplicas": f"the minimum is {count:,}"
+                    if self.policy.minimum
+                    else "it keeps 1",
                     "partitions": f"the partition count is {trigger.partitions}",
                     "tolerance": (
                         f"a difference within the {TOLERANCE_PERCENT}% tolerance changes nothing"
@@ -204,4 +210,6 @@ class SteadyState:
         if rule.scaler.per_replica:
             return f"that brings the average to {rule.amount(trigger.target)} or under"
         estimate = " (an estimate)" if rule.scaler.takes_traffic else ""
+        if trigger.target == 1:
+            return f"one for each{estimate}"
         return f"one for every {prose.number(trigger.target)}, rounded up{estimate}"

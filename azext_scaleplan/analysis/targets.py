@@ -92,7 +92,7 @@ def _wait(evaluation: "Evaluation") -> Iterator[Target]:
     if not waits.count:
         text = f"no {noun[:-1]} is tested against the target of {limit}"
         if outcome.everything.count:
-            text += f", since --drain-within covers the {evaluation.prepared.burst_noun}"
+            text += ", since --drain-within covers them all"
     elif evaluation.shortfall and value < math.inf:
         text, value = (
             f"waits grow for as long as the load lasts, past the target of {limit}",
@@ -141,8 +141,10 @@ def _lost(evaluation: "Evaluation") -> Iterator[Target]:
     run, limit = evaluation.outcome.run, evaluation.outcome.goals.max_lost_percent
     if limit is None and not run.lost:
         return
-    counted = f"{run.lost:,} of {prose.counted(run.messages.total, evaluation.prepared.noun)}"
-    text = f"{counted} {'is' if run.lost == 1 else 'are'} lost"
+    noun, text = evaluation.prepared.noun, "Nothing is lost"
+    if run.lost:
+        counted = f"{run.lost:,} of {prose.counted(run.messages.total, noun)}"
+        text = f"{counted} {'is' if run.lost == 1 else 'are'} lost"
     yield _share_target("maxLost", "--max-lost", text, run.lost, run.messages.total, limit or 0)
 
 

@@ -103,10 +103,18 @@ def about_demand(
     elif open_at_once := load.concurrent_requests or load.connections:
         yield Assumption(
             "open-stream",
-            f"{prose.number(open_at_once)} at once, at {prose.duration(demand.processing_seconds)} "
-            f"each, are a stream of {prose.rate(demand.rate, 'arrivals')}.",
+            f"With {prose.number(open_at_once)} open at once, for "
+            f"{prose.duration(demand.processing_seconds)} each, the load is "
+            f"{rounded_rate(demand.rate, 'arrivals')}.",
             "--arrival-rate",
         )
+
+
+def rounded_rate(per_second: float, plural: str) -> str:
+    """Return a rate that was worked out, to one decimal place in the unit that suits it."""
+    unit_seconds = next((it for it in (1, 60) if per_second * it >= 1), 3600)
+    rounded = round(per_second * unit_seconds, 1) / unit_seconds
+    return prose.rate(rounded or per_second, plural)
 
 
 def _about_token_speeds(worker: Worker) -> Assumption:

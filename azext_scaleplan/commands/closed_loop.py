@@ -115,7 +115,9 @@ def _overview(
     """Return a sentence of the main figures, but for that of the target `said` already."""
     prepared, outcome = evaluation.prepared, evaluation.outcome
     definition, run = prepared.definition, outcome.run
-    reaches = "reaches at least" if len(prepared.read) < len(definition.rules) else "peaks at"
+    has_unread = len(prepared.read) < len(definition.rules)
+    has_room = run.peak_replicas < run.config.policy.maximum
+    reaches = "reaches at least" if has_unread and has_room else "peaks at"
     name = definition.resource.label if is_sentence else definition.resource.mention
     text = f"{name} {reaches} {prose.counted(run.peak_replicas, definition.unit)}"
     if run.messages.bursts and said != "drainWithin":

@@ -60,7 +60,7 @@ def open_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
     else:
         signal, end_ms = _signal(policy, start, series), milliseconds(series.seconds[-1])
         steps = replay(policy, start, signal, end_ms, _lifetime_ms(definition, scenario))
-        sentences = [_run_summary(definition, steps, series)]
+        sentences = [_run_summary(steady, steps, series)]
     memory_peak = held_memory_peak(policy, start, signal, end_ms)
     sentences += memory_range(memory_peak, _peak(steps).replicas)
     if series is None and not failing:
@@ -161,9 +161,9 @@ def _pace(steps: list[Step], ready: float | None, start: Start) -> str:
     return f"{takes}."
 
 
-def _run_summary(definition: Definition, steps: list[Step], series: RecordedReadings) -> str:
-    peak = _peak(steps)
-    at_least = "at least " if len(series.values) < len(definition.rules) else ""
+def _run_summary(steady: SteadyState, steps: list[Step], series: RecordedReadings) -> str:
+    definition, peak = steady.definition, _peak(steps)
+    at_least = "at least " if steady.may_run_more(peak.replicas) else ""
     name = definition.resource.mention
     return (
         f"Over {prose.duration(series.seconds[-1])}, {name} peaks at {at_least}"
