@@ -3,7 +3,8 @@
 python -m benchmarks.accuracy FOLDER
 
 FOLDER holds requests.json, replicas.json and response-time.json, as `az monitor metrics list` saved
-them for the load test that docs/live.md credits. Its app had the settings of APP.
+them for labs/metrics-load-test of github.com/yeongseon/azure-container-apps-practical-guide (MIT).
+Its app had the settings of APP.
 """
 
 import json

@@ -148,9 +148,8 @@ class Arm:
 
     def _fetch(self, url: str) -> Json:
         request = partial(self._request, url)
-        if self._is_optional:
-            return self.once(url, request)
-        return started(request)()  # On Windows, Ctrl-C does not interrupt a socket.
+        # It takes a thread of its own, since on Windows Ctrl-C does not interrupt a socket.
+        return started(partial(self.once, url, request) if self._is_optional else request)()
 
     def _request(self, url: str) -> Json:
         timeout = self._connection.timeout_seconds
