@@ -6,17 +6,7 @@ from typing import Any
 
 from ..definition.errors import InputError
 from .source import Extents, Source
-from .text import DEEPEST_NESTING, decode, display_name, read_bytes, too_deep
-
-__all__ = [
-    "DEEPEST_NESTING",
-    "Source",
-    "parse",
-    "read_documents",
-    "read_text",
-    "text_of",
-    "too_deep",
-]
+from .text import decode, display_name, read_bytes, too_deep
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _STRING_OR_COMMENT = re.compile(

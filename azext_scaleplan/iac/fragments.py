@@ -4,13 +4,12 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ..definition.arm import SCALE_KEYS, dig
+from ..definition.arm import dig
 from ..definition.errors import InputError
 from ..files.documents import parse, without_remarks
 from ..files.source import Source
-from .shapes import is_rule, is_scale
+from .shapes import is_rule, is_scale, is_scale_alone
 
-_SCALE_KEYS = {key.lower() for key in SCALE_KEYS}
 _COMMENT_LINES = r"(?:\s*//.*\n)*\s*"
 # A key in quotes, or a number with a comma after it, is JSON and not YAML.
 _JSON_MEMBERS = re.compile(rf'{_COMMENT_LINES}("[^"\n]+"\s*:|\w+: *\d+,)')
@@ -86,8 +85,7 @@ def _within(item: Any, depth: int) -> list[Any]:
         return [{"kind": kind, "spec": item}]
     found: list[Any] = []
     for value in item.values() if depth else ():
-        # A Helm chart's `autoscaling` has the limits too, among keys of its own.
-        if is_scale(value) and set(map(str.lower, value)) <= _SCALE_KEYS:
+        if is_scale_alone(value):
             found.append({"name": dig(item, "name"), "scale": value})
         elif is_scale(dig(value, "scale")):
             found.append({"name": dig(item, "name"), **value})

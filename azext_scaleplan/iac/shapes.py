@@ -179,7 +179,7 @@ def _arm_shape(document: Any, as_job: bool, bare: bool) -> Json | None:
                 "properties": document}  # fmt: skip
     if "eventtriggerconfig" in keys or {"triggertype", "replicatimeout"} <= keys:
         return {"properties": {"configuration": document}}
-    if is_scale(document) and (bare or keys <= _SCALE_KEYS):
+    if is_scale(document) if bare else is_scale_alone(document):
         document = {"scale": document}
     elif not is_scale(dig(document, "scale")):
         return None
@@ -205,6 +205,11 @@ def is_scale(block: Any) -> bool:
         return True
     rules = dig(block, "rules")
     return isinstance(rules, list) and any(map(is_rule, rules))
+
+
+def is_scale_alone(block: Any) -> bool:
+    """Return whether it has only a scale block's keys. A Helm chart's `autoscaling` has others."""
+    return is_scale(block) and _keys(block) <= _SCALE_KEYS
 
 
 def is_rule(item: Any) -> bool:

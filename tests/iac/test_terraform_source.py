@@ -48,39 +48,7 @@ def maximums():
     }
 
 
-PACKER = """variable "ceiling" { default = 7 }
-locals { rules = { parcels = 4 } }
-
-resource "azurerm_container_app" "packer" {
-  name                         = "packer"
-  resource_group_name          = "g"
-  container_app_environment_id = "e"
-  revision_mode                = "Single"
-  template {
-    min_replicas = 0
-    max_replicas = var.ceiling
-    container {
-      name   = "main"
-      image  = "example.invalid/packer:1"
-      cpu    = 0.25
-      memory = "0.5Gi"
-    }
-    dynamic "custom_scale_rule" {
-      for_each = local.rules
-      content {
-        name             = custom_scale_rule.key
-        custom_rule_type = "azure-queue"
-        metadata = {
-          accountName           = "depot"
-          queueName             = custom_scale_rule.key
-          queueLength           = custom_scale_rule.value
-          activationQueueLength = "1"
-        }
-      }
-    }
-  }
-}
-"""
+PACKER = (Path(__file__).parent / "repositories/terraform-source/main.tf").read_text("utf-8")
 CEILING = 'variable "ceiling" {\n  type    = number\n  default = 7\n}\n'
 LIMITED = CEILING + app("min_replicas = 1\n    max_replicas = var.ceiling")
 WORKER = "azurerm_container_app.worker"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...definition.arm import Json, dig
 from ...definition.unknown import Unknown, hole, marked
-from ...files.documents import Source
+from ...files.source import Source
 from .flow import Arm
 
 _SCRIPT_KEYS = {

@@ -11,7 +11,8 @@ from ...definition.errors import InputError
 from ...definition.origin import TextOrigin
 from ...definition.resource import Resource, read_resource
 from ...definition.unknown import concealed, hole
-from ...files.documents import Source, too_deep
+from ...files.source import Source
+from ...files.text import too_deep
 from ..contents import Contents, with_actor_stores
 from .mapping import (
     AZAPI_TYPES,

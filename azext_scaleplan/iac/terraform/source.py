@@ -8,7 +8,7 @@ from pathlib import Path
 from ...definition.arm import dig
 from ...definition.errors import InputError
 from ...definition.resource import Resource, read_resource
-from ...files.documents import DEEPEST_NESTING
+from ...files.text import DEEPEST_NESTING
 from ..contents import Contents, Options
 from ..templates.limits import LimitError
 from . import mapping
