@@ -46,11 +46,13 @@ def emitted(cli_ctx: Any, options: Options, answer: Answer[Any]) -> Answer[Any]:
     )
     quotas = [set(quota["apps"]) for quota in answer.result.get("quotas", ())]
     diff, omissions = _patch(answer.proposals, sources, quotas)
+    # A patch that leaves an app out never ends with exit code 0.
+    is_partial = omissions or (answer.omissions and not answer.failed)
     return replace(
         answer,
         result={**answer.result, "snippet": diff},
         omissions=[*answer.omissions, *omissions],
-        error_code=answer.error_code or (InputError.exit_code if omissions else None),
+        error_code=answer.error_code or (InputError.exit_code if is_partial else None),
     )
 
 

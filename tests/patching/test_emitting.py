@@ -15,7 +15,7 @@ SCENARIO = """
     apps:
       one: {quota: gpt}
       two: {quota: gpt}
-      three: {}
+      three: {requests-per-minute: 600}
     """
 REVIEW = "review --file apps --scenario scenario.yaml --emit patch"
 
