@@ -24,6 +24,9 @@ def values(**given):
     return json.dumps({"parameters": {key: {"value": it} for key, it in given.items()}}, indent=2)
 
 
+HEAD = {
+    "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#"
+}
 MOST = {"most": {"type": "int", "defaultValue": 10, "maxValue": 30}}
 WORKER = arm_app("worker", maxReplicas="[parameters('most')]")
 
@@ -183,3 +186,24 @@ def test_what_the_compiler_would_refuse(repository):
     repository.write("app.bicep", MODULE)
     repository.write("main.bicep", MAIN)
     assert "would not compile" in repository.refusal("main.bicep", "api", high=60)
+
+
+@needs_bicep
+def test_the_arguments_of_a_module_from_a_registry(repository):
+    layer = {"mediaType": "application/vnd.ms.bicep.module.layer.v1+json", "digest": "", "size": 0}
+    config = {**layer, "mediaType": "application/vnd.ms.bicep.module.config.v1+json"}
+    module = {**arm_app("api"), "properties": {"template": {"scale": "[parameters('scale')]"}}}
+    scale = {"type": "object", "defaultValue": {"minReplicas": 3, "maxReplicas": 10}}
+    for name, content in (
+        ("main.json", template(module, parameters={"scale": scale}, **HEAD)),
+        ("manifest", json.dumps({"schemaVersion": 2, "config": config, "layers": [layer]})),
+        ("metadata", '{"manifestDigest": ""}'),
+    ):
+        repository.write(f".venv/br/registry.example/app/1$/{name}", content)
+    settings = {"cacheRootDirectory": str(repository.folder / ".venv")}
+    repository.write("bicepconfig.json", json.dumps(settings))
+    repository.write("main.bicep", "module api 'br:registry.example/app:1' = {\n  name: 'a'\n}\n")
+    assert repository.applied("main.bicep", high=9) == (
+        "main.bicep\n+  params: {\n+    scale: {\n+      minReplicas: 3\n+      maxReplicas: 9\n"
+        "+    }\n+  }\n"
+    )

@@ -34,10 +34,10 @@ def test_literals_defaults_and_new_keys(repository):
         "main.tf\n"
         "-    min_replicas = 0\n"
         "+    min_replicas = 1\n"
-        "+    cooldown_period_in_seconds = 60\n"
+        "+\n+    cooldown_period_in_seconds = 60\n"
         "-        messageCount = 5\n"
         "+        messageCount = 8\n"
-        '+        activationMessageCount = "2"\n'
+        '+\n+        activationMessageCount = "2"\n'
         "-  default = 10\n"
         "+  default = 20\n"
     )
@@ -142,6 +142,17 @@ def test_the_arguments_of_a_module_call(repository):
     )
     assert repository.applied(".", "api", high=6) == "main.tf\n+  scale = {\n+    max = 6\n+  }\n"
     assert "would change worker too" in repository.refusal(".", "api", cooldown=60)
+
+
+def test_a_call_repeats_the_rest_of_a_shared_default(repository):
+    repository.write(
+        "app/main.tf", MODULE.replace("default = {}", "default = { min = 2, max = 4 }")
+    )
+    call = 'module "{0}" {{\n  source = "./app"\n  name   = "{0}"\n}}\n'
+    repository.write("main.tf", call.format("api") + call.format("worker"))
+    assert repository.applied(".", "api", high=6) == (
+        "main.tf\n+  scale = {\n+    min = 2\n+    max = 6\n+  }\n"
+    )
 
 
 def test_a_new_rule_takes_the_shape_that_a_dynamic_block_reads(repository):

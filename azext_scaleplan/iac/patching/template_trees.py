@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from ...definition.arm import Json, dig, states
+from ...definition.arm import Json, dig
 from ..bicep.source import BicepFile, HoldsApp
 from ..shapes import APP_OR_JOB
 from ..templates import syntax
@@ -25,6 +25,7 @@ from .tree import (
     Member,
     Node,
     OneOf,
+    Parameter,
     Reference,
     Scalar,
     Span,
@@ -184,7 +185,7 @@ class _BicepScope(_Scope):
         if item.keyword == "var" or file.is_parameter_file:
             return value
         declared = _TYPE.match(file.text, item.offset)
-        return OneOf([self.given(name), value], _HOLDS_TEXT.get(declared[1] if declared else ""))
+        return Parameter(self.given(name), value, _HOLDS_TEXT.get(declared[1] if declared else ""))
 
     def loaded(self, path: str) -> Node:
         file = self._file.linked(path)
@@ -224,10 +225,13 @@ class _JsonScope(_Scope):
         if kind == "variables":
             return Member(self.written(dig(self._template, kind)), name)
         declaration = dig(self._template, kind, name)
-        options = [self.given(name)]
-        if states(declaration, "defaultValue"):
-            options.append(Member(self.written(declaration), "defaultValue"))
-        return OneOf(options, _HOLDS_TEXT.get(str(dig(declaration, "type")).lower()))
+        entries = self.written(declaration)
+        written = entries.entries if isinstance(entries, Collection) else ()
+        default = next(
+            (it.value for it in written if str(it.key).lower() == "defaultvalue"), OPAQUE
+        )
+        holds_text = _HOLDS_TEXT.get(str(dig(declaration, "type")).lower())
+        return Parameter(self.given(name), default, holds_text)
 
     def bystanders(self) -> Iterator[Node]:
         for _, resource in declared_resources(self._template):

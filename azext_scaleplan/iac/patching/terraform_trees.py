@@ -28,6 +28,7 @@ from .tree import (
     Member,
     Node,
     OneOf,
+    Parameter,
     Reference,
     Scalar,
     Span,
@@ -199,9 +200,9 @@ class _Trees:
             paths += map(str, Path(scope.module.folder).glob("*.tfvars.json")) if given else ()
             options = [Member(self._values_in(path), name) for path in paths]
         default, constraint = declaration.attributes.get("default"), type_of(declaration)
-        written = [self._node(default.expression, None, {})] if default else []
+        written = self._node(default.expression, None, {}) if default else OPAQUE
         holds_text = _HOLDS_TEXT.get("".join(constraint.path)) if constraint else None
-        return OneOf([*options, *written, self._optional(constraint)], holds_text)
+        return OneOf([Parameter(OneOf(options), written, holds_text), self._optional(constraint)])
 
     def _optional(self, constraint: syntax.Expression | None) -> Node:
         """Return the defaults of a type's optional attributes, in the shape of its values."""

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .tree import Collection, Entry, Loop, Member, Node, OneOf, Reference, Scalar, Span
+from ...definition.arm import dig, whole_if_possible
+from .tree import Collection, Entry, Loop, Member, Node, OneOf, Parameter, Reference, Scalar, Span
 
 # A trace ends after so many nodes, or so many references within each other.
 _MOST_STEPS = 50_000
@@ -109,6 +110,12 @@ class _Tracer:
                     goal = goal._replace(as_text=node.holds_text)
                 for option in node.options:
                     yield from self.follow(option, goal, depth)
+            case Parameter():
+                yield from self.follow(OneOf([node.given], node.holds_text), goal, depth)
+                # To give a part of an object or a list, a caller has to repeat the rest.
+                if goal.path and _is_literal(node.default) and (default := _plain(node.default)):
+                    yield from self.follow(node.given, Goal((), _with_goal(default, goal)), depth)
+                yield from self.follow(node.default, goal, depth)
             case Loop():
                 yield from self._through(node, goal, depth)
             case Reference():
@@ -148,7 +155,7 @@ class _Tracer:
         body, item = loop.body(probe), dict[Any, Any]()
         for path, value in leaves(wanted):
             found = (it for it in self.follow(body, Goal(path, value), depth) if it.node is probe)
-            if place := next(found, None):
+            if (place := next(found, None)) and all(isinstance(it, str) for it in place.goal.path):
                 holder = item
                 for key in place.goal.path[:-1]:
                     if not isinstance(holder.get(key), dict):
@@ -156,6 +163,38 @@ class _Tracer:
                     holder = holder[key]
                 holder[place.goal.path[-1]] = value
         return item
+
+
+def _is_literal(node: Node) -> bool:
+    if isinstance(node, Collection):
+        return all(_is_literal(entry.value) for entry in node.entries)
+    return isinstance(node, Scalar)
+
+
+def _plain(node: Node) -> Any:
+    if not isinstance(node, Collection):
+        return node.value if isinstance(node, Scalar) else None
+    values = [_plain(entry.value) for entry in node.entries]
+    return (
+        values if node.is_list else dict(zip((it.key for it in node.entries), values, strict=True))
+    )
+
+
+def _with_goal(value: Any, goal: Goal) -> Any:
+    """Return a copy of a value in which the goal is met, as far as its path can be followed."""
+    if not goal.path:
+        return whole_if_possible(goal.value) if type(value) is int else goal.value
+    step = goal.path[0]
+    if isinstance(step, str) and isinstance(value, dict | None):
+        return {**(value or {}), step: _with_goal((value or {}).get(step), goal.below)}
+    if step == NEW and isinstance(value, list | None):
+        return [*(value or []), goal.value]
+    if isinstance(step, Item) and isinstance(value, list):
+        return [
+            _with_goal(item, goal.below) if step.name in (None, dig(item, "name")) else item
+            for item in value
+        ]
+    return value
 
 
 def _entries_at(node: Collection, step: str | int | Item) -> list[Entry]:

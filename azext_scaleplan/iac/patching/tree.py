@@ -70,7 +70,16 @@ class OneOf:
     """A value that comes from any of these, such as a conditional or the result of a function."""
 
     options: Sequence["Node"] = ()
-    # Whether the options hold text, where a conversion or a declared type says so.
+    # Whether the options hold text, where a conversion says so.
+    holds_text: bool | None = None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A value that a caller or a parameter file may give, in place of its whole default."""
+
+    given: "Node"
+    default: "Node"
     holds_text: bool | None = None
 
 
@@ -88,7 +97,7 @@ class Reference:
     resolve: Callable[[], "Node"]
 
 
-Node = Scalar | Collection | Member | OneOf | Loop | Reference
+Node = Scalar | Collection | Member | OneOf | Parameter | Loop | Reference
 OPAQUE = OneOf()
 
 

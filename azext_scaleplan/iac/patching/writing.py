@@ -183,16 +183,22 @@ class _Insertion:
             ]
         if self._holder.layout == "file" and self._notation.language == "bicep":
             return self._notation.lines(f"param {self._key} = ", self._value)
-        aligned = _ASSIGNMENT.match(neighbour.text) if neighbour else None
-        is_single = (
-            neighbour and "\n" not in neighbour.text and not isinstance(self._value, dict | list)
-        )
-        width = len(aligned[1]) if aligned and is_single and self._is_aligned() else 0
-        return self._notation.lines(self._notation.lead(self._key, width), self._value)
+        width = self._width_beside(neighbour)
+        lines = self._notation.lines(self._notation.lead(self._key, width), self._value)
+        # `terraform fmt` would move the other keys for a longer one, unless a line parts them.
+        return ["", *lines] if 0 < width < len(self._key or "") else lines
+
+    def _width_beside(self, neighbour: Span | None) -> int:
+        """Return the width that Terraform's keys are lined up to there, or 0 if they are not."""
+        if not neighbour or "\n" in neighbour.text or isinstance(self._value, dict | list):
+            return 0
+        assignment = _ASSIGNMENT.match(neighbour.text)
+        return len(assignment[1]) if assignment and self._is_aligned() else 0
 
     def _is_aligned(self) -> bool:
         """Return False where keys of different lengths each have one space before their =."""
-        keys = [m[1] for it in self._entries if (m := _ASSIGNMENT.match(_span_of(it).text))]
+        lines = (text for entry in self._entries if "\n" not in (text := _span_of(entry).text))
+        keys = [found[1] for found in map(_ASSIGNMENT.match, lines) if found]
         return any(key.endswith(" ") for key in keys) or len(set(map(len, keys))) == 1
 
     def _after(self, neighbour: Span) -> Edit:
