@@ -68,9 +68,9 @@ def add_changes(page: Page, result: ProposeResult) -> None:
 
 
 def _add_opportunities(page: Page, opportunities: list[Opportunity]) -> None:
-    """Of the longer waits that save nothing, only the longest is worth a line."""
-    in_vain = [it for it in opportunities if it["saving"] == 0]
-    for index, it in enumerate(it for it in opportunities if it not in in_vain[:-1]):
+    """Of those that save nothing only the last, the longest wait, is worth a line."""
+    shown = [it for it in opportunities if it["saving"] != 0 or it is opportunities[-1]]
+    for index, it in enumerate(shown):
         page.say("" if index else "Cheaper", f"{it['message']} ({' '.join(it['arguments'])})")
 
 

@@ -27,7 +27,7 @@ def reason(result, name):
         (app(bus()), f"{TOKENS} --quota-share 50", "tokensPerMinute", 11),
         (
             app(bus()),
-            f"{TOKENS} --requests-per-minute 600 --calls-per-message 2",
+            f"{TOKENS} --requests-per-minute 600 --calls-per-message 2 --headroom 10",
             "requestsPerMinute",
             11,
         ),
@@ -110,23 +110,40 @@ def test_100_a_second_at_2_s_need_at_least_200(plan):
         ),
         (app(bus()), f"{TOKENS} --max-replicas 30", "--max-replicas is 30"),
         (app(bus()), f"{WORKER} --arrival-rate 20 --max-replicas 30", "--max-replicas is 30"),
-        (app(bus()), f"{WORKER} --arrival-rate 900", "platform limit"),
+        (app(bus()), "--concurrency 1 --processing-time 10m --arrival-rate 2", "platform limit"),
         (app(bus(), minReplicas=30), TOKENS, "--allow-lower-min"),
         (app(bus()), f"{TOKENS} --burst 12k@07:00 --drain-within 10m", "token quota allows 22"),
         (app(bus()), f"{WORKER} --queue-depth 100 --drain-within 30s", "No count is enough"),
         (
             app(bus()),
-            f"{WORKER} --queue-depth 9 --drain-within 1h --activation 50 --min-replicas 0",
+            f"{WORKER} --queue-depth 9 --drain-within 1h --activation 50 --min-replicas 0 "
+            "--flags-only",
             "only without --min-replicas 0 or --activation 50",
         ),
         (app(bus()), f"{WORKER} --max-wait 20s --min-replicas 0", "start from zero"),
         (
             app(bus()),
-            f"{WORKER} --arrival-rate 4 --max-wait 2m --target 500 --min-replicas 0",
+            f"{WORKER} --arrival-rate 1 --max-wait 2m --target 500 --min-replicas 0",
             "--target 500",
         ),
         (job(bus()), f"{WORKER} --max-wait 20s --arrival-rate 1/min", "starts cold"),
         (job(bus()), f"{WORKER} --max-wait 20s", "starts cold"),
+        (
+            job(bus(1)),
+            "--concurrency 1 --processing-time 9m --arrival-rate 1/min --max-wait 5m",
+            "Infeasible. The replica timeout of 10 min kills",
+        ),
+        (
+            app(bus()),
+            f"{WORKER} --queue-depth 9 --drain-within 1h --tokens-per-minute 1k "
+            "--tokens-per-message 1500",
+            "no scale setting helps",
+        ),
+        (
+            app(custom("azure-servicebus", messageCount=5)),
+            f"{WORKER} --queue-depth 3000 --drain-within 10m",
+            "none of the rules will run",
+        ),
     ],
 )
 def test_infeasible(plan, document, flags, words):
@@ -147,10 +164,13 @@ def test_infeasible(plan, document, flags, words):
         (app(bus()), f"{WORKER} --max-wait 2m --target 9", 9),
         (app(bus()), f"{WORKER} --scale-rule-metadata messageCount=9", 9),
         (job(bus()), f"{WORKER} --max-wait 2m", 4),
-        (app(http()), "--concurrency 100", 70),
-        (app(http()), "--concurrency 10 --processing-time 5s", 7),
+        (app(http()), "--concurrency 100", 50),
+        (app(http()), "--concurrency 100 --processing-time 5s", 70),
+        # A lower target could feed on itself, and a core could not serve a higher one.
+        (app(http()), "--concurrency 10 --processing-time 5s", 12),
+        (app(http()), "--concurrency 100 --processing-time 20ms --cpu 1 --memory 2Gi", 140),
         (app(http()), "--concurrency 10 --processing-time 100ms", 70),
-        (app(ingress="Auto"), "--concurrency 100", 70),
+        (app(ingress="Auto"), "--concurrency 100 --processing-time 5s", 70),
         (app(cpu()), "--concurrency 4", 70),
         (app(custom("prometheus", threshold=100)), "--concurrency 4", 100),
     ],
@@ -165,7 +185,7 @@ def test_the_load_picks_the_rule_to_tune(plan):
         return [rule["target"] for rule in rules]
 
     assert targets("--arrival-rate 1") == targets("--scale-rule-name orders") == [50, 4]
-    assert targets("--request-rate 1") == [2, 20]
+    assert targets("--request-rate 1") == [12, 20]
     assert targets("") == [50, 20]
 
 
@@ -173,7 +193,7 @@ def test_the_load_picks_the_rule_to_tune(plan):
 def test_activation_stays_without_a_rate_and_a_wait(plan, flags):
     result = plan(f"propose {WORKER} {flags}", app(bus(activationMessageCount=7)))
     assert setting(result, "activation") == 7
-    assert "A load and --max-wait" in reason(result, "activation")
+    assert "a load and --max-wait" in reason(result, "activation")
 
 
 @pytest.mark.parametrize(
@@ -209,8 +229,37 @@ def test_a_job_with_swapped_limits_is_refused(plan):
 
 
 def test_says_what_a_lower_minimum_would_save(plan):
-    text = reason(plan("propose", app(bus(), minReplicas=2)), "minReplicas")
-    assert "1,460 replica-hours a month; --allow-lower-min" in text
+    (lower,) = plan("propose", app(bus(), minReplicas=2))["opportunities"]
+    assert (lower["flag"], "1,460 replica-hours" in lower["message"]) == ("--allow-lower-min", True)
+    assert lower["saving"] > 0
+
+
+def test_an_http_target_needs_the_processing_time(plan):
+    result = plan("propose --concurrency 8", app(http()))
+    assert (result["changes"], "Give --processing-time" in result["summary"]) == ([], True)
+
+
+def test_a_pinned_setting_that_differs_is_a_change_to_apply(plan):
+    result = plan("propose --min-replicas 2", app(bus()))
+    (change,) = result["changes"]
+    assert (change["setting"], change["from"], change["to"]) == ("minReplicas", 0, 2)
+    assert "--min-replicas 2" in result["apply"]["command"]
+
+
+@pytest.mark.parametrize("tokens", ["40k", "80k", "150k", "400k", "900k"])
+def test_the_formulas_and_what_if_agree_on_a_quota(plan, tokens):
+    flags = f"{WORKER} --tokens-per-minute {tokens} --tokens-per-message 1000"
+    maximum = setting(plan(f"propose {flags}", app(bus())), "maxReplicas")
+    line = f"what-if {flags} --max-replicas {maximum} --queue-depth {500 * maximum}"
+    assert plan(line, app(bus()))["throttledCalls"] == 0
+
+
+def test_all_that_is_missing_is_in_one_message(plan):
+    line = "propose --arrival-rate 1 --max-wait 1m --tokens-per-minute 900k"
+    _, message = plan.error(line, app(bus()))
+    assert all(
+        it in message for it in ("--concurrency", "--processing-time", "--tokens-per-message")
+    )
 
 
 @pytest.mark.parametrize(
@@ -236,7 +285,9 @@ def test_never_guesses(plan, flags, words):
     assert words in message
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize(
+    "seed", [pytest.param(it, marks=() if it in (2, 3) else pytest.mark.sweep) for it in range(60)]
+)
 def test_a_feasible_proposal_is_within_quota_and_stable(plan, seed):
     draw = random.Random(seed)
     concurrency, seconds, tokens, per_minute, wait, burst = (

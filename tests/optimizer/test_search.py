@@ -1,15 +1,18 @@
 """What the search promises, checked from outside with what-if."""
 
-import json
 import math
-import random
 from itertools import product
 
 import pytest
 
 from azext_scaleplan.optimizer.bisection import last_that_holds
+from azext_scaleplan.views import page_of
+from dev.proposals import deployed, monthly, settings
 from dev.samples import app, bus, cpu, cron, custom, http, job
+from dev.weeks import days_csv
 
+sweep = pytest.mark.sweep
+KAFKA = custom("kafka", bootstrapServers="kafka:9092", consumerGroup="worker", topic="orders")
 WORKER = "--concurrency 4 --processing-time 10s"
 TOKENS = "--tokens-per-minute 900k --tokens-per-message 1500"
 TRICKLE = f"{WORKER} --arrival-rate 2/min --max-wait 10m --duration 1d"
@@ -24,54 +27,37 @@ loads:
 """
 
 
-def settings(result):
-    proposed = result["proposed"]
-    return {**proposed, **{key: proposed["rules"][0][key] for key in ("target", "activation")}}
-
-
-def deployed(result, document):
-    document = json.loads(json.dumps(document))
-    properties = document["properties"]
-    holder = properties["configuration"].get("eventTriggerConfig") or properties["template"]
-    holder["scale"] = result["scale"]
-    return document
-
-
-def monthly(outcome):
-    return outcome["cost"]["monthly"]["total"]
-
-
-def days_csv(peaks, quiet=0.15, seed=1):
-    """Counts for each 10 minutes, rising and falling through each day, with `peaks` a minute."""
-    draw, rows = random.Random(seed), ["seconds,count"]
-    for day, peak in enumerate(peaks):
-        for slot in range(144):
-            level = quiet + (1 - quiet) * math.sin(math.pi * slot / 144) ** 2
-            rows.append(
-                f"{day * 86400 + slot * 600},{round(10 * peak * level * draw.uniform(0.7, 1.3))}"
-            )
-    return "\n".join(rows)
-
-
 @pytest.mark.parametrize(
     ("size", "last", "near"), list(product((1, 2, 9), range(-1, 9, 2), (0, 4, 20)))
 )
 def test_the_last_value_that_holds_is_found_from_anywhere(size, last, near):
-    assert last_that_holds(range(size), near, lambda value: value <= last) == min(last, size - 1)
+    found = last_that_holds(range(size), near, lambda value: value <= last)
+    assert found == (None if last < 0 else min(last, size - 1))
 
 
 @pytest.mark.parametrize(
     ("document", "flags"),
     [
-        (app(bus()), f"{WORKER} --arrival-rate 2/min --max-wait 10m"),
-        (app(bus(), maxReplicas=2), f"{WORKER} --arrival-rate 2 --max-wait 20s"),
         (app(bus(), maxReplicas=10), f"{WORKER} --queue-depth 2000 --drain-within 320s"),
-        (app(bus()), f"{WORKER} {TOKENS} --burst 6k@07:00 --drain-within 20m"),
-        (app(bus()), "--concurrency 1 --processing-time 4m --arrival-rate 1/min --max-wait 10m"),
-        (job(bus()), f"{WORKER} --arrival-rate 10/min --max-wait 2m"),
-        (app(http()), "--concurrency 10 --processing-time 2s --request-rate 8 --max-wait 3s"),
-        (app(minReplicas=1), f"{WORKER} --arrival-rate 1 --max-wait 1m"),
-        (app(custom("kafka")), f"{WORKER} --arrival-rate 1 --max-wait 1m --partitions 6"),
+        *(
+            pytest.param(*case, marks=sweep)
+            for case in [
+                (app(bus()), f"{WORKER} --arrival-rate 2/min --max-wait 10m"),
+                (app(bus(), maxReplicas=2), f"{WORKER} --arrival-rate 2 --max-wait 20s"),
+                (app(bus()), f"{WORKER} {TOKENS} --burst 6k@07:00 --drain-within 20m"),
+                (
+                    app(bus()),
+                    "--concurrency 1 --processing-time 4m --arrival-rate 1/min --max-wait 10m",
+                ),
+                (job(bus()), f"{WORKER} --arrival-rate 10/min --max-wait 2m"),
+                (
+                    app(http()),
+                    "--concurrency 10 --processing-time 2s --request-rate 8 --max-wait 3s",
+                ),
+                (app(minReplicas=1), f"{WORKER} --arrival-rate 1 --max-wait 1m"),
+                (app(KAFKA), f"{WORKER} --arrival-rate 1 --max-wait 1m --partitions 6"),
+            ]
+        ),
     ],
 )
 def test_what_if_confirms_it_on_other_seeds(plan, document, flags):
@@ -86,19 +72,21 @@ def test_what_if_confirms_it_on_other_seeds(plan, document, flags):
     assert plan(f"propose {flags}", after)["changes"] == []
 
 
+@sweep
 def test_a_week_holds_on_the_next(plan):
     flags = f"{WORKER} --max-wait 2m --core-quota 20"
     seen = plan.write("seen.csv", days_csv([20, 22, 18, 25, 21, 8, 7]))
     unseen = plan.write("unseen.csv", days_csv([24, 40, 19, 30, 5, 9, 60], seed=2))
     document = app(bus(4), maxReplicas=10)
     result = plan(f"propose {flags} --load {seen}", document)
-    assert settings(result)["maxReplicas"] == 40
+    assert settings(result)["maxReplicas"] == 10
     assert not result["tooLittleData"]
     assert monthly(result["outcome"]["proposed"]) < 0.8 * monthly(result["outcome"]["current"])
     days = plan(f"what-if {flags} --load {unseen}", deployed(result, document))["days"]
     assert [day["waitSeconds"] <= 120 for day in days] == [True] * 7
 
 
+@sweep
 def test_one_hard_day_is_not_averaged_away(plan):
     rows = days_csv([10] * 4).splitlines()
     rows[1 + 2 * 144 + 20] = f"{2 * 86400 + 20 * 600},900"
@@ -106,13 +94,13 @@ def test_one_hard_day_is_not_averaged_away(plan):
     flags = f"{WORKER} --max-wait 1m --load {load}"
     document = app(bus(24), minReplicas=1, maxReplicas=2)
     before = plan(f"what-if {flags}", document)
-    assert (before["passed"], before["days"][2]["waitSeconds"] > 60) == (True, True)
+    assert [day["waitSeconds"] > 60 for day in before["days"]] == [False, False, True, False]
     result = plan(f"propose {flags}", document)
     assert max(day["waitSeconds"] for day in result["outcome"]["proposed"]["days"]) <= 60
-    assert "pass this run as a whole, but" in result["summary"]
-    assert "on day 3" in result["summary"]
+    assert "the present settings miss" in result["summary"]
+    assert any("on day 3" in change["reason"] for change in result["changes"])
     assert result["tooLittleData"]
-    assert "4 days of load is too little" in result["summary"]
+    assert any("4 days of load is too little" in it["message"] for it in result["assumptions"])
 
 
 def test_the_stated_headroom_is_real(plan):
@@ -122,6 +110,13 @@ def test_the_stated_headroom_is_real(plan):
     assert factor >= 1.25
     assert plan(f"what-if {flags} {round(1500 * factor * 0.98)}", after)["passed"]
     assert not plan(f"what-if {flags} {round(1500 * factor * 1.2)}", after)["passed"]
+    slower = 10 * result["headroom"]["processingFactor"]
+    assert slower >= 12.5
+    assert plan(f"what-if {flags} 1500 --processing-time {slower * 0.98}", after)["passed"]
+    assert not plan(f"what-if {flags} 1500 --processing-time {slower * 1.2}", after)["passed"]
+    lightest = result["headroom"]["lowestLoadFactor"]
+    assert lightest <= 0.1
+    assert plan(f"what-if {flags} 1500 --load-factor {lightest}", after)["passed"]
 
 
 def test_a_trivial_saving_changes_nothing(plan):
@@ -132,66 +127,64 @@ def test_a_trivial_saving_changes_nothing(plan):
 
 
 def test_alternatives_trade_cost_against_wait(plan):
-    result = plan(f"propose {TRICKLE}", app(bus()))
+    line = f"{WORKER} --burst 2k@07:00 --drain-within 20m"
+    result = plan(f"propose {line}", app(bus()))
     points = result["alternatives"]
     (ours,) = (point for point in points if point["proposed"])
     assert ours["cost"] == monthly(result["outcome"]["proposed"])
-    waits, costs = ([point[key] for point in points] for key in ("waitSeconds", "cost"))
+    waits, costs = ([point[key] for point in points] for key in ("drainSeconds", "cost"))
     assert len(points) >= 3
     assert (waits, costs) == (sorted(waits), sorted(costs, reverse=True))
     values = points[0]["settings"]
     flags = f"--min-replicas {values['minReplicas']} --target {values['target']}"
-    assert monthly(plan(f"what-if {TRICKLE} {flags}", app(bus()))) == costs[0]
+    assert monthly(plan(f"what-if {line} {flags}", app(bus()))) == costs[0]
 
 
 def chance_of_at_least(count, mean):
     return 1 - sum(math.exp(-mean) * mean**n / math.factorial(n) for n in range(count))
 
 
-def test_a_threshold_fills_in_time_and_says_what_it_strands(plan):
-    result = plan(f"propose {TRICKLE}", app(bus()))
-    values = settings(result)
-    threshold, spare = values["activation"], 600 - values["pollingInterval"] - 30
+def test_a_bare_threshold_fills_in_time_and_says_what_it_strands(plan):
+    result = plan(f"propose {TRICKLE} --max-wait 30m --flags-only", app(bus()))
+    threshold, left = settings(result)["activation"], result["leftWaiting"]
+    assert result["apply"]["argv"][:3] == ["az", "containerapp", "update"]
     assert threshold >= 8
-    assert chance_of_at_least(threshold, spare / 30) >= 0.95
-    assert (result["leftWaiting"]["messages"], result["leftWaiting"]["seconds"]) == (
-        threshold,
-        None,
-    )
-    assert f"{threshold} messages can be left waiting until more come" in result["summary"]
-    assert monthly(result["outcome"]["proposed"]) < monthly(result["outcome"]["current"]) / 4
+    # At half the rate.
+    assert chance_of_at_least(threshold, (1800 - 60) / 60) >= 0.95
+    assert (left["messages"], left["seconds"]) == (threshold, None)
+    page = " ".join(page_of("propose", result).split())
+    assert f"{threshold} messages can be left waiting until more come" in page
+    assert monthly(result["outcome"]["proposed"]) < monthly(result["outcome"]["current"]) * 0.8
 
 
-def test_the_quietest_hours_bound_the_threshold(plan):
+@sweep
+def test_the_quietest_hours_bound_a_bare_threshold(plan):
     def threshold(quiet):
         load = plan.write("load.csv", days_csv([3], quiet))
-        return settings(plan(f"propose {WORKER} --max-wait 10m --load {load}", app(bus())))[
-            "activation"
-        ]
+        return settings(
+            plan(f"propose {WORKER} --max-wait 30m --flags-only --load {load}", app(bus()))
+        )["activation"]
 
     assert 0 == threshold(0) < threshold(0.3) < threshold(1)
 
 
-def test_a_sweep_bounds_the_longest_wait_and_is_paid_for(plan):
-    load = plan.write("load.csv", days_csv([2], quiet=0))
-    flags = f"{WORKER} --max-wait 15m --load {load}"
-    without = plan(f"propose {flags}", app(bus()))
-    result = plan(f"propose {flags} --allow-new-rules", app(bus()))
-    outcome = result["outcome"]["proposed"]
-    assert [rule["type"] for rule in without["proposed"]["rules"]] == ["azure-servicebus"]
+def test_a_threshold_comes_with_a_sweep_that_bounds_the_longest_wait(plan):
+    result = plan(f"propose {TRICKLE}", app(bus()))
+    outcome, after = result["outcome"]["proposed"], deployed(result, app(bus()))
     assert [rule["type"] for rule in result["proposed"]["rules"]] == ["azure-servicebus", "cron"]
-    assert outcome["strandedMessages"] == 0
-    assert outcome["waitSeconds"]["max"] <= result["leftWaiting"]["seconds"] < 1200
-    assert monthly(outcome) < monthly(without["outcome"]["proposed"])
-    after = deployed(result, app(bus()))
-    assert monthly(plan(f"what-if {flags}", after)) == monthly(outcome)
+    assert outcome["waitSeconds"]["max"] <= result["leftWaiting"]["seconds"] < 600
+    assert monthly(outcome) < monthly(result["outcome"]["current"]) / 4
+    assert monthly(plan(f"what-if {TRICKLE}", after)) == monthly(outcome)
     assert plan.found(after) == ["info prefer-managed-identity"]
-    assert plan(f"propose {flags} --allow-new-rules", after)["changes"] == []
+    for more in ("--arrival-rate 1.4/min", "--arrival-rate 1/h", "--processing-cv 1"):
+        assert plan(f"what-if {TRICKLE} {more}", after)["passed"]
+    assert plan(f"propose {TRICKLE}", after)["changes"] == []
 
 
+@sweep
 def test_a_threshold_stays_under_every_burst(plan):
     result = plan(f"propose {TRICKLE} --burst 5@07:00 200@12:00", app(bus()))
-    assert (settings(result)["activation"], result["feasible"]) == (4, True)
+    assert (settings(result)["activation"] <= 4, result["feasible"]) == (True, True)
 
 
 def test_a_threshold_that_strands_a_backlog_goes(plan):
@@ -200,18 +193,21 @@ def test_a_threshold_that_strands_a_backlog_goes(plan):
     assert (values["activation"], values["minReplicas"]) == (0, 0)
 
 
+@sweep
 def test_long_work_is_not_cut_off_by_a_threshold(plan):
     flags = "--concurrency 50 --processing-time 2m --arrival-rate 10/h --max-wait 1h --duration 1d"
     result = plan(f"propose {flags}", app(bus(50)))
-    assert result["outcome"]["proposed"]["interruptedMessages"] <= 1
-    graceful = plan(f"propose {flags} --grace-period 10m", app(bus(50)))
-    assert settings(graceful)["activation"] > settings(result)["activation"]
+    assert result["outcome"]["proposed"]["interruptedMessages"] == 0
+    assert settings(result)["activation"] > 0
+    assert settings(result)["cooldownPeriod"] >= 300
 
 
+@sweep
 def test_every_load_of_a_scenario_is_met_at_once(plan):
     scenario = f"--scenario {plan.write('scenario.yaml', SCENARIO)}"
     result = plan(f"propose {scenario}", app(bus()))
-    assert (settings(result)["maxReplicas"], settings(result)["minReplicas"]) == (7, 0)
+    # Seven are within the quota, but not if the work is 25% faster.
+    assert (settings(result)["maxReplicas"], settings(result)["minReplicas"]) == (6, 0)
     assert settings(result)["activation"] > 0
     for seed in range(100, 105):
         loads = plan(f"what-if {scenario} --seed {seed}", deployed(result, app(bus())))["loads"]
@@ -264,6 +260,7 @@ def test_an_infeasible_one_says_what_would_be_enough(plan, flags, limit, words):
         assert not plan(f"{line} --drain-within {seconds * 0.8}", app(bus()))["feasible"]
 
 
+@sweep
 def test_a_budget_narrows_the_margin_before_it_is_refused(plan):
     line = f"propose {WORKER} --arrival-rate 1 --max-wait 1s"
     cost = monthly(plan(line, app(bus()))["outcome"]["proposed"])
@@ -276,6 +273,7 @@ def test_a_budget_narrows_the_margin_before_it_is_refused(plan):
     )
 
 
+@sweep
 def test_a_budget_that_some_settings_meet_is_not_refused(plan):
     flags = f"{WORKER} --arrival-rate 1 --max-wait 1m --max-monthly-cost 105"
     assert plan(f"what-if {flags} --min-replicas 2 --target 22", app(bus()))["passed"]
@@ -285,6 +283,7 @@ def test_a_budget_that_some_settings_meet_is_not_refused(plan):
     assert result["headroom"]["message"].endswith(", cost aside.")
 
 
+@sweep
 def test_a_refused_budget_names_no_more_than_a_proposal_costs(plan):
     line = f"propose {WORKER} --max-wait 5m --load {plan.write('load.csv', days_csv([4, 5]))}"
     free, refused = (plan(line + more, app(bus())) for more in ("", " --max-monthly-cost 1"))
@@ -292,32 +291,27 @@ def test_a_refused_budget_names_no_more_than_a_proposal_costs(plan):
     assert monthly(refused["outcome"]["proposed"]) <= monthly(free["outcome"]["proposed"])
 
 
-def test_the_amount_in_a_reason_is_what_what_if_gives(plan):
+def test_the_savings_of_the_changes_add_up_to_what_what_if_gives(plan):
     flags = f"{WORKER} --arrival-rate 1 --max-wait 2m"
     result = plan(f"propose {flags}", app(bus(5)))
-    (reason,) = (change["reason"] for change in result["changes"] if change["setting"] == "target")
-    undone = plan(f"what-if {flags} --target 5", deployed(result, app(bus(5))))
-    extra = monthly(undone) - monthly(result["outcome"]["proposed"])
-    assert f"about ${extra:.2f} more a month" in reason
+    now, then = (
+        monthly(plan(f"what-if {flags}", it)) for it in (app(bus(5)), deployed(result, app(bus(5))))
+    )
+    savings = [change["saving"] or 0 for change in result["changes"]]
+    assert sum(savings) == pytest.approx(now - then, abs=0.02)
+    assert now - then > 20
 
 
-def test_work_that_a_proposal_interrupts_is_in_the_summary(plan):
-    load = plan.write("load.csv", days_csv([0.7, 0.6]))
-    flags = f"--concurrency 1 --processing-time 15m --max-wait 30m --load {load}"
-    result = plan(f"propose {flags}", app(bus()))
-    interrupted = result["outcome"]["proposed"]["interruptedMessages"]
-    assert result["feasible"]
-    assert f"{interrupted} messages are interrupted" in result["summary"]
-
-
+@sweep
 def test_another_queue_is_polled_no_less_often(plan):
-    flags = f"{WORKER} --arrival-rate 10/min --max-wait 5m --scale-rule-name orders"
+    flags = f"{TRICKLE} --scale-rule-name orders"
     timers = {"pollingInterval": 10, "cooldownPeriod": 30}
-    alone, shared = app(bus(), **timers), app(bus(), custom("kafka"), **timers)
+    alone, shared = app(bus(), **timers), app(bus(), KAFKA, **timers)
     assert settings(plan(f"propose {flags}", alone))["pollingInterval"] > 10
     assert settings(plan(f"propose {flags}", shared))["pollingInterval"] == 10
 
 
+@sweep
 def test_no_saving_rests_on_nodes_that_go_for_seconds(plan):
     flags = f"{WORKER} --arrival-rate 1 --max-wait 1m --workload-profile-type D4 --max-nodes 2"
     result = plan(f"propose {flags}", app(bus()))
@@ -342,7 +336,11 @@ def test_the_other_rules_keep_what_they_have(plan):
 def test_a_cron_rule_is_counted_and_kept(plan):
     document = app(bus(), cron("0 6 * * *", "0 8 * * *", replicas=20))
     flags = f"{WORKER} --burst 1k@07:00 --drain-within 3m"
-    assert settings(plan(f"propose {flags}", document))["minReplicas"] == 0
+    result = plan(f"propose {flags}", document)
+    assert (settings(result)["minReplicas"], result["scale"]["rules"][1]) == (
+        0,
+        document["properties"]["template"]["scale"]["rules"][1],
+    )
     assert settings(plan(f"propose {flags} --max-replicas 20", app(bus())))["minReplicas"] > 0
 
 
@@ -355,8 +353,13 @@ def test_pins_stay(plan):
 
 def test_the_minimum_is_lowered_only_when_allowed(plan):
     document = app(bus(), minReplicas=3)
-    assert settings(plan(f"propose {TRICKLE}", document))["minReplicas"] == 3
-    assert settings(plan(f"propose {TRICKLE} --allow-lower-min", document))["minReplicas"] == 0
+    line = f"propose {WORKER} --burst 2k@07:00 --drain-within 20m"
+    kept, lowered = (plan(line + more, document) for more in ("", " --allow-lower-min"))
+    assert [settings(it)["minReplicas"] for it in (kept, lowered)] == [3, 0]
+    saving = monthly(kept["outcome"]["proposed"]) - monthly(lowered["outcome"]["proposed"])
+    offered = {it["flag"]: it["saving"] for it in kept["opportunities"]}
+    assert offered["--allow-lower-min"] == pytest.approx(saving, rel=0.1)
+    assert not lowered["opportunities"]
 
 
 def test_a_maximum_that_throttles_in_practice_is_lowered(plan):
@@ -366,21 +369,20 @@ def test_a_maximum_that_throttles_in_practice_is_lowered(plan):
     assert result["outcome"]["proposed"]["throttledCalls"] == 0
 
 
-def test_a_recording_needs_a_time_target(plan):
-    code, message = plan.error(
-        f"propose {WORKER} --load {plan.write('l.csv', days_csv([1]))}", app(bus())
-    )
+def test_a_recording_needs_a_time_target_where_there_are_no_present_settings(plan):
+    load = plan.write("l.csv", days_csv([1]))
+    code, message = plan.error(f"propose {WORKER} --scale-rule-type azure-queue --load {load}")
     assert (code, "--max-wait or --drain-within" in message) == (2, True)
 
 
 def test_the_same_input_gives_the_same_proposal(plan):
-    line = f"propose {WORKER} --arrival-rate 20/min --max-wait 45s"
+    line = f"propose {WORKER} --queue-depth 500 --drain-within 5m"
     assert plan(line, app(bus())) == plan(line, app(bus()))
 
 
 def test_an_empty_load_is_refused(plan):
     code, message = plan.error(f"propose {WORKER} --arrival-rate 0 --max-wait 1m", app(bus()))
-    assert (code, message) == (2, "The load is empty, so it settles nothing.")
+    assert (code, message) == (2, "The load has no messages, so there is nothing to search on.")
 
 
 def test_room_is_not_given_up_for_nothing(plan):

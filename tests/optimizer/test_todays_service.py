@@ -1,0 +1,31 @@
+"""With a recorded load and no target, waits stay as they are."""
+
+from dev.proposals import deployed, monthly, settings
+from dev.samples import app, bus
+from dev.weeks import days_csv
+
+WORKER = "--concurrency 4 --processing-time 10s"
+
+
+def test_it_saves_without_longer_waits_and_prices_longer_ones(plan):
+    flags = f"{WORKER} --load {plan.write('load.csv', days_csv([6]))}"
+    document = app(bus(5), minReplicas=4)
+    result = plan(f"propose {flags} --allow-lower-min", document)
+    now, then = (plan(f"what-if {flags}", it) for it in (document, deployed(result, document)))
+    assert settings(result)["minReplicas"] < 4
+    assert monthly(then) < 0.7 * monthly(now)
+    assert then["waitSeconds"]["p95"] <= now["waitSeconds"]["p95"] + 3
+    assert result["headroom"]["message"].startswith("It does as well as now with ")
+    waits = [it["arguments"] for it in result["opportunities"]]
+    assert waits == [["--max-wait", wait] for wait in ("1m", "5m", "15m")]
+
+
+def test_a_longer_wait_is_priced_with_the_minimum_that_it_allows(plan):
+    flags = f"{WORKER} --load {plan.write('load.csv', days_csv([1]))}"
+    result = plan(f"propose {flags}", app(bus(), minReplicas=3))
+    assert (result["changes"], result["headroom"]) == ([], None)
+    *_, longest = result["opportunities"]
+    assert longest["arguments"] == ["--max-wait", "15m", "--allow-lower-min"]
+    asked = plan(f"propose {flags} {' '.join(longest['arguments'])}", app(bus(), minReplicas=3))
+    now, then = map(monthly, asked["outcome"].values())
+    assert 0.8 < longest["saving"] / (now - then) < 1.2
