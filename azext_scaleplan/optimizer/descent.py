@@ -162,6 +162,8 @@ class Descent:
     def _polished(self, best: Settings) -> Settings:
         """Spend what is not worth saving on fewer changes, and then on quicker scaling."""
         space, limit = self.space, about_the_same(self.cost(best))
+        if warm := space.minimum.in_place_of_timers(best):
+            best = self._tuned(warm, limit) or best
         knobs = (space.activation, space.polling, space.cooldown, space.minimum, space.schedule)
         for knob in knobs:
             if knob.differs(best):

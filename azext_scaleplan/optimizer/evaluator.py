@@ -34,6 +34,8 @@ PROVIDER_LIMITS = {
 # A percentile can hide a long tail. Beyond this share, that may not be much longer than now.
 _FAR_LATE_SHARE = 0.001
 _FAR_LATE_SECONDS, _FAR_LATE_REQUEST_SECONDS = 180, 10
+# The time to clear differs by about this share between seeds, so the margin keeps some of it free.
+_DRAIN_BY_CHANCE = 0.1
 # Node prices come in steps. This much of a price for each replica tells a step's settings apart.
 _TIE_BREAK = 0.01
 # Settings with more than twice the present cold starts have to save this share.
@@ -171,6 +173,9 @@ class Evaluator:
         for target in score.targets.values():
             if not target.met and (target.name != "maxWait" or sample.is_whole):
                 return Miss(target, sample, score)
+        drain = score.targets.get("drainWithin")
+        if drain and drain.ratio > 1 - _DRAIN_BY_CHANCE * (1 - sample.stress.late_share):
+            return Miss(drain, sample, score)
         if sample.prepared.scenario.quota_flags:
             held = self.score(self._high_case(sample, settings), settings)
             if quota := held.broken_quota:

@@ -148,6 +148,14 @@ class Minimum(NumberKnob):
         keeps_one = [1] if self.now and not settings.min_replicas else []
         return self.each(settings, [self.now, *keeps_one])
 
+    def in_place_of_timers(self, settings: Settings) -> Settings | None:
+        """Return one warm replica for settings that do much the same with their timers."""
+        stays_awake = settings.cooldown_seconds > self.present.cooldown_seconds
+        wakes_sooner = settings.polling_seconds < self.present.polling_seconds
+        if settings.min_replicas or 1 not in self.values or not (stays_awake or wakes_sooner):
+            return None
+        return self.with_value(settings, 1)
+
     def meaning(self, settings: Settings) -> str:
         if not settings.min_replicas:
             return f"{self.subject} may scale to zero"
@@ -467,17 +475,24 @@ class Schedule(Knob):
         ]
 
     @cached_property
+    def _busiest_minutes(self) -> list[int]:
+        return [minute for load in self.loads for minute in schedules.busiest_minutes(load)]
+
+    @cached_property
     def _tunable(self) -> tuple[CronFloor, ...]:
-        """Return the app's own cron rules, unless they may be there for another rule's load."""
-        fixed = self.serves_other_loads or self.tuning.permissions.flags_only
-        pinned = self.tuning.pinned_rule
-        return () if fixed else tuple(it for it in self.present.floors if it.name != pinned)
+        """Return the app's own cron rules, unless they may be there for a load that is not known."""
+        if self.serves_other_loads or self.tuning.permissions.flags_only:
+            return ()
+        if not self._busiest_minutes:
+            return ()
+        return tuple(it for it in self.present.floors if it.name != self.tuning.pinned_rule)
 
     def starts(self, maximum: int) -> list[tuple[CronFloor, ...]]:
         """Return the schedules for a search to start from."""
         if not self.tuning.permissions.schedules:
             return []
-        shapes = [(1.5, False), (3, False)] if self.tuning.rule else [(1.5, True), (3, True)]
+        # The replicas as a multiple of those that are busy, and whether they stay for all of it.
+        shapes = [(1.5, True), *([(1.5, False), (3, False)] if self.tuning.rule else [(3, True)])]
         fitted = [self._fitted(maximum, *shape) for shape in shapes] if self.rushes else []
         return list(dict.fromkeys([*fitted, *([self.present.floors] if self._tunable else [])]))
 
@@ -525,7 +540,9 @@ class Schedule(Knob):
             recounted = [
                 replace(floor, replicas=it) for it in counts if 0 < it <= settings.max_replicas
             ]
-            for moved in (*schedules.shortened(floor), *recounted):
+            covered = [it for it in self._busiest_minutes if floor.covers(it)]
+            shorter = (it for it in schedules.shortened(floor) if all(map(it.covers, covered)))
+            for moved in (*shorter, *recounted):
                 floors = tuple(moved if it == floor else it for it in settings.floors)
                 yield replace(settings, floors=floors)
 

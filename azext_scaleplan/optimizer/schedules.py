@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import count
@@ -158,29 +158,56 @@ def rushes_of(prepared: PreparedScenario, deadline_seconds: float) -> list[Rush]
         )
         for burst in prepared.scenario.load.bursts
     ]
-    return [*bursts, *_recorded_rushes(prepared, each)]
+    week = _week_of(prepared, replica_seconds=each)
+    return [*bursts, *(_recorded_rushes(week) if week else ())]
 
 
-def _recorded_rushes(prepared: PreparedScenario, replica_seconds: float) -> Iterator[Rush]:
-    """Yield what every other weekday shows, if the days that were left out show it too."""
+def busiest_minutes(prepared: PreparedScenario) -> list[int]:
+    """Return the times of day at which the load peaks. A stream, or too few days, shows none."""
+    minutes = [burst.second_of_day // 60 for burst in prepared.scenario.load.bursts]
+    if week := _week_of(prepared, replica_seconds=1):
+        usual = week.usual(week.days)
+        minutes.append(usual.index(max(usual)) * week.slot_minutes)
+    return minutes
+
+
+class _Week(NamedTuple):
+    """The replicas that a recorded load keeps busy, in each slot of each day of the user's zone."""
+
+    busy: Mapping[date, Mapping[int, float]]
+    # The whole weekdays, or where there are too few of those, all whole days.
+    days: Sequence[date]
+    slot_minutes: int
+
+    def usual(self, days: Sequence[date]) -> list[float]:
+        slots = range(DAY_MINUTES // self.slot_minutes)
+        return [median(self.busy[day].get(slot, 0) for day in days) for slot in slots]
+
+
+def _week_of(prepared: PreparedScenario, replica_seconds: float) -> _Week | None:
     demand, load, since = prepared.demand, prepared.scenario.load, prepared.since
     if not demand.recorded or not since or (demand.recorded.epoch is None and not load.at):
-        return
+        return None
     seconds = max(_SLOT_SECONDS, demand.recorded.interval_seconds or 0)
     if seconds > 3600:
-        return
+        return None
     slot_minutes, zone = round(seconds / 60), zone_of(prepared.definition, load)
-    slots = DAY_MINUTES // slot_minutes
     busy: dict[date, dict[int, float]] = defaultdict(dict)
     for index, rate in enumerate(demand.rates(seconds)):
         local = (since + timedelta(seconds=index * seconds)).astimezone(zone)
         slot = (local.hour * 60 + local.minute) // slot_minutes
         busy[local.date()][slot] = rate * demand.growth * replica_seconds
-    whole_days = [day for day in busy if len(busy[day]) >= 0.9 * slots]
+    whole_days = [day for day in busy if len(busy[day]) >= 0.9 * DAY_MINUTES / slot_minutes]
     weekdays = [day for day in whole_days if day.weekday() < 5]
-    if len(days := weekdays if len(weekdays) >= _FEWEST_DAYS else whole_days) < _FEWEST_DAYS:
-        return
-    usual = [median(busy[day].get(slot, 0) for day in days[::2]) for slot in range(slots)]
+    days = weekdays if len(weekdays) >= _FEWEST_DAYS else whole_days
+    return _Week(busy, days, slot_minutes) if len(days) >= _FEWEST_DAYS else None
+
+
+def _recorded_rushes(week: _Week) -> Iterator[Rush]:
+    """Yield what every other weekday shows, if the days that were left out show it too."""
+    busy, days, slot_minutes = week
+    usual = week.usual(days[::2])
+    slots = len(usual)
     for first, length, peak in _rises(usual):
         opening = range(first, first + min(length, _RISE_SLOTS))
         least = fmean(usual[slot % slots] for slot in opening) * 0.6

@@ -19,6 +19,9 @@ class CronFloor:
     minutes: int
     replicas: int
 
+    def covers(self, minute_of_day: int) -> bool:
+        return (minute_of_day - self.start_minute) % DAY_MINUTES < self.minutes
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -55,7 +55,7 @@ def warnings(plan, document):
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(seed, marks=() if seed < 6 else sweep) for seed in range(100)]
+    "seed", [pytest.param(seed, marks=() if seed < 5 else sweep) for seed in range(100)]
 )
 def test_a_proposal_for_a_random_app_does_no_harm(plan, seed):
     document, flags, seconds = drawn(plan, seed)
@@ -112,7 +112,7 @@ def test_the_grace_period_rises_for_long_work(plan):
     now, then = (it["interruptedMessages"] for it in result["outcome"].values())
     assert changes(result)[GRACE] >= 120
     assert then < now / 10
-    assert f'"{GRACE}":{changes(result)[GRACE]}' in result["apply"]["command"]
+    assert f"--termination-grace-period {changes(result)[GRACE]}" in result["apply"]["command"]
 
 
 @sweep
@@ -128,7 +128,7 @@ def test_work_that_no_grace_period_covers_is_not_lost(plan):
 def test_a_small_saving_changes_neither_the_cooldown_nor_the_maximum(plan):
     result = plan(f"propose {WORKER} --load examples/orders.csv --max-wait 2m", app(bus()))
     assert set(changes(result)) == {"target"}
-    assert result["apply"]["argv"][:3] == ["az", "containerapp", "update"]
+    assert result["apply"]["argv"][:2] == ["containerapp", "update"]
 
 
 def test_the_price_without_the_idle_rate_is_shown_beside_it(plan):

@@ -67,3 +67,9 @@ def test_a_rush_of_one_day_gets_no_schedule(plan):
     once = [*rows[: 1 + 1440], *rush_csv(peak=0.5, quiet=0.5).splitlines()[1 + 1440 :]]
     load = plan.write("load.csv", "\n".join(once))
     assert not crons(plan(f"propose {WORK} --load {load} --allow-new-rules", app(bus(5))))
+
+
+def test_a_load_that_shows_no_time_of_day_leaves_a_cron_rule_alone(plan):
+    line = f"propose {WORK} --queue-depth 50 --drain-within 1h --at 2026-11-02T06:00Z"
+    result = plan(f"{line} --allow-new-rules", app(bus(), cron()))
+    assert crons(result) == [cron()["custom"]["metadata"]]

@@ -147,7 +147,7 @@ def chance_of_at_least(count, mean):
 def test_a_bare_threshold_fills_in_time_and_says_what_it_strands(plan):
     result = plan(f"propose {TRICKLE} --max-wait 30m --flags-only", app(bus()))
     threshold, left = settings(result)["activation"], result["leftWaiting"]
-    assert result["apply"]["argv"][:3] == ["az", "containerapp", "update"]
+    assert result["apply"]["argv"][:2] == ["containerapp", "update"]
     assert threshold >= 8
     # At half the rate.
     assert chance_of_at_least(threshold, (1800 - 60) / 60) >= 0.95
