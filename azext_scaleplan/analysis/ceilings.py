@@ -36,7 +36,7 @@ class Ceiling:
     taken: float = 0
     # The user set it for this app, so the app may have all of it.
     is_stated: bool = True
-    # The most slots (replicas times concurrency) that fit, where concurrency is what counts.
+    # The most slots (replicas times concurrency) that fit when they all begin together.
     slots: float | None = None
     # Messages a minute at which a provider's limit is reached, with no headroom.
     hard_rate: float | None = None
@@ -250,7 +250,8 @@ def _provider_limits(
         seconds = worker.require_processing_seconds(flag)
         hard_rate = limit / each * quotas.share_percent / 100
         window = 60 if unit == "tokens" else quotas.rate_limits.request_window_seconds
-        if (headroom := quotas.headroom_percent) is None:
+        headroom = headroom_at_once = quotas.headroom_percent or 0
+        if quotas.headroom_percent is None:
             fleet = BusyFleet(
                 processing_seconds=seconds,
                 spread=DEFAULT_SPREAD if worker.spread is None else worker.spread,
@@ -261,6 +262,9 @@ def _provider_limits(
                 window_seconds=window,
             )
             headroom = fleet.headroom_percent(hard_rate, keep_one=simulated)
+            # The slots of one replica all begin together, whatever its concurrency is.
+            at_once = replace(fleet, concurrency=1, first_replicas=math.inf)
+            headroom_at_once = at_once.headroom_percent(hard_rate, keep_one=simulated)
         rate = hard_rate * (1 - headroom / 100)
         reason = (
             f"{prose.counted(limit, unit)} a minute at {prose.number(each)} a message leave "
@@ -277,7 +281,7 @@ def _provider_limits(
             flag=flag,
             given=limit,
             each=limit * concurrency / slots,
-            slots=slots,
+            slots=hard_rate * (1 - headroom_at_once / 100) * seconds / 60,
             hard_rate=hard_rate,
             headroom_percent=headroom,
             usable_share=rate * each / limit,

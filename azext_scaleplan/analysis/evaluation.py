@@ -12,7 +12,6 @@ from ..simulation.cost import Usage
 from ..simulation.outcome import Outcome
 from .prepared import PreparedScenario
 from .targets import Target, TargetName, targets_of
-from .targets import share_waiting as share_waiting
 from .typical import typical_of
 
 

@@ -21,7 +21,7 @@ TOLERANCE_PERCENT = 10
 
 
 def step_limit(ramp: Ramp, current: int) -> int:
-    """The most replicas that one pass may leave."""
+    """Return the most replicas that one pass may leave."""
     return max(current + 4 if ramp == "fast" else 4, 2 * current)
 
 
@@ -56,7 +56,7 @@ class AppScaler:
         self._desired = lru_cache(16384)(self._most_desired)
 
     def next_deadline(self) -> int:
-        """The soonest that a poll or pass could act differently on the same readings."""
+        """Return the soonest that a poll or pass could act differently on the same readings."""
         peak_ends = (
             self._recommendations[0][0] + SCALE_IN_WINDOW_MS
             if len(self._recommendations) > 1
@@ -65,7 +65,7 @@ class AppScaler:
         return peak_ends if peak_ends < self._stop_ms else self._stop_ms
 
     def notice(self, now: int, readings: Readings) -> Step | None:
-        """Traffic is seen as it comes, without waiting for a poll."""
+        """Wake the app for traffic, which is seen as it comes and not at a poll."""
         serving = None
         for index, rule in self._traffic:
             if readings[index]:

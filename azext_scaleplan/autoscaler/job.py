@@ -12,7 +12,7 @@ from .steps import NEVER, Cause, Step
 
 
 def leading_trigger(policy: Policy, readings: Readings) -> tuple[Trigger | None, float]:
-    """The active rule with the largest raw reading decides, whatever the targets are."""
+    """Return the active rule with the largest reading, which decides whatever the targets are."""
     leader, largest = None, 0.0
     for trigger, reading in zip(policy.triggers, readings, strict=True):
         if reading is not None and trigger.is_active(reading):
@@ -23,7 +23,7 @@ def leading_trigger(policy: Policy, readings: Readings) -> tuple[Trigger | None,
 
 
 def desired_executions(policy: Policy, readings: Readings) -> int:
-    """The minimum is a standing pool, on top of what the reading asks for."""
+    """Return what the reading asks for, on top of the minimum, which is a standing pool."""
     leader, reading = leading_trigger(policy, readings)
     room = policy.maximum - (policy.minimum if policy.minimum <= policy.maximum else 0)
     return policy.idle_count + (round_up(min(reading / leader.target, room)) if leader else 0)
@@ -37,7 +37,7 @@ def executions_to_start(policy: Policy, readings: Readings, running: int) -> int
 
 
 def starting_step(policy: Policy, now: int, readings: Readings, running: int) -> Step | None:
-    """Its `wanted` is the number started."""
+    """Return the step of a poll that starts executions. Its `desired` is how many it starts."""
     started = executions_to_start(policy, readings, running)
     if not started:
         return None
@@ -74,4 +74,4 @@ class JobScaler:
         return step
 
     def sync(self, _now: int, _readings: Readings) -> None:
-        """The Kubernetes autoscaler has no part in jobs."""
+        """Do nothing, since the Kubernetes autoscaler has no part in jobs."""

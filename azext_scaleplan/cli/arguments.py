@@ -1,5 +1,7 @@
 """Registers the flags with az."""
 
+import atexit
+import gc
 from argparse import SUPPRESS
 from typing import Any
 
@@ -12,6 +14,8 @@ from .flags import flags_of
 def load_arguments(loader: Any, command: str) -> None:
     if not command or not command.startswith(f"{GROUP} "):
         return
+    # Python's last search for garbage, as az exits, would take a fifth of a quick command.
+    atexit.register(gc.freeze)
     with loader.argument_context(command) as context:
         context.argument("resource_group_name", arg_group="App")
         for flag in flags_of(command.split()[-1]):

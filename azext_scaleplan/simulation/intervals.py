@@ -16,13 +16,13 @@ _ROUND = (
 
 
 def round_number(least: float) -> float:
-    """The smallest of 1, 2, 5, 10, 20 and so on, or of their tenths, that is at least this."""
+    """Return the smallest of 1, 2 or 5 times a power of ten that is at least this."""
     power: float = 10 ** math.floor(math.log10(least))
     return next(power * digit for digit in (1, 2, 5, 10) if power * digit >= least)
 
 
 def round_interval(least: float) -> int:
-    """The shortest time that a clock shows as round, and that is at least this many seconds."""
+    """Return the shortest round time on a clock that is at least this many seconds."""
     if least > _ROUND[-1]:
         return round(round_number(max(1, least / DAY_SECONDS))) * DAY_SECONDS
     return next(seconds for seconds in _ROUND if seconds >= least)
@@ -31,7 +31,7 @@ def round_interval(least: float) -> int:
 def peaks(
     changes: Iterable[tuple[float, float | None]], since: float, step: float, count: int
 ) -> list[float | None]:
-    """Each value holds from its time until the next. An interval with no value has None."""
+    """Return the highest value in each interval, or None. A value holds until the next."""
     found: list[float | None] = [None] * count
     for (begin, value), (end, _) in pairwise(chain(changes, [(since + step * count, None)])):
         if value is not None:

@@ -166,7 +166,7 @@ def _row_sizes(recorded: Recorded, share: float) -> Sequence[int]:
 
 
 def _at_their_times(recorded: Recorded, sizes: Sequence[int]) -> "array[float]":
-    """A row that stands for more than itself spreads the others over the time to the next."""
+    """Return the rows' times. Any extra messages of a row are spread until the next row."""
     if max(sizes, default=0) <= 1:
         return array("d", chain.from_iterable(map(repeat, recorded.seconds, sizes)))
     gaps = pairwise(chain(recorded.seconds, [recorded.span_seconds]))
@@ -181,7 +181,7 @@ def _at_their_times(recorded: Recorded, sizes: Sequence[int]) -> "array[float]":
 
 
 def _in_their_intervals(recorded: Recorded, sizes: Sequence[int], gaps: Draws) -> "array[float]":
-    """Random gaps, scaled to fill an interval, place its messages at random within it."""
+    """Return random times within each interval, from random gaps that are scaled to fill it."""
     arrivals, series = array("d"), chain.from_iterable(gaps.blocks())
     ends = pairwise(chain(recorded.seconds, [recorded.span_seconds]))
     for (begin, following), size in zip(ends, sizes, strict=True):

@@ -18,7 +18,7 @@ class Prices:
 
 
 def region_key(location: str | None) -> str:
-    """West Europe and westeurope are the same."""
+    """Return the form in which West Europe and westeurope are the same."""
     return (location or "").replace(" ", "").lower()
 
 

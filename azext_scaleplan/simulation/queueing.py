@@ -8,7 +8,7 @@ _NORMAL_FROM = 1e7
 
 
 def arrivals_to_count_on(mean: float, probability: float) -> int:
-    """The largest n such that at least n arrivals come, with this probability."""
+    """Return the largest n such that at least n arrivals come, with this probability."""
     if mean > _NORMAL_FROM:
         from statistics import NormalDist
 

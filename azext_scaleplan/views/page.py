@@ -8,14 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..definition import prose
 from ..definition.prose import printable
 from ..results.apply import ApplyResult
 from ..results.common import AppResult, AssumptionResult, FindingResult
-from ..results.what_if import LoadResult
 from .charts import Charts, Curve
+
+if TYPE_CHECKING:
+    from ..results.what_if import LoadResult
 
 WIDTH = 80
 MARGIN = 10
@@ -125,7 +127,7 @@ def title_of(command: str, result: AppResult) -> str:
     return f"{command} for {name}" if name else command
 
 
-def verdict_of(result: LoadResult) -> str | None:
+def verdict_of(result: "LoadResult") -> str | None:
     return {True: "Passed", False: "Missed", None: None}[result["passed"]]
 
 

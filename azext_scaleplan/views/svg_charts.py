@@ -91,7 +91,7 @@ def curve_html(curve: Curve) -> str:
         tag(
             "i",
             tag("span", text(point.name)) if point.name else "",
-            kind=f"dot {point.name}{' missed' * (not point.passed)}",
+            kind=f"dot {point.name}{'' if point.passed else ' missed'}",
             style="left:{:.1%};bottom:{:.1%}".format(*place(point)),
             title=point.description,
         )

@@ -1,5 +1,7 @@
 """what-if as a gate: a pass means that the work was tried, and done."""
 
+import re
+
 import pytest
 
 from dev.samples import app, bus, cron, custom, http, job
@@ -248,3 +250,40 @@ def test_too_many_polls_are_refused_at_once(plan):
     flags = f"what-if --duration 365d {WORK} --polling-interval 1 --arrival-rate"
     assert "at most 37 days" in plan.error(f"{flags} 1/min", app(bus()))[1]
     assert plan(f"{flags} 0.05/h", app(bus()))["completedMessages"] > 300
+
+
+def test_a_scenario_that_passes_names_the_rush_of_any_load(plan):
+    loads = [
+        {"name": "calm", "arrival-rate": "1/min"},
+        {"name": "rush", "arrival-rate": "4/min", "burst": "150@07:00"},
+    ]
+    worker = {"processing-time": 10, "concurrency": 4, "max-wait": "30s"}
+    scenario = plan.write("scenario.yaml", {**worker, "loads": loads})
+    result = plan(f"what-if --scenario {scenario}", app(bus(), minReplicas=1, maxReplicas=1))
+    assert result["passed"] is True
+    assert "Load 'rush': In the worst five minutes, 7 h into the run" in result["summary"]
+
+
+def test_a_missed_wait_names_the_rush(plan, rush):
+    assert "In the worst five minutes" in plan(rush, app(bus()))["summary"]
+
+
+def test_a_wait_target_that_covers_no_message_says_so(plan):
+    flags = f"what-if --queue-depth 3000 {WORK} --max-wait 1s --drain-within 10m"
+    assert "--max-wait tests nothing" in plan.page(flags, app(bus()), details=False)
+    assert "do not wait" not in plan.page(flags, app(bus()))
+
+
+def test_a_larger_load_can_fail_what_passes(plan):
+    flags = f"what-if --arrival-rate 0.3 {WORK} --max-replicas 1 --max-lost 0"
+    assert plan(flags, app(bus()))["passed"] is True
+    assert missed(plan(f"{flags} --load-factor 1.5", app(bus()))) == ["keepsUp"]
+
+
+def test_a_replica_that_is_too_busy_for_the_quota_gets_a_concurrency(plan):
+    flags = "what-if --queue-depth 200 --processing-time 3s --requests-per-minute 300"
+    findings = plan(f"{flags} --concurrency 100", app(bus()))["findings"]
+    fix = next(it["fix"] for it in findings if it["code"] == "max-above-quota")
+    fits = re.search("at most ([0-9]+) at once", fix)[1]
+    result = plan(f"{flags} --concurrency {fits}", app(bus(), maxReplicas=1))
+    assert (result["passed"], result["throttledCalls"]) == (True, 0)

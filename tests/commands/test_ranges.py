@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from azext_scaleplan.analysis.evaluation import Evaluation
+from azext_scaleplan.commands.what_if import WhatIfRequest, what_if
+from azext_scaleplan.views import page_of
 from dev.experiments import experiment
 from dev.samples import app, bus, custom, http
 
@@ -84,3 +86,51 @@ def test_the_cost_without_the_idle_rate(plan):
     worker = replace(prepared.scenario.worker, gets_idle_rate=False)
     polling = prepared.of(prepared.definition, replace(prepared.scenario, worker=worker))
     assert Evaluation.of(polling).monthly_cost == pytest.approx(2 * 39.42)
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        (f"{RENDERS} --max-monthly-cost 100", "maxMonthlyCost"),
+        (
+            "--concurrent-requests 6 --concurrency 2 --processing-time 20 --max-in-flight 5",
+            "maxInFlight",
+        ),
+    ],
+)
+def test_a_limit_must_hold_with_held_connections_too(plan, flags, name):
+    result = plan(f"what-if {flags}", app(http(6), maxReplicas=45))
+    assert [it["name"] for it in result["targets"] if not it["met"]] == [name]
+    assert result["summary"].startswith("Missed. If idle connections count")
+    assert plan(f"what-if {flags}", app(http(30), maxReplicas=45))["passed"] is True
+
+
+@pytest.mark.parametrize(("holds", "passed"), [(None, False), (True, False), (False, True)])
+def test_an_apps_history_decides_which_case_counts(holds, passed):
+    prepared = experiment(app(http(6), maxReplicas=45), f"{RENDERS} --max-monthly-cost 100")
+    scenario = prepared.holding_connections(holds).scenario
+    result = what_if(WhatIfRequest(prepared.definition, [scenario])).result
+    assert result["passed"] is passed
+    assert ("idle connections count," in result["summary"]) is (holds is None)
+    assert ("The same if idle" in page_of("what_if", result, details=True)) is (holds is None)
+
+
+def test_a_passing_page_shows_both_ends(plan):
+    document = app(http(6), maxReplicas=45)
+    result = plan(f"what-if {RENDERS} --max-wait 1m", document)
+    page = page_of("what_if", result)
+    assert result["passed"] is True
+    for case in (result, result["heldConnections"]):
+        assert f"${case['cost']['monthly']['total']:,.2f}" in page
+
+
+@pytest.mark.parametrize("line", ["explain", "what-if --arrival-rate 1/min --processing-time 10"])
+def test_pages_show_both_prices(plan, line):
+    page = plan.page(line, app(bus(), minReplicas=2, maxReplicas=3), details=False)
+    assert "($78.84 without the idle rate)" in " ".join(page.split())
+
+
+def test_a_low_http_target_is_not_advised_bare(plan):
+    flags = "what-if --concurrent-requests 6 --concurrency 2 --processing-time 20s"
+    fixes = {it["code"]: it["fix"] for it in plan(flags, app(ingress="Auto"))["problems"]}
+    assert fixes["target-above-concurrency"].startswith("Raise --min-replicas.")

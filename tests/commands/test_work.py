@@ -53,7 +53,7 @@ def test_a_queue_that_the_target_keeps_is_not_a_backlog(plan):
         (app(bus()), "--arrival-rate 5", "the maximum is 50"),
         (app(bus()), "--burst 500k@07:00", "need 58 replicas"),
         (app(bus()), "--arrival-rate 3 --core-quota 10", "room for 20"),
-        (app(working("kafka")), "--arrival-rate 1 --partitions 4", "only 4 can have a partition"),
+        (app(working("kafka")), "--arrival-rate 1 --partitions 4", "the partition count is 4"),
         (
             app(bus()),
             "--arrival-rate 2 --concurrency 1 --requests-per-minute 60",
