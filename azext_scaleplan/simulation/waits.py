@@ -44,7 +44,7 @@ class Waits:
         return self.count - round_up(self.count * percentile / 100)
 
     def at(self, percentile: float) -> float:
-        """Return the shortest wait, in whole milliseconds, that this share of messages is within."""
+        """Return the shortest wait, to a millisecond, that this share of messages is within."""
         allowed = self.may_be_late(percentile)
         if self.never_done > allowed:
             return math.inf

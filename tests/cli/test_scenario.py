@@ -63,7 +63,7 @@ def test_loads_may_be_keyed_by_name_and_paths_start_at_the_file(plan):
         ("loads: [{name: a, target: 5}]", "Move it to the top"),
         ("loads: [{name: a}, {name: a}]", "the same name"),
         ("loads: []", "loads is a list"),
-        ("version: 2", "newer release"),
+        ("version: 3", "newer release"),
         ("- a", "not a scenario"),
         ("", "not a scenario"),
     ],
