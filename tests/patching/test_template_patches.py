@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from dev import samples
+
 needs_bicep = pytest.mark.skipif(not shutil.which("bicep"), reason="needs bicep; run `make bicep`")
 
 CRON = {"rule": "warm", "rule_type": "cron", "metadata": {"desiredReplicas": "3"}}
@@ -24,9 +26,6 @@ def values(**given):
     return json.dumps({"parameters": {key: {"value": it} for key, it in given.items()}}, indent=2)
 
 
-HEAD = {
-    "$schema": "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#"
-}
 MOST = {"most": {"type": "int", "defaultValue": 10, "maxValue": 30}}
 WORKER = arm_app("worker", maxReplicas="[parameters('most')]")
 
@@ -195,7 +194,7 @@ def test_the_arguments_of_a_module_from_a_registry(repository):
     module = {**arm_app("api"), "properties": {"template": {"scale": "[parameters('scale')]"}}}
     scale = {"type": "object", "defaultValue": {"minReplicas": 3, "maxReplicas": 10}}
     for name, content in (
-        ("main.json", template(module, parameters={"scale": scale}, **HEAD)),
+        ("main.json", json.dumps(samples.template(module, parameters={"scale": scale}))),
         ("manifest", json.dumps({"schemaVersion": 2, "config": config, "layers": [layer]})),
         ("metadata", '{"manifestDigest": ""}'),
     ):

@@ -9,20 +9,33 @@ from ...definition.resource import Resource
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _COMMENT = r"(?P<comment>(?:(?<!\S)#|(?<![\w:])//|/\*).*)"
 _VALUE = rf"""(?P<text>{_STRING})|(?P<word>[^\s,{{}}\[\]()'"]+)"""
-_CODE_TOKEN = re.compile(
-    rf"{_COMMENT}|(?P<key>(?<=param )\w+|(?:{_STRING}|[\w-]+)(?=\s*(?::|=(?!=))))|{_VALUE}"
+# In code, a parameter's name and a block's label count as keys.
+_CODE_KEY = (
+    rf"(?<=param )\w+|(?:{_STRING}|[\w-]+)(?=\s*(?::|=(?!=)))"
+    rf"|(?:{_STRING})(?=(?: +(?:{_STRING}))* *\{{)"
 )
+_CODE_TOKEN = re.compile(rf"{_COMMENT}|(?P<key>{_CODE_KEY})|{_VALUE}")
 _DATA_TOKEN = re.compile(rf"{_COMMENT}|(?P<key>{_STRING}|[\w.-]+(?=:(?!\S)))\s*:|{_VALUE}")
 # A line of code that neither begins nor ends a text or a comment of several lines.
 _PLAIN_CODE = re.compile(r"(?!.*('''|<<|\*/))(.*[:={}\[\]()].*|\s*)", re.DOTALL)
 _SUBSCRIPTION = re.compile(r"/subscriptions/[0-9a-f-]{36}", re.IGNORECASE)
-_SECRET_WORD = re.compile(
-    r"pass|pw|secret|token|key|conn|cred|auth|sas|signature|private|\bpat\b|\bpin\b", re.IGNORECASE
+_SECRET_KEY = re.compile(
+    r"(pass|pw|secret|token|key|conn|cred|auth|sas|signature|private|\bpat\b|\bpin\b|fromenv)"
+    r"(?!.*(name|vault_?id)$)",
+    re.IGNORECASE,
+)
+_TELLS_SECRET = re.compile(
+    r"passw|passphrase|\bpwd?\b|\b(pass|secret|token|key|pin|pat|login|credential)s?\W*(is|was|:|=)",
+    re.IGNORECASE,
 )
 # What names, images, IDs and expressions are made of, and passwords are not.
 _NAME_PART = re.compile(r"[A-Za-z]{1,40}[0-9]{0,3}|[a-z]?[0-9]{1,8}[A-Za-z]{0,2}|")
-_SEPARATORS = re.compile(r"""[-_./:@${}\[\]()'", ]+""")
-_NUMBER = re.compile(r"-?[0-9.]{1,5}|true|false|null|-|---|```")
+_JUMBLED = re.compile(r"(?:[a-z]{1,2}[A-Z]){3}")
+_SEPARATORS = re.compile(r"""[-_./:@${}\[\]()'", ]+|#$""")
+_WORD_AND_DIGIT = re.compile(r"[A-Za-z]{4}[0-9]")
+_NUMBER = re.compile(r"-?[0-9.]{1,5}([MG]i)?|true|false|null|-|---|```")
+# These say nothing of their value. The name that does stands before them.
+_UNTELLING_KEYS = ("", "value", "defaultValue", "default")
 _CODE_SUFFIXES = (".bicep", ".bicepparam", ".tf", ".tofu", ".tfvars")
 _PROVIDER_KEYS = {"secret_name": "secretRef", "trigger_parameter": "triggerParameter"}
 
@@ -57,16 +70,20 @@ class Disclosure:
 
     def _texts(self, line: str) -> Iterator[tuple[str, str]]:
         """Yield each literal with its key, and a comment with # for its key."""
-        key = ""
-        for token in (_CODE_TOKEN if self._is_code else _DATA_TOKEN).finditer(
-            line.lstrip("\ufeff")
-        ):
-            if name := token["key"]:
-                # A parameter's name stands before "value", and all within a secret is secret.
-                is_within = name == '"value"' or (self._is_code and self._is_secret(key))
-                key = key if is_within and key not in ("", "name") else name.strip("'\"")
-                if masked_label(key) == MASK:
-                    yield "", key
+        key, is_new, is_inside_secret = "", False, False
+        tokens = _CODE_TOKEN if self._is_code else _DATA_TOKEN
+        for token in tokens.finditer(line.lstrip("\ufeff")):
+            if token["word"] in ("=", ":"):
+                continue
+            name = (token["key"] or "").strip("'\"")
+            # A key right after another lies inside that one's value.
+            is_inner, is_new = is_new and key != "auth", bool(name)
+            if name:
+                is_inside_secret |= is_inner and self._is_code and self._is_secret(key)
+                if not (is_inside_secret or (is_inner and name in _UNTELLING_KEYS)):
+                    key = name
+                if masked_label(name) == MASK:
+                    yield "", name
             elif token["comment"]:
                 yield "#", token["comment"].strip("#/* \t\r")
             elif token["text"]:
@@ -92,19 +109,19 @@ class Disclosure:
     def _is_ordinary(self, key: str, text: str) -> bool:
         """Return whether a text is made of plain words, and nothing says that it is secret."""
         if key == "#":
-            words = re.findall(r"[^\s;!?+*%=<>~`]+", text)
-            tells_secret = _SECRET_WORD.search(text) or is_credential("", text)
-            return not tells_secret and all(_is_words(word) for word in words if word.isascii())
-        is_unnamed = key in ("", "value", "defaultValue", "default")
-        return not (is_unnamed or self._is_secret(key)) and _is_words(text)
+            words = re.findall("[A-Za-z0-9]+", text)
+            signs = _TELLS_SECRET.search(text) or _WORD_AND_DIGIT.search(text)
+            return not (signs or is_credential("", text)) and all(map(_is_words, words))
+        return not (key in _UNTELLING_KEYS or self._is_secret(key)) and _is_words(text)
 
     def _is_secret(self, key: str) -> bool:
-        return key.lower() in self._secure or bool(_SECRET_WORD.search(key)) or key.endswith("Env")
+        return key.lower() in self._secure or bool(_SECRET_KEY.search(key))
 
 
 def _is_words(text: str) -> bool:
     parts = _SEPARATORS.split(_SUBSCRIPTION.sub("", text))
-    return not is_credential("", text) and all(map(_NAME_PART.fullmatch, parts))
+    is_random = is_credential("", text) or _JUMBLED.search(text)
+    return not is_random and all(map(_NAME_PART.fullmatch, parts))
 
 
 def _masked_texts(resource: Resource) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 from ...checks.layout import api_lacks
 from ...definition import prose
@@ -37,13 +38,14 @@ class Patch:
     unplaced: Sequence[Unplaced]
 
 
+class _Attempt(NamedTuple):
+    draft: Draft
+    placed: Mapping[Hashable, Proposed]
+    unplaced: Sequence[Unplaced]
+
+
 def patch_of(proposals: Sequence[Proposed], sources: Sources) -> Patch:
-    patcher = _Patcher(proposals, sources)
-    # Reading the whole repository and compiling take long. So they are done once for all the
-    # apps, and for each change only if that finds a fault.
-    patch = patcher.patch(is_thorough=False) or patcher.patch(is_thorough=True)
-    assert patch
-    return patch
+    return _Patcher(proposals, sources).patch()
 
 
 class _Patcher:
@@ -60,40 +62,43 @@ class _Patcher:
     def _original(self) -> Apps:
         return self._reader.given({})
 
-    def patch(self, is_thorough: bool) -> Patch | None:
-        """Return the patch, or None if it was not made thoroughly and turns out to be faulty."""
+    def patch(self) -> Patch:
+        # Reading the whole repository and compiling take long. So each is done once for all the
+        # apps, and at every step only if that finds a fault.
+        attempt = self._attempt(surveys=False, confirms=False)
+        apps = [self._original[key] for key in attempt.placed]
+        if self._repository.changed(apps, {}, attempt.draft):
+            attempt = self._attempt(surveys=True, confirms=False)
+        try:
+            self._confirm(attempt.placed, attempt.draft)
+        except UnpatchableError:
+            attempt = self._attempt(surveys=True, confirms=True)
+        files = sorted(attempt.draft.items())
+        diff = "".join(file.diff(self._disclosure_of(path)) for path, file in files)
+        return Patch(diff, attempt.unplaced)
+
+    def _attempt(self, surveys: bool, confirms: bool) -> _Attempt:
         draft: Draft = {}
         apps, placed, unplaced = Apps(), dict[Hashable, Proposed](), []
         for proposal in self._proposals:
             try:
-                if changes := _changes_of(proposal):
-                    key = _key_of(proposal.current.resource, self._original)
-                    elsewhere = partial(self._repository.changed, [self._original[key]])
-                    placer = Placer(
-                        self._reader, key, self._disclosure_of, elsewhere if is_thorough else None
-                    )
-                    trial, read = placer.placed(changes, draft, apps or self._original)
-                    if is_thorough:
-                        self._confirm({key: proposal}, trial)
-                    draft, apps, placed[key] = trial, read, proposal
+                if not (changes := _changes_of(proposal)):
+                    continue
+                key = _key_of(proposal.current.resource, self._original)
+                survey = partial(self._repository.changed, [self._original[key]])
+                placer = Placer(self._reader, key, self._disclosure_of, survey if surveys else None)
+                trial, read = placer.placed(changes, draft, apps or self._original)
+                if confirms:
+                    self._confirm({key: proposal}, trial)
+                draft, apps, placed[key] = trial, read, proposal
             except UnpatchableError as error:
                 unplaced.append(_unplaced(proposal, error))
-        if placed and not is_thorough and not self._is_sound(placed, draft):
-            return None
-        diffs = (file.diff(self._disclosure_of(path)) for path, file in sorted(draft.items()))
-        return Patch("".join(diffs), unplaced)
-
-    def _is_sound(self, placed: Mapping[Hashable, Proposed], draft: Draft) -> bool:
-        if self._repository.changed([self._original[key] for key in placed], {}, draft):
-            return False
-        try:
-            self._confirm(placed, draft)
-        except UnpatchableError:
-            return False
-        return True
+        return _Attempt(draft, placed, unplaced)
 
     def _confirm(self, placed: Mapping[Hashable, Proposed], draft: Draft) -> None:
         """Refuse what is not the proposal, or breaks a type or a constraint of the source."""
+        if not placed:
+            return
         templates = {origins.bicep_template(item.current.resource) for item in placed.values()}
         compiled = {}
         for path in filter(None, templates):

@@ -49,6 +49,7 @@ class Sources:
 class Reader:
     def __init__(self, sources: Sources, resources: Sequence[Resource]) -> None:
         self.sources = sources
+        self._compiled: dict[Hashable, Json | Skipped] = {}
         self._restored = dict(pair for item in resources for pair in _registry_modules(item))
 
     def given(self, draft: Draft, compiled: Compiled | None = None) -> Apps:
@@ -90,6 +91,12 @@ class Reader:
 
     def compiled(self, path: str, draft: Draft) -> Json | Skipped:
         """Compile a copy of a Bicep file and of those that it names."""
+        key = path, frozenset(draft.values())
+        if key not in self._compiled:
+            self._compiled[key] = self._compile(path, draft)
+        return self._compiled[key]
+
+    def _compile(self, path: str, draft: Draft) -> Json | Skipped:
         options = replace(self.sources.options, restore=False)
         source = Path(os.path.abspath(expanded(path)))  # noqa: PTH100
         with tempfile.TemporaryDirectory() as folder, editing(draft):
