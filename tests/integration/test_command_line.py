@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from unittest.mock import MagicMock
 
 import pytest
 import yaml
@@ -12,6 +13,7 @@ from knack.help_files import helps
 
 import azext_scaleplan.cli.check_help
 import azext_scaleplan.cli.help  # noqa: F401
+from azext_scaleplan.cli.arguments import load_arguments
 from azext_scaleplan.cli.commands import COMMANDS, GROUP
 from azext_scaleplan.cli.flags import flags_of
 from dev import sandbox
@@ -193,3 +195,11 @@ def test_each_flag_that_the_help_leaves_out_is_in_the_manual():
     manual = (sandbox.ROOT / "docs/commands.md").read_text(encoding="utf-8")
     rare = {flag.option for command in COMMANDS for flag in flags_of(command) if flag.rare}
     assert rare - set(re.findall(r"`(--[a-z-]+)", manual)) == set()
+
+
+def test_every_flag_is_registered_when_az_loads_all_commands():
+    loader = MagicMock()
+    load_arguments(loader, "")
+    registered = loader.argument_context.return_value.__enter__.return_value.extra.call_args_list
+    assert len(registered) == sum(len(flags_of(command)) for command in COMMANDS)
+    assert all(min(map(len, call.kwargs["options_list"])) <= 24 for call in registered)

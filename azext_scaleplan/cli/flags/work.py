@@ -149,7 +149,11 @@ class WorkerFlags(FlagGroup):
         rare=True,
     )
     prompt_tokens_per_second = one(
-        "The same for reading the prompt.", positive(parse_number), rare=True
+        "The same for reading the prompt.",
+        positive(parse_number),
+        # az's linter wants one spelling of at most 22 characters.
+        spelling="--prompt-tokens-per-second --prompt-speed",
+        rare=True,
     )
     concurrency = one(
         "How many messages or requests one replica works on at once. This is "
