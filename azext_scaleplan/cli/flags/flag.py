@@ -47,7 +47,8 @@ class Flag(Generic[Value]):
     rare: bool = False
 
     def __set_name__(self, group: type[FlagGroup], name: str) -> None:
-        self.name, self.group = name, group.title
+        # With all commands loaded, a bare name such as `cpu` would take containerapp's settings.
+        self.name, self.group = f"plan_{name}", group.title
         self.options = self.spelling.split() or [f"--{name.replace('_', '-')}"]
         self.option = self.options[0]
 
