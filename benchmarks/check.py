@@ -1,9 +1,10 @@
-"""Times `check` through the real az on 1, 1,000 and 10,000 apps, and on Bicep files.
+"""Times `check` through the real az on 1, 1,000 and 10,000 apps, and on Bicep and Terraform.
 
 python -m benchmarks.check [ROUNDS]
 """
 
 import json
+import os
 import shutil
 import statistics
 import sys
@@ -15,11 +16,27 @@ import yaml
 
 from dev import sandbox
 from dev.fake_arm import SUBSCRIPTION, FakeArm
-from dev.samples import ENVIRONMENT, app, bus, cpu, cron, http, paged, template, usages, written
+from dev.samples import (
+    APPS,
+    ENVIRONMENT,
+    app,
+    bus,
+    cpu,
+    cron,
+    http,
+    paged,
+    template,
+    usages,
+    written,
+)
+
+from .terraform_files import APP_COUNT, terraform_files
 
 COUNTS = (1, 1000, 10_000)
 PAGE_SIZE = 100
 BICEP_FILES = 8
+TERRAFORM_ROUNDS = 7
+MOST_TIMES_SHOW = 3
 LISTS = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App"
 SOURCES = {
     "One JSON file": "--file list.json",
@@ -97,10 +114,46 @@ def compiling(env, folder, rounds):
     print(f"\nOne Bicep file takes {one:.2f} s, and {BICEP_FILES} take {many:.2f} s.")
 
 
+def cpu_seconds():
+    """Return what the finished child processes have used, Bicep's compiler included."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def timed(env, *words, **options):
+    start = cpu_seconds()
+    done = env.az("containerapp", *words, **options)
+    spent = cpu_seconds() - start
+    if done.returncode:
+        raise SystemExit(f"{' '.join(words)} failed:\n{done.stderr}")
+    return spent, json.loads(done.stdout)
+
+
+def time_terraform(env, folder):
+    env.reset({f"{APPS}/worker": app(bus())})
+    for name, text in terraform_files().items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    shows, checks = [], []
+    for _ in range(TERRAFORM_ROUNDS):
+        shows.append(timed(env, "show", "--ids", f"{APPS}/worker")[0])
+        spent, result = timed(env, "scale-plan", "check", "--file", ".", cwd=folder)
+        checks.append(spent)
+        read = {item["name"] for item in result["resources"] if item["maxReplicas"] == 30}
+        if len(read) != APP_COUNT:
+            raise SystemExit(f"check read {len(read)} of {APP_COUNT} apps.")
+    show, check = statistics.median(shows), statistics.median(checks)
+    print(
+        f"100 Terraform files take {check:.2f} s of CPU, which is {check / show:.2f} times the "
+        f"{show:.2f} s of `az containerapp show`. The goal is at most {MOST_TIMES_SHOW} times.\n"
+    )
+
+
 def main(rounds):
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         with FakeArm({}, extension_dir=sandbox.install(root / "az")) as env:
+            time_terraform(env, root / "terraform")
             scaling(env, root, rounds)
             if shutil.which("bicep"):
                 compiling(env, root / "bicep", rounds)
