@@ -79,6 +79,14 @@ def test_each_environment_has_its_own_values(repository):
     )
 
 
+def test_a_value_that_goes_to_a_module_that_is_not_here_stays(repository):
+    call = (
+        'module "api" {\n source = "Azure/avm-res-app-containerapp/azurerm"\n max = var.most\n}\n'
+    )
+    repository.write("main.tf", WORKER + call)
+    assert "another resource uses that value" in repository.refusal(".", high=5)
+
+
 def test_a_sensitive_variable_is_not_quoted(repository):
     repository.write("main.tf", WORKER + 'variable "phrase" {\n sensitive = true\n}\n')
     repository.write("terraform.tfvars", 'most = 4\nphrase = "horse"\n')

@@ -22,6 +22,7 @@ from ..bicep.translation import translated
 from ..contents import Options
 from ..templates.parameters import read_parameters
 from ..templates.reading import TemplateOrigin
+from ..templates.walk import walk
 from .diffs import EditedFile
 
 # The edited files, by their real paths.
@@ -31,7 +32,7 @@ Apps = dict[Hashable, Resource]
 # The templates that the compiler has made, by the real paths of their Bicep files.
 Compiled = Mapping[str | None, Json]
 
-_QUOTED = re.compile(rb"'([^'\n$]{1,260})'")
+_QUOTED = re.compile(rb"'(?=([^'\n$]{1,260})')")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Reader:
     def __init__(self, sources: Sources, resources: Sequence[Resource]) -> None:
         self.sources = sources
         self._compiled: dict[Hashable, Json | Skipped] = {}
-        self._restored = dict(pair for item in resources for pair in _registry_modules(item))
+        self._restored = dict(_registry_modules(resources))
 
     def given(self, draft: Draft, compiled: Compiled | None = None) -> Apps:
         """Return the apps of the files and parameters that the user gave."""
@@ -79,7 +80,7 @@ class Reader:
         return apps
 
     def _template(self, file: BicepFile) -> Json | None:
-        """Translate Bicep, which takes a hundredth of the time that compiling it does."""
+        """Translate Bicep, since a compile for each trial would take seconds."""
         done: dict[BicepFile, Json | None] = {}
         template = translated(file, done)
         for caller, document in done.items():
@@ -131,15 +132,17 @@ def real(path: str | None) -> str | None:
     return path and os.path.realpath(expanded(path))
 
 
-def _registry_modules(resource: Resource) -> Iterator[tuple[str, Json]]:
-    """Yield the compiled template of each module on the way to an app that is not a local file."""
-    origin = resource.origin
-    if isinstance(origin, TemplateOrigin) and isinstance(origin.template.locator, BicepFile):
-        written = origin.template.locator.written(origin.trail)
-        for (file, item), step in zip(written, origin.trail, strict=False):
-            template = dig(step.resource, "properties", "template")
-            if item.keyword == "module" and template and not file.linked(item.target):
-                yield item.target, template
+def _registry_modules(resources: Sequence[Resource]) -> Iterator[tuple[str, Json]]:
+    """Yield the compiled template of each module that is not a local file and deploys an app."""
+    origins = (item.origin for item in resources if isinstance(item.origin, TemplateOrigin))
+    for origin in {(item.template.file, item.given.file): item for item in origins}.values():
+        if not isinstance(root := origin.template.locator, BicepFile):
+            continue
+        for found in walk(origin.template.document, origin.given.values).resources:
+            for (file, item), step in zip(root.written(found.trail), found.trail, strict=False):
+                template = dig(step.resource, "properties", "template")
+                if item.keyword == "module" and template and not file.linked(item.target):
+                    yield item.target, template
 
 
 def _copy_of(folder: Path, file: Path) -> Path:

@@ -9,7 +9,6 @@ from pathlib import Path
 from ...definition.errors import InputError
 from ...files.documents import read_text
 from ..terraform import mapping, syntax
-from ..terraform.absent import may_deploy_app
 from ..terraform.modules import is_downloaded
 from ..terraform.origin import TerraformOrigin
 from ..terraform.parser import parse_file
@@ -80,7 +79,7 @@ class _Trees:
         return self._block(block, scope, bound, layout)
 
     def bystanders(self, scope: Scope, own: Sequence[Instance]) -> Iterator[Node]:
-        """Yield the resources and the module calls of a module that are no app and hold none."""
+        """Yield the resources and the module calls of a module in which no app can be read."""
         blocks = [
             block
             for block in scope.module.blocks("resource")
@@ -88,7 +87,7 @@ class _Trees:
         ]
         for call in scope.module.calls:
             module = scope.called_module(call)
-            if not (may_lead_to_app(module) if module else may_deploy_app(call)):
+            if not (module and may_lead_to_app(module)):
                 blocks.append(call)
         for block in blocks:
             if not mapping.is_app_or_job(block.literal("type")):
