@@ -20,7 +20,6 @@ from azext_scaleplan.apply.application import Delivery
 from azext_scaleplan.commands.propose_request import ProposeRequest, problem_of
 from azext_scaleplan.definition.changes import Changes, changed
 from azext_scaleplan.definition.environment import Environment
-from azext_scaleplan.optimizer.bisection import first_that_holds
 from azext_scaleplan.optimizer.evaluator import Evaluator
 from azext_scaleplan.optimizer.samples import Margin
 from azext_scaleplan.optimizer.selection import descent_of, select
@@ -47,7 +46,7 @@ WORKLOADS = {
     "azure-llm-2023-code": (TOKENS, None),
     "mooncake-conversation": (TOKENS, None),
 }
-WAYS = ("propose", "rule of thumb", "Little's law", "fixed count")
+WAYS = ("propose", "rule of thumb", "Little's law")
 
 
 class Result(NamedTuple):
@@ -117,16 +116,6 @@ def score(unseen, definition):
     )
 
 
-def fixed_count(seen):
-    """The fewest that meet the target on every day that was seen."""
-
-    def fixed(count):
-        return changed(seen.definition, Changes({"minReplicas": count, "maxReplicas": count}))
-
-    fewest = first_that_holds(range(1, QUOTA), 8, lambda count: tried(seen, fixed(count)).passed)
-    return fixed(fewest or QUOTA)
-
-
 def littles_law(seen):
     target = CONCURRENCY * seen.scenario.goals.max_wait / seen.demand.processing_seconds
     return changed(seen.definition, Changes(thresholds={"target": str(max(1, int(target)))}))
@@ -171,7 +160,7 @@ def on_traces(folder, *words):
             seconds = time.process_time() - began
             # Where nothing passes, the user is left with the closest settings.
             settings = found.settings or space.with_highest_minimum(QUOTA)
-            others = seen.definition, littles_law(seen), fixed_count(seen)
+            others = seen.definition, littles_law(seen)
             row = [score(unseen, it) for it in (space.definition_of(settings), *others)]
             for way, result in zip(WAYS, row, strict=True):
                 results[way][name, wait, index] = result

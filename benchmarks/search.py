@@ -1,9 +1,11 @@
 """Times `propose` on recorded loads through the real az, beside `az containerapp show`.
 
-python -m benchmarks.search [ROUNDS]
+python -m benchmarks.search [ROUNDS [WORD...]]     only the cases whose name has one of the words
 """
 
+import json
 import math
+import os
 import random
 import statistics
 import sys
@@ -13,11 +15,28 @@ from pathlib import Path
 from dev import sandbox
 from dev.fake_arm import FakeArm
 from dev.running import working
+from dev.samples import app, bus, http, job
+from dev.weeks import rush_csv
 
 from .commands import LIVE, PEER, PLAN, WORK, measured
 
-LOADS = {"A week of 100,000": (7, 100_000), "A month of 10 million": (30, 10_000_000)}
-WAITS = ("30s", "2m", "10m")
+WEEK = f"{LIVE} {WORK} --load week.csv"
+CASES = {
+    **{f"A week of 100,000, wait {it}": f"{WEEK} --max-wait {it}" for it in ("30s", "2m", "10m")},
+    "The same with no target": WEEK,
+    "A week of 1 million, slow start": (
+        f"{LIVE} {WORK} --load million.csv --max-wait 30s --startup-time 3m"
+    ),
+    "A week of rushes, with a schedule": (
+        "-f api.json --load rush.csv --concurrency 10 --processing-time 200ms --max-wait 1s "
+        "--startup-time 45s --allow-lower-min --allow-new-rules"
+    ),
+    "A job at 10 a second for a day": (
+        "-f job.json --arrival-rate 10 --duration 1d --concurrency 1 --processing-time 30s "
+        "--max-wait 5m"
+    ),
+    "A month of 10 million": f"{LIVE} {WORK} --load month.csv --max-wait 2m",
+}
 
 
 def counts_csv(days, total):
@@ -33,21 +52,41 @@ def counts_csv(days, total):
     return "seconds,messages\n" + "".join(rows)
 
 
-def main(rounds):
-    print("| Load | `--max-wait` | s | Times `show` | MB |\n|---|---|--:|--:|--:|")
+def write_inputs(folder):
+    files = {
+        "week.csv": counts_csv(7, 100_000),
+        "million.csv": counts_csv(7, 1_000_000),
+        "month.csv": counts_csv(30, 10_000_000),
+        "rush.csv": rush_csv(peak=12_000, quiet=200),
+        "api.json": json.dumps(app(http(30), minReplicas=8)),
+        "job.json": json.dumps(job(bus(1), parallelism=10, maxExecutions=100)),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+
+
+def cpu_seconds(env, line, folder):
+    """Unlike the time that passes, this depends little on what else the machine does."""
+    before = os.times()
+    measured(env, line, folder)
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])
+
+
+def main(rounds="1", *words):
+    print("| Load | CPU s | Times `show` |\n|---|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        write_inputs(folder := Path(scratch))
         with FakeArm(working(), extension_dir=sandbox.install(folder / "az")) as env:
-            for name, size in LOADS.items():
-                (folder / "load.csv").write_text(counts_csv(*size))
-                for wait in WAITS:
-                    line = f"{PLAN} propose {LIVE} {WORK} --load load.csv --max-wait {wait}"
-                    peer = statistics.median(measured(env, PEER, folder)[0] for _ in range(5))
-                    runs = [measured(env, line, folder) for _ in range(rounds)]
-                    spent, megabytes = map(statistics.median, zip(*runs, strict=True))
-                    cells = f"{spent:.1f} | {spent / peer:.1f} | {megabytes:.0f}"
-                    print(f"| {name} | {wait} | {cells} |", flush=True)
+            for name, flags in CASES.items():
+                if words and not any(word in name for word in words):
+                    continue
+                peer, spent = (
+                    statistics.median(cpu_seconds(env, line, folder) for _ in range(count))
+                    for line, count in ((PEER, 3), (f"{PLAN} propose {flags}", int(rounds)))
+                )
+                print(f"| {name} | {spent:.1f} | {spent / peer:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1)
+    main(*sys.argv[1:])

@@ -12,14 +12,17 @@ from typing import NamedTuple
 
 from .bisection import first_that_holds, last_that_holds
 from .evaluator import SAVING_FOR_COLD_STARTS, doubles
-from .knobs import Knob
+from .knobs.knob import Knob
 from .settings import Settings
 from .space import Space
 from .training import TrainingSet
 
-# Settings within this share, or this amount a month, of the cheapest count as costing the same.
+# Settings within this share, or this amount a month, of the cheapest count as costing the same:
+# the inputs are not known well enough to tell them apart.
 _SAME_SHARE, _SAME_AMOUNT = 0.03, 2
+# A smaller saving is within what one seed differs from another.
 _WORTH_A_MOVE = 0.005
+# The settings affect each other little, so later rounds find next to nothing.
 _MOST_ROUNDS = 3
 
 

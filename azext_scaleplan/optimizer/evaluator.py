@@ -38,7 +38,7 @@ _FAR_LATE_SECONDS, _FAR_LATE_REQUEST_SECONDS = 180, 10
 _DRAIN_BY_CHANCE = 0.1
 # Node prices come in steps. This much of a price for each replica tells a step's settings apart.
 _TIE_BREAK = 0.01
-# Settings with more than twice the present cold starts have to save this share.
+# Each cold start is a chance to fail, so over twice as many have to save this share.
 SAVING_FOR_COLD_STARTS = 0.2
 
 

@@ -22,7 +22,9 @@ from .tuning import FLAGS, SettingName, Tuning
 
 # Starting from the minimum is preferred to being always on, unless it is this much worse.
 _NEARLY_AS_GOOD = 1.1
+# A present setting is kept if a change gains less than this.
 _AS_GOOD = 1.01
+# A quota that lets the app start from its minimum is asked for, unless it is this much larger.
 _NOT_MANY_MORE = 1.5
 _NO_LIMIT = 10**15
 
@@ -70,7 +72,9 @@ def _closest(space: Space, training: TrainingSet) -> Settings:
     for knob in (space.grace, space.cooldown, space.polling, space.target, space.maximum):
         trial = knob.copy(space.present, best)
         if trial.min_replicas <= trial.max_replicas <= top and delay(trial) <= limit:
-            if limit < math.inf or knob is space.grace:
+            # Where the work is never done, all settings look as good. Only needless ones go.
+            is_unused = knob is space.maximum and training.peak(best) <= trial.max_replicas
+            if limit < math.inf or knob is space.grace or is_unused:
                 best = trial
     return best
 

@@ -18,9 +18,11 @@ from ..simulation.messages import MOST_EXACT
 from .schedules import sweep_of
 from .settings import USUAL_FACTOR
 
+# Where a limit leaves no room for the usual margin, this still covers a small error in the inputs.
 _NARROW_FACTOR = 1.1
 # A recording of under three days says little of how days differ.
 _FACTOR_FOR_LITTLE_DATA = 1.5
+# A rush that people start comes this much sooner on some days, and a schedule has to be ready.
 EARLY_SECONDS = 600
 
 # Counts stand in for messages past this many a second, where that becomes quicker.
@@ -31,6 +33,7 @@ _EFFORT_FOR_SEEDS, _MOST_SEEDS = 100_000, 8
 _STREAM_MESSAGES, _SHORTEST_STREAM_SECONDS = 6000, 5400
 # A stream that takes more effort than this is only run whole by the closing what-if.
 _MOST_EFFORT_OF_A_STREAM = 1_000_000
+# A recording of one day or less also has to pass in each half, if those outlast a scale-in.
 _SHORTEST_HALVED_SECONDS = 1200
 
 Kind = Literal["slower", "larger", "lighter", "faster"]

@@ -19,6 +19,7 @@ from .settings import DAY_MINUTES, CronFloor
 
 # Cron repeats evenly only for the periods that divide an hour.
 SWEEP_MINUTES = (2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60)
+# More cron rules than this are hard to read, and fit chance.
 MOST_FLOORS = 3
 EVERY_DAY = frozenset(range(7))
 _WEEKDAYS = frozenset(range(1, 6))
@@ -26,6 +27,7 @@ _DAY_NAMES = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _SLOT_SECONDS = 300
 # A rush at least doubles the load within three slots. The autoscaler follows a slower rise.
 _RISE, _RISE_SLOTS = 2, 3
+# Two days to find a rush on, and one to confirm it.
 _FEWEST_DAYS = 3
 
 

@@ -14,7 +14,7 @@ from .bisection import first_that_holds
 from .descent import about_the_same, least_passing_maximum
 from .evaluator import Evaluator
 from .infeasibility import infeasibility_of, without_limits
-from .knobs import Knob
+from .knobs.knob import Knob
 from .proposal import Infeasibility, Proposal, Reason
 from .samples import AS_GIVEN, Margin, Stress
 from .selection import over_budget, select, with_throttling
@@ -23,6 +23,7 @@ from .space import Space
 from .training import TrainingSet
 from .tuning import Tuning
 
+# Two lines of a page.
 _LONGEST_REASON = 140
 
 
@@ -250,12 +251,9 @@ def _assumptions(space: Space, training: TrainingSet, settings: Settings) -> Ite
         bill = evaluator.bill(settings)
         unmeasured = load.scenario.worker.gets_idle_rate is None
         if unmeasured and bill.without_idle_rate > NOTABLY_MORE * bill.billed:
-            then, now = (
-                _money(space, it.without_idle_rate) for it in (bill, evaluator.bill(space.present))
-            )
-            against = "" if settings == space.present else f", against {now} now"
+            high, low = (_money(space, it) for it in (bill.without_idle_rate, bill.billed))
             message = (
-                f"If idle replicas do not get the idle rate, it costs {then} a month{against}."
+                f"If idle replicas do not get the idle rate, it costs {high} a month, not {low}."
             )
             yield Assumption("idle-rate", message, "--min-replicas", important=True)
     if left := space.activation.left_waiting(settings):

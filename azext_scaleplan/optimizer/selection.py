@@ -60,12 +60,15 @@ def _cheapest(space: Space, training: TrainingSet, maximum: int) -> Found:
     if _narrowings(scheduled) > _narrowings(plain):
         return plain
     # Scheduled replicas never get the idle rate, so the schedule has to win at that rate too.
-    ours, theirs = (training.evaluator.bill(it) for it in (scheduled.settings, plain.settings))
-    high = (training.evaluator.price(it).billed for it in (scheduled.settings, plain.settings))
-    wins = (
-        about_the_same(ours.billed) < theirs.billed or about_the_same(next(high)) < next(high) * 0.8
-    )
-    return scheduled if wins else plain
+    ours, theirs = (_high_bill(it) for it in (scheduled, plain))
+    return scheduled if about_the_same(ours) < theirs else plain
+
+
+def _high_bill(found: Found) -> float:
+    """Return what the whole of the loads costs, with any HTTP connections held open."""
+    if not found.settings:
+        return math.inf
+    return sum(it.billed for it in found.training.evaluator.bills(found.settings, high_case=True))
 
 
 def _kept(found: Found, training: TrainingSet) -> list[Sample]:
@@ -180,9 +183,4 @@ def _within_budget(space: Space, found: Found) -> Found:
         training = training.with_margin(training.margin.narrowed(*training.margin.stresses))
     if len(tried) == 1:
         return found
-
-    def bill(trial: Found) -> float:
-        bills = evaluator.bills(trial.settings, high_case=True) if trial.settings else []
-        return sum(it.billed for it in bills) if bills else math.inf
-
-    return min(tried, key=bill)
+    return min(tried, key=_high_bill)

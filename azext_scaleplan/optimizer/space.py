@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from ..analysis.lifetimes import grace_seconds
 from ..analysis.prepared import PreparedScenario
 from ..definition.model import Definition
-from . import knobs
+from . import schedules
+from .knobs.knob import Knob, NumberKnob
+from .knobs.limits import Maximum, Minimum
+from .knobs.schedule import Schedule
+from .knobs.thresholds import Activation, Target
+from .knobs.timers import Cooldown, GracePeriod, Polling
 from .settings import Settings
 from .tuning import Permissions, Tuning
 
@@ -14,16 +20,16 @@ from .tuning import Permissions, Tuning
 class Space:
     def __init__(self, tuning: Tuning, loads: Sequence[PreparedScenario]) -> None:
         self.tuning, self.loads = tuning, loads
-        self.present = present = knobs.present_settings(tuning, loads[0])
-        self.minimum = knobs.Minimum(tuning, loads, present)
-        self.maximum = knobs.Maximum(tuning, loads, present)
-        self.target = knobs.Target(tuning, loads, present)
-        self.polling = knobs.Polling(tuning, loads, present)
-        self.cooldown = knobs.Cooldown(tuning, loads, present)
-        self.activation = knobs.Activation(tuning, loads, present)
-        self.grace = knobs.GracePeriod(tuning, loads, present)
-        self.schedule = knobs.Schedule(tuning, loads, present)
-        self.knobs: Sequence[knobs.Knob] = (
+        self.present = present = _present_settings(tuning, loads[0])
+        self.minimum = Minimum(tuning, loads, present)
+        self.maximum = Maximum(tuning, loads, present)
+        self.target = Target(tuning, loads, present)
+        self.polling = Polling(tuning, loads, present)
+        self.cooldown = Cooldown(tuning, loads, present)
+        self.activation = Activation(tuning, loads, present)
+        self.grace = GracePeriod(tuning, loads, present)
+        self.schedule = Schedule(tuning, loads, present)
+        self.knobs: Sequence[Knob] = (
             self.maximum,
             self.grace,
             self.target,
@@ -33,7 +39,7 @@ class Space:
             self.minimum,
             self.schedule,
         )
-        self.numbers = [knob for knob in self.knobs if isinstance(knob, knobs.NumberKnob)]
+        self.numbers = [knob for knob in self.knobs if isinstance(knob, NumberKnob)]
         self.definition_of = cache(self._definition_of)
 
     def permitting(self, permissions: Permissions) -> "Space":
@@ -77,3 +83,18 @@ class Space:
 
     def with_highest_minimum(self, max_replicas: int) -> Settings:
         return self.most_responsive(min(max_replicas, int(self.minimum.values[-1])), max_replicas)
+
+
+def _present_settings(tuning: Tuning, load: PreparedScenario) -> Settings:
+    definition, rule = tuning.definition, tuning.rule
+    return Settings(
+        min_replicas=definition.require("minReplicas"),
+        max_replicas=definition.require("maxReplicas"),
+        target=definition.require_threshold(rule, "target") if rule else 1,
+        activation=(rule.activation or 0) if rule else 0,
+        sweep_minutes=schedules.sweep_of(definition)[1],
+        cooldown_seconds=0 if definition.is_job else definition.require("cooldownPeriod"),
+        polling_seconds=definition.require("pollingInterval"),
+        grace_seconds=int(grace_seconds(definition, load.scenario.worker)),
+        floors=schedules.floors_of(definition),
+    )

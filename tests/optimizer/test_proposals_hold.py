@@ -61,7 +61,7 @@ STREAMS = list(
 )
 # `make test` tries a few streams, and `make bench` the others.
 CASES = [
-    pytest.param(*stream, marks=() if index % 59 == 44 else pytest.mark.sweep)
+    pytest.param(*stream, marks=() if index in (44, 103) else pytest.mark.sweep)
     for index, stream in enumerate(STREAMS)
 ]
 

@@ -118,7 +118,7 @@ def test_100_a_second_at_2_s_need_at_least_200(plan):
             app(bus()),
             f"{WORKER} --queue-depth 9 --drain-within 1h --activation 50 --min-replicas 0 "
             "--flags-only",
-            "only without --min-replicas 0 or --activation 50",
+            "only without --activation 50 or --min-replicas 0",
         ),
         (app(bus()), f"{WORKER} --max-wait 20s --min-replicas 0", "start from zero"),
         (
@@ -132,12 +132,6 @@ def test_100_a_second_at_2_s_need_at_least_200(plan):
             job(bus(1)),
             "--concurrency 1 --processing-time 9m --arrival-rate 1/min --max-wait 5m",
             "Infeasible. The replica timeout of 10 min kills",
-        ),
-        (
-            app(bus()),
-            f"{WORKER} --queue-depth 9 --drain-within 1h --tokens-per-minute 1k "
-            "--tokens-per-message 1500",
-            "no scale setting helps",
         ),
         (
             app(custom("azure-servicebus", messageCount=5)),
@@ -224,6 +218,13 @@ def test_minimum(plan, document, flags, minimum):
     assert (setting(result, "minReplicas"), result["feasible"]) == (minimum, True)
 
 
+def test_no_setting_helps_a_call_that_is_over_the_token_limit(plan):
+    quota = "--tokens-per-minute 1k --tokens-per-message 1500"
+    result = plan(f"propose {WORKER} --queue-depth 9 --drain-within 1h {quota}", app(bus()))
+    assert (result["feasible"], result["changes"]) == (False, [])
+    assert "no scale setting helps" in result["summary"]
+
+
 def test_a_job_with_swapped_limits_is_refused(plan):
     assert plan.error("propose", job(bus(), minExecutions=60))[0] == 1
 
@@ -286,7 +287,7 @@ def test_never_guesses(plan, flags, words):
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(it, marks=() if it in (2, 3) else pytest.mark.sweep) for it in range(60)]
+    "seed", [pytest.param(it, marks=() if it == 2 else pytest.mark.sweep) for it in range(60)]
 )
 def test_a_feasible_proposal_is_within_quota_and_stable(plan, seed):
     draw = random.Random(seed)

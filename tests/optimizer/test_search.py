@@ -226,22 +226,35 @@ def test_loads_for_different_rules_are_refused(plan):
     ("flags", "limit", "words"),
     [
         (
-            f"{TOKENS} --burst 12k@07:00 --drain-within 10m",
-            "tokensPerMinute",
-            "token quota allows 22",
-        ),
-        (
             "--requests-per-minute 100 --queue-depth 900 --drain-within 6m",
             "requestsPerMinute",
             "request quota",
         ),
-        ("--max-in-flight 8 --arrival-rate 1 --max-wait 1m", "maxInFlight", "in flight allows 2"),
-        ("--core-quota 1 --arrival-rate 1 --max-wait 1m", "cores", "core quota allows 2"),
-        ("--max-replicas 2 --arrival-rate 1 --max-wait 1m", "maxReplicas", "--max-replicas is 2"),
-        (
-            "--workload-profile-type D4 --max-nodes 1 --queue-depth 2k --drain-within 6m",
-            "nodes",
-            "node limit allows 7",
+        *(
+            pytest.param(*case, marks=sweep)
+            for case in [
+                (
+                    f"{TOKENS} --burst 12k@07:00 --drain-within 10m",
+                    "tokensPerMinute",
+                    "token quota allows 22",
+                ),
+                (
+                    "--max-in-flight 8 --arrival-rate 1 --max-wait 1m",
+                    "maxInFlight",
+                    "in flight allows 2",
+                ),
+                ("--core-quota 1 --arrival-rate 1 --max-wait 1m", "cores", "core quota allows 2"),
+                (
+                    "--max-replicas 2 --arrival-rate 1 --max-wait 1m",
+                    "maxReplicas",
+                    "--max-replicas is 2",
+                ),
+                (
+                    "--workload-profile-type D4 --max-nodes 1 --queue-depth 2k --drain-within 6m",
+                    "nodes",
+                    "node limit allows 7",
+                ),
+            ]
         ),
     ],
 )
@@ -320,7 +333,7 @@ def test_no_saving_rests_on_nodes_that_go_for_seconds(plan):
 
 
 def test_the_best_there_is_names_its_own_limits(plan):
-    result = plan(f"propose {WORKER} --queue-depth 1 --drain-within 20s", app(bus()))
+    result = plan(f"propose {WORKER} --queue-depth 1 --drain-within 5s", app(bus()))
     assert (settings(result)["minReplicas"], settings(result)["maxReplicas"]) == (1, 50)
     assert result["reachable"]["message"].startswith("At best, with 1 to 50 replicas, ")
 

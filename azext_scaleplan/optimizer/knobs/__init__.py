@@ -1,0 +1,1 @@
+"""The searched settings. Each offers its candidates, applies itself and explains itself."""
