@@ -270,5 +270,6 @@ def _refuse_too_large(definition: Definition, demand: Demand) -> None:
     if min(demand.span_seconds / interval, 8 * demand.expected_messages) > MOST_POLLS:
         raise UsageError(
             f"With a polling interval of {prose.duration(interval)}, this load can be simulated "
-            f"for at most {MOST_POLLS * interval // DAY_SECONDS:,} days. Give a shorter one."
+            f"for at most {MOST_POLLS * interval // DAY_SECONDS:,} days. Simulate a part of it, "
+            "or raise --polling-interval."
         )

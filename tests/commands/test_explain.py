@@ -98,3 +98,15 @@ def test_rules_that_cannot_run_are_not_described_as_running(plan):
         "none of the rules will run. Once that is fixed, worker runs 0 to 50" in result["summary"]
     )
     assert (result["behavior"]["wakes"], result["scalesToZero"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("document", "words"),
+    [
+        (app(ingress="Auto", maxReplicas=1), "0 -> 1, as soon as a replica has started"),
+        (app(custom("memory", type="Utilization", value=50)), "it climbs to the maximum"),
+        (app(http(6), maxReplicas=45), "[http-target-low]"),
+    ],
+)
+def test_what_surprised_users_on_azure_is_said(plan, document, words):
+    assert words in " ".join(plan.page("explain", document).split())

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from dev.samples import app, bus, cron, custom, http, job
+from dev.workers import DEPLOYMENT
 
 WORK = "--processing-time 10s --concurrency 4"
 NO_QUEUE = custom("azure-servicebus", "broken", identity="system", namespace="shop-bus")
@@ -287,3 +288,40 @@ def test_a_replica_that_is_too_busy_for_the_quota_gets_a_concurrency(plan):
     fits = re.search("at most ([0-9]+) at once", fix)[1]
     result = plan(f"{flags} --concurrency {fits}", app(bus(), maxReplicas=1))
     assert (result["passed"], result["throttledCalls"]) == (True, 0)
+
+
+@pytest.mark.parametrize(("seconds", "throttled"), [(1, 35), (10, 0)])
+def test_a_deployments_own_window_is_used(plan, cloud, seconds, throttled):
+    limits = [{"key": "request", "renewalPeriod": seconds, "count": 5 * seconds}]
+    cloud.reset({DEPLOYMENT: {"id": DEPLOYMENT, "properties": {"rateLimits": limits}}})
+    flags = (
+        f"--queue-depth 40 --concurrency 40 --processing-time 3s --openai-deployment {DEPLOYMENT}"
+    )
+    result = plan(f"what-if {flags}", app(bus(), minReplicas=1, maxReplicas=1))
+    assert (result["throttledCalls"], result["passed"]) == (throttled, not throttled)
+
+
+@pytest.mark.parametrize(
+    "quota",
+    [
+        "--tokens-per-minute 80k --tokens-per-message 1500",
+        "--requests-per-minute 600",
+        "--requests-per-minute 6000 --request-window 1s",
+    ],
+)
+def test_the_maximum_proposed_for_a_quota_passes_on_a_backlog(plan, quota):
+    changes = plan(f"propose {WORK} {quota}", app(bus(), maxReplicas=300))["changes"]
+    most = next(change["to"] for change in changes if change["setting"] == "maxReplicas")
+    result = plan(f"what-if --queue-depth 20k {WORK} {quota}", app(bus(4), maxReplicas=most))
+    assert (result["passed"], result["peakReplicas"]) == (True, most)
+
+
+def test_an_approximated_load_must_hold_on_each_day_too(plan):
+    counts = [30_000 if minute == 2000 else 800 for minute in range(3 * 1440)]
+    rows = "".join(f"{1799020800 + 60 * minute},{count}\n" for minute, count in enumerate(counts))
+    load = plan.write("rush.csv", f"timestamp,requests\n{rows}")
+    flags = f"what-if --load {load} --processing-time 0.2 --concurrency 10 --max-wait 1s"
+    result = plan(f"{flags} --percentile 99", app(http(35), minReplicas=1))
+    assert "approximation" in [item["code"] for item in result["assumptions"]]
+    assert result["waitSeconds"]["p99"] < 1
+    assert result["summary"].startswith("Missed. On day 2,")
