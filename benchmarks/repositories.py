@@ -72,9 +72,11 @@ def main(arguments):
     if len(arguments) != 2:
         raise SystemExit(__doc__)
     entries, checkouts = json.loads(Path(arguments[0]).read_text()), Path(arguments[1])
-    with tempfile.TemporaryDirectory() as scratch:
-        with FakeArm({}, extension_dir=sandbox.install(Path(scratch))) as env:
-            score(env, entries, checkouts)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        FakeArm({}, extension_dir=sandbox.install(Path(scratch))) as env,
+    ):
+        score(env, entries, checkouts)
 
 
 if __name__ == "__main__":
