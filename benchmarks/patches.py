@@ -4,6 +4,7 @@
 
 Each kind of change is tried on every app whose value is known, in its first environment, and
 `git apply --check` has to take the patch. No file is changed, and no module is restored.
+Bicep that does not compile is left out, since `propose` refuses it.
 """
 
 import os
@@ -20,6 +21,7 @@ from azext_scaleplan.definition.model import Definition
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.iac.batch import read_batch
 from azext_scaleplan.iac.contents import Options
+from azext_scaleplan.iac.patching.origins import bicep_template
 from azext_scaleplan.iac.patching.patch import Sources, patch_of
 
 CRON = {"timezone": "UTC", "start": "0 8 * * *", "end": "0 9 * * *", "desiredReplicas": "1"}
@@ -39,7 +41,9 @@ def changes_for(app: Definition) -> Iterator[tuple[str, Changes]]:
 def outcomes() -> Iterator[tuple[str, str | None]]:
     """Yield the kind of each change in the working folder, and why it was not placed."""
     options = Options(restore=False)
-    resources = read_batch(["."], options, False, ()).resources
+    found = read_batch(["."], options, False, ())
+    broken = {item.source for item in found.skipped if item.fails_run}
+    resources = [item for item in found.resources if bicep_template(item) not in broken]
     firsts = {item.app_key: item for item in reversed(resources) if not item.other_trigger}
     proposals: dict[str, list[Proposed]] = {}
     for app in map(read_definition, firsts.values()):
