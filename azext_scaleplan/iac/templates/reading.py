@@ -203,8 +203,8 @@ def _linked(template: Template, trail: Trail) -> Skipped:
     reason = f"{file} links to other templates. Any app or job in this one was not checked."
     fix = "Check that template too."
     if symbol := next(iter(template.locator.symbols(trail)), None):
-        reason = f"The module '{symbol}' is not here, so any app or job in it was not checked."
-        fix = "Restore it, or check its template too."
+        reason = f"The module '{symbol}' was not read, so any app or job in it was not checked."
+        fix = "It is read once it is restored and its caller compiles."
     return Skipped(file, reason, fix, line, code="template-not-read")
 
 
