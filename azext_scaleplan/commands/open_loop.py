@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ..analysis.assumptions import about_scaling, about_unread
 from ..analysis.blockers import failed_reads, stopping_errors
-from ..analysis.ceilings import room_for
 from ..analysis.lifetimes import replica_timeout
 from ..analysis.readings import Reading, about_readings, given_readings, scaled, with_cron
 from ..analysis.routing import load_flags, usable_flags
@@ -51,7 +50,12 @@ def open_loop(definition: Definition, scenario: Scenario) -> LoadAnswer:
             message = f"Columns not used: {', '.join(series.ignored_columns)}."
             assumptions.insert(0, Assumption("unused-columns", message, "--readings", True))
     read = [rule for rule in definition.rules if rule.key in given]
-    policy = policy_of(definition, read, quotas.partitions, room_for(definition, quotas))
+    room = None
+    if quotas.cores is not None:
+        from ..analysis.ceilings import room_for
+
+        room = room_for(definition, quotas)
+    policy = policy_of(definition, read, quotas.partitions, room)
     steady = SteadyState.of(definition, policy, start, {**given, **failing})
     if series is None:
         steps, signal, end_ms = steady.steps, held(steady.readings), NEVER

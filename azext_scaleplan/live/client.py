@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from threading import BoundedSemaphore, Lock
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
 from azure.core.exceptions import AzureError
@@ -20,11 +20,13 @@ from azure.core.rest import HttpRequest
 
 from ..definition.arm import API_VERSION, Json, dig
 from ..definition.errors import InputError, NotFoundError, PlanError, UsageError
-from ..definition.observed import Gap
 from ..definition.units import parse_duration
 from ..simulation import progress
 from .threads import AT_ONCE, result_of, settle, started
 from .throttling import ReadBudget
+
+if TYPE_CHECKING:
+    from ..definition.observed import Gap
 
 MOST_PAGES = 10_000
 DEFAULT_TIMEOUT_SECONDS = 15
@@ -207,7 +209,9 @@ def permission_for(error: PlanError, permission: str) -> str | None:
     return permission if isinstance(error, RequestError | AbsentError) else None
 
 
-def gap_of(subject: str, error: PlanError, permission: str) -> Gap:
+def gap_of(subject: str, error: PlanError, permission: str) -> "Gap":
+    from ..definition.observed import Gap
+
     return Gap(subject, cause_of(error), permission_for(error, permission))
 
 
