@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # How far past its need an app's maximum may be raised while the quota has room.
 _ROOM_OVER_NEED = 1.5
+# The quotas of a model's provider, which throttles the calls that are over them.
+METERED = ("tokensPerMinute", "requestsPerMinute")
 _UNITS = {
     "tokensPerMinute": "tokens a minute",
     "requestsPerMinute": "requests a minute",

@@ -15,7 +15,7 @@ from ..analysis.evaluation import Evaluation
 from ..analysis.prepared import PreparedScenario
 from ..analysis.routing import load_flags
 from ..analysis.scenario import Provenance, Scenario
-from ..analysis.shared_quota import Claim, SharedQuota, peak_at
+from ..analysis.shared_quota import METERED, Claim, SharedQuota, peak_at
 from ..analysis.together import evaluate_together, on_one_clock, use_by_minute
 from ..definition.assumptions import Assumption
 from ..definition.errors import PlanError
@@ -56,7 +56,7 @@ def simulate_sharing(
     peak = peak_at(quota, claims, standing) + _joint_peak(uses.values())
     if peak <= quota.limit:
         return Sharing(peak, passed=True)
-    is_metered = quota.kind in ("tokensPerMinute", "requestsPerMinute")
+    is_metered = quota.kind in METERED
     is_whole = len(uses) == len(quota.members)
     return Sharing(peak, passed=is_metered and is_whole and _pass_throttled(runs.values()))
 

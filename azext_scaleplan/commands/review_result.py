@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..analysis.pricing import standing_usage, tariff_of
-from ..analysis.shared_quota import SharedQuota
+from ..analysis.shared_quota import METERED, SharedQuota
 from ..checks import findings_of
 from ..definition import prose
 from ..definition.assumptions import Assumption
@@ -277,6 +277,9 @@ def _assumptions(apps: Sequence[AppReview], quotas: Sequence[QuotaReview]) -> It
     for review in quotas:
         if review.plan and review.plan.basis == "peaks apart":
             yield peaks_apart(review.quota)
+        if review.quota.kind in METERED:
+            message = f"No caller outside this review uses the quota of {review.quota.name}."
+            yield Assumption("whole-quota", message, "--tokens-per-minute", important=True)
     for app in apps:
         yield from app.present.assumptions if app.present else ()
     if any(app.monthly_cost is not None for app in apps):
