@@ -24,8 +24,8 @@ from tests.conftest import Plan
 
 from .commands import LIVE, PEER, PLAN
 
-# The measurement was developed on the seeds below 100.
-FIRST_SEED = 1000
+# The measurement was developed on lower seeds.
+FIRST_SEED = 2000
 KINDS = ("queue", "storage", "http", "job")
 WAIT_SECONDS, ALLOWANCE_SECONDS = 180, 3
 NEAR, MOST_TIMES_SHOW = 0.2, 20

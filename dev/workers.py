@@ -62,6 +62,8 @@ class Hidden:
     # The seconds of each minute at which the depth is sampled.
     sampled_at: tuple = (59.9,)
     holds_connections: bool = False
+    # The messages a minute that the model's quota lets through. The rest wait for the next minute.
+    calls_allowed: float = math.inf
 
     @classmethod
     def drawn(cls, seed, kind="queue"):
@@ -132,6 +134,7 @@ class Hidden:
             startup=self.startup,
             first_poll=draw.uniform(0, 30),
             seed=self.seed,
+            per_minute=self.calls_allowed,
             **{"grace": self.grace, **own, **settings},
         )
 
@@ -179,6 +182,8 @@ class Week:
     values: dict
     # When each of a job's executions began and ended, in seconds.
     executions: list
+    # For each minute, 1 if calls were refused in it.
+    throttled: list
 
     def routes(self, name="worker", namespace="shop-bus", **more):
         """Return the routes of an app whose last seven days were this week.
@@ -210,7 +215,7 @@ class Week:
             return [None if n is None else (n * calls + others) * amount for n in done]
 
         return {
-            "AzureOpenAIRequests": {"200": times(1)},
+            "AzureOpenAIRequests": {"200": times(1), "429": self.throttled},
             "ProcessedPromptTokens": times(prompt),
             "GeneratedTokens": times(generated),
         }
@@ -313,4 +318,5 @@ def simulated(hidden):
                 series[minute] = None
     if hidden.kind == "storage":
         values["Transactions"] = {api: values.pop(api) for api in ("PutMessage", "DeleteMessage")}
-    return Week(hidden, values, model.executions if hidden.kind == "job" else [])
+    throttled = [int(model.calls.get(n, 0) >= hidden.calls_allowed) for n in range(MINUTES)]
+    return Week(hidden, values, model.executions if hidden.kind == "job" else [], throttled)

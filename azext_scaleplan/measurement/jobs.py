@@ -5,7 +5,7 @@ matters less: the cost and the throughput depend on the sum alone.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from statistics import fmean, stdev
 
 from ..definition import prose
@@ -27,12 +27,20 @@ _LEAST_WORK = 0.05
 
 
 def job_worker(
-    definition: Definition, rule: Rule | None, telemetry: Telemetry, given: Worker
+    definition: Definition,
+    rule: Rule | None,
+    telemetry: Telemetry,
+    given: Worker,
+    throttled: Set[float],
 ) -> Measured:
-    lengths = [execution.end - execution.start for execution in telemetry.executions]
+    lengths = [
+        end - start
+        for start, end in telemetry.executions
+        if not any(start - MINUTE < second <= end for second in throttled)
+    ]
     if len(lengths) < _FEWEST_EXECUTIONS or not (mean := fmean(lengths)):
         raise UnmeasurableError(
-            f"Azure lists {prose.counted(len(lengths), 'executions')} that succeeded, and it "
+            f"only {prose.counted(len(lengths), 'successful executions')} are on record, and it "
             f"takes {_FEWEST_EXECUTIONS}"
         )
     taken = _messages_per_replica(definition, telemetry)
@@ -40,7 +48,7 @@ def job_worker(
     # An execution that finds no message only starts.
     working = max(0.5, taken) if taken and taken < _ALL_FOUND_WORK else 1
     chance = max(2.5 * stdev(lengths) / math.sqrt(len(lengths)), mean * LEAST_DOUBT)
-    lag = _lag(telemetry) if concurrency == 1 and taken else None
+    lag = _lag(telemetry, throttled) if concurrency == 1 and taken else None
     # The delivery and the completion both follow a poll.
     begin = _startup(lengths, lag, working, chance + 2 * poll_doubt(definition))
     starting, least, most = begin.value, begin.low or 0, begin.high or 0
@@ -55,7 +63,7 @@ def job_worker(
     is_all = taken is not None and concurrency == 1 and rule is not None and rule.target == 1
     whole, doubt = starting + seconds, 1 + chance / mean
     message = (
-        f"An execution takes {prose.duration(mean)}, the mean of the last {len(lengths):,}. Of "
+        f"An execution takes {prose.duration(mean)}, the mean of {len(lengths):,} recent ones. Of "
         f"that, {prose.duration(starting)} count as start-up."
     )
     return Measured(
@@ -108,8 +116,8 @@ def _messages_per_replica(definition: Definition, telemetry: Telemetry) -> float
     return sum(known.values()) / ended / definition.parallelism
 
 
-def _lag(telemetry: Telemetry) -> Lag | None:
+def _lag(telemetry: Telemetry, throttled: Set[float]) -> Lag | None:
     try:
-        return lag_of(queue_minutes(telemetry))
+        return lag_of(queue_minutes(telemetry).without(throttled))
     except UnmeasurableError:
         return None

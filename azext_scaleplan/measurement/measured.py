@@ -8,7 +8,7 @@ from ..definition.findings import Finding
 from ..simulation.inputs import Estimate, Worker
 
 # No range is narrower than this on either side, since the metrics are coarse.
-LEAST_DOUBT = 0.04
+LEAST_DOUBT = 0.06
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Lines the metrics of a worker up minute by minute, and refuses those that cannot show it."""
 
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from ..definition import prose
@@ -45,6 +46,19 @@ class Minutes:
             depth=self.depth[first:],
             replicas=self.replicas[first:],
         )
+
+    def without(self, seconds: Set[float]) -> "Minutes":
+        """Return them with no record of the work in the minutes that begin at these times."""
+        if not seconds:
+            return self
+
+        def blanked(values: Sequence[float]) -> list[float]:
+            times = itertools.count(self.first_second, MINUTE)
+            return [math.nan if at in seconds else n for at, n in zip(times, values, strict=False)]
+
+        completed = blanked(self.completed)
+        taken = blanked(self.taken) if self.counts_taken else completed
+        return replace(self, taken=taken, completed=completed, depth=blanked(self.depth))
 
     @property
     def counts_taken(self) -> bool:

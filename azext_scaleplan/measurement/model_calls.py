@@ -7,7 +7,7 @@ with its own work.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -31,6 +31,10 @@ _MOST_CHARGE = 4
 # least this many minutes, that hides less of the use than the allowance.
 _STRETCH, _TIMING_ALLOWANCE = 10, 1.15
 _FEWEST_STRETCHES = 30
+# Completions stray from calls. These shares of a limit reach it in a minute, and pass it in five.
+_AT_LIMIT, _OVER_LIMIT = 0.8, 1.2
+# The minutes, from one that was throttled, in which its messages are in progress.
+_THROTTLING_REACH = range(-1, 3)
 
 
 class _Split(NamedTuple):
@@ -56,9 +60,7 @@ class ModelUse:
 def model_use(telemetry: Telemetry, processing_seconds: float) -> ModelUse:
     signals = (Signal.CALLS, Signal.PROMPT_TOKENS, Signal.GENERATED_TOKENS)
     calls, prompts, outputs = (aligned(telemetry, signal) for signal in signals)
-    work = aligned(telemetry, Signal.ARRIVED)
-    if (completed := telemetry.series.get(Signal.COMPLETED)) and total(completed.values):
-        work = aligned(telemetry, Signal.COMPLETED)
+    work = _work(telemetry)
     stretch = _STRETCH * max(1, math.ceil(processing_seconds / MINUTE))
     rows = zip(prompts, outputs, _throttled(telemetry), strict=False)
     use = ModelUse(
@@ -85,6 +87,28 @@ def throttling(telemetry: Telemetry) -> Iterator[Finding]:
         )
 
 
+def throttled_times(telemetry: Telemetry, quotas: Quotas) -> set[float]:
+    """Return the start of each minute in which work may have waited for the model's quota.
+
+    Such work looks slow, and a slow worker would be allowed too many replicas.
+    """
+    if not (arrivals := telemetry.series.get(Signal.ARRIVED)):
+        return set()
+    limited = [count > 0 for count in _throttled(telemetry)]
+    if not limited:
+        # With no record of 429s, they show as work that reaches the limit and never passes it.
+        limits = quotas.rate_limits
+        work = _work(telemetry) if limits.are_set else []
+        most = min(
+            limits.requests_per_minute / quotas.calls_per_message,
+            limits.tokens_per_minute / (quotas.tokens_per_message or 1),
+        )
+        if not any(fmean(work[n : n + 5]) > most * _OVER_LIMIT for n in range(len(work) - 4)):
+            limited = [count >= most * _AT_LIMIT for count in work]
+    times = compress(arrivals.seconds, limited)
+    return {second + MINUTE * step for second in times for step in _THROTTLING_REACH}
+
+
 def with_model_use(scenario: Scenario, use: ModelUse, has_calls_flag: bool) -> Scenario:
     """Return the scenario with the numbers of its quotas that no flag gave."""
     quotas, findings, assumptions = scenario.quotas, [], []
@@ -107,6 +131,12 @@ def with_model_use(scenario: Scenario, use: ModelUse, has_calls_flag: bool) -> S
         assumptions.append(Assumption("other-callers", message, "--quota-share", important=True))
     provenance = Provenance(findings=findings, assumptions=assumptions)
     return replace(scenario, quotas=quotas, provenance=scenario.provenance + provenance)
+
+
+def _work(telemetry: Telemetry) -> list[float]:
+    completed = telemetry.series.get(Signal.COMPLETED)
+    is_counted = completed is not None and total(completed.values) > 0
+    return aligned(telemetry, Signal.COMPLETED if is_counted else Signal.ARRIVED)
 
 
 def _throttled(telemetry: Telemetry) -> list[float]:

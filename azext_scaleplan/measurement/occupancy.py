@@ -36,6 +36,8 @@ _BACKLOG = 3
 # The minutes whose errors may go together.
 _CLUSTER_MINUTES = 20
 _DAY_MINUTES = 1440
+# The deviations by which a day's speed has to differ to be more than chance.
+_ODD_DAY = 3
 
 
 class Candidate(NamedTuple):
@@ -145,6 +147,21 @@ class Occupancy:
             )
         return self._candidates(self._groups)
 
+    def daily_factors(self, worker: Candidate) -> list[float]:
+        """Return how many times its usual time a message took, on the days that stand out."""
+        days: dict[int, _Group] = defaultdict(lambda: _Group(is_held_out=False))
+        for sample in (sample for group in self._groups for sample in group.samples):
+            day = days[sample.minute // _DAY_MINUTES]
+            day.samples.append(sample)
+            day.work += sample.work
+        factors = []
+        for day in (day for day in days.values() if day.is_enough):
+            factor = sum(self._expected(sample, worker)[0] for sample in day.samples) / day.work
+            deviation = math.sqrt(self._variance(day, worker)) / day.work
+            if abs(factor - 1) > _ODD_DAY * deviation and factor > deviation:
+                factors.append(factor + math.copysign(deviation, factor - 1))
+        return factors
+
     def _samples(self) -> Iterator[_Sample]:
         """Yield the minutes in which the app was awake, and all the metrics have values."""
         minutes, share = self._minutes, self._minutes.completed_share
@@ -233,17 +250,23 @@ class Occupancy:
                 listed += found
         return {delay: _Curve(listed) for delay, listed in points.items()}
 
+    def _expected(self, sample: _Sample, worker: Candidate) -> tuple[float, float]:
+        """Return the messages that the worker does in the sample's minute, and the most it can."""
+        slots = worker.concurrency * self._ready(sample.minute, worker.delay_seconds)
+        depths, per_slot = self._depths(sample), MINUTE / worker.seconds
+        return per_slot * sum(min(depth, slots) for depth in depths) / len(depths), per_slot * slots
+
     def _variance(self, group: _Group, worker: Candidate) -> float:
         """Return the larger of what chance should cause, and what the group's own scatter shows."""
         per_slot = MINUTE / worker.seconds
         clusters: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
         room = 0.0
         for sample in group.samples:
-            slots = worker.concurrency * self._ready(sample.minute, worker.delay_seconds)
-            depths, cluster = self._depths(sample), clusters[sample.minute // _CLUSTER_MINUTES]
-            cluster[0] += per_slot * sum(min(depth, slots) for depth in depths) / len(depths)
+            expected, most = self._expected(sample, worker)
+            cluster = clusters[sample.minute // _CLUSTER_MINUTES]
+            cluster[0] += expected
             cluster[1] += sample.work
-            room += slots * per_slot
+            room += most
         ratio = sum(busy for busy, _ in clusters.values()) / group.work if group.work else 0
         scatter = sum((busy - ratio * work) ** 2 for busy, work in clusters.values())
         scatter *= len(clusters) / max(1, len(clusters) - 1)

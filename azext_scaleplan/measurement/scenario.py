@@ -1,6 +1,5 @@
 """Fills in a scenario's worker from the telemetry of its load. A flag always wins."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -19,17 +18,13 @@ from ..simulation.inputs import Estimate, Worker, WorkerEstimates
 from .connections import holds_connections
 from .jobs import job_worker
 from .measured import Measured, contradiction
-from .minutes import MINUTE, UnmeasurableError
-from .model_calls import model_use, throttling, with_model_use
+from .minutes import UnmeasurableError
+from .model_calls import model_use, throttled_times, throttling, with_model_use
 from .usage import gets_idle_rate
 from .workers import http_worker, queue_worker
 
 # A flag is questioned once it is this far outside the measured range.
 _TOLERANCE = 0.15
-# A quota cannot be kept with a replica that may be over this many times as fast as it seems.
-_WIDEST_FOR_QUOTAS = 2
-# About what is left of a quota after its headroom.
-_USABLE_SHARE = 0.8
 _CONCURRENCY_VARIABLE = re.compile(r"CONCURREN|PARALLEL|WORKERS|THREADS", re.IGNORECASE)
 
 
@@ -55,7 +50,7 @@ def measure(ran: Definition, scenario: Scenario, purpose: Purpose) -> Scenario:
         return scenario
     rule = _rule_that_ran(ran, scenario)
     is_http = recorded.column == "Requests"
-    found = _found(ran, rule, telemetry, given, is_http)
+    found = _found(ran, rule, telemetry, scenario, is_http)
     worker = replace(
         _with_estimates(given, found),
         gets_idle_rate=gets_idle_rate(telemetry),
@@ -83,7 +78,7 @@ def measure(ran: Definition, scenario: Scenario, purpose: Purpose) -> Scenario:
     except UnmeasurableError as error:
         if scenario.quotas.deployment and not message_tokens(scenario.load, scenario.quotas):
             problems.append(f"The tokens of a message could not be measured: {error}.")
-    if purpose.is_proposal and (problem := _unbounded(measured, telemetry)):
+    if purpose.is_proposal and (problem := _unbounded(measured)):
         problems.append(problem)
         measured = replace(measured, worker=replace(measured.worker, concurrency=None))
     try:
@@ -121,30 +116,14 @@ def _needs_worker(scenario: Scenario) -> bool:
     return bool(flags - {"--max-in-flight", "--max-monthly-cost"})
 
 
-def _unbounded(scenario: Scenario, telemetry: Telemetry) -> str | None:
-    """Say so if a quota needs the most that a replica can do, and the history leaves that open.
-
-    A wide range serves as long as its fast end leaves room for all the replicas that have run.
-    """
-    quotas, estimates = scenario.quotas, scenario.worker.estimates or WorkerEstimates()
-    slots, rate = estimates.concurrency, estimates.throughput_per_replica
-    if not scenario.quota_flags or not slots or not rate:
+def _unbounded(scenario: Scenario) -> str | None:
+    """Say so if a quota needs the most that a replica can do, and the history leaves that open."""
+    slots = scenario.worker.estimates.concurrency if scenario.worker.estimates else None
+    if not scenario.quota_flags or not slots or slots.high:
         return None
-    seen = f"{slots.low:g} or more"
-    if slots.high and rate.high:
-        replicas = telemetry.series.get(Signal.REPLICAS)
-        peak = max((count for count in replicas.values if count > 0), default=1) if replicas else 1
-        limits, most = quotas.rate_limits, peak * rate.high * MINUTE / _USABLE_SHARE
-        if slots.high <= slots.value * _WIDEST_FOR_QUOTAS or (
-            most * (quotas.tokens_per_message or 0) <= limits.tokens_per_minute
-            and most * quotas.calls_per_message <= limits.requests_per_minute
-            and peak * slots.high <= (quotas.max_in_flight or math.inf)
-        ):
-            return None
-        seen = f"{slots.low:g} to {slots.high:g}"
     return (
         "A quota needs the most that a replica can do, and the history shows only that one works "
-        f"on {seen} at once."
+        f"on {slots.low:g} or more at once."
     )
 
 
@@ -156,18 +135,21 @@ def _rule_that_ran(ran: Definition, scenario: Scenario) -> Rule | None:
 
 
 def _found(
-    ran: Definition, rule: Rule | None, telemetry: Telemetry, given: Worker, is_http: bool
+    ran: Definition, rule: Rule | None, telemetry: Telemetry, scenario: Scenario, is_http: bool
 ) -> Measured:
+    given, throttled = scenario.worker, set[float]()
     try:
         if Signal.ARRIVED not in telemetry.series:
             raise UnmeasurableError("its arrivals are not on record")
+        throttled = throttled_times(telemetry, scenario.quotas)
         if ran.is_job:
-            return job_worker(ran, rule, telemetry, given)
+            return job_worker(ran, rule, telemetry, given, throttled)
         if is_http:
-            return http_worker(telemetry, given)
-        return queue_worker(ran, rule, telemetry, given)
+            return http_worker(telemetry, given, throttled)
+        return queue_worker(ran, rule, telemetry, given, throttled)
     except UnmeasurableError as error:
-        return Measured(problem=str(error))
+        apart = "apart from the times when the model's quota slowed it, " if throttled else ""
+        return Measured(problem=f"{apart}{error}")
 
 
 def _rounded(estimate: Estimate) -> Estimate:
@@ -231,8 +213,8 @@ def _assumed(
         yield Assumption("worker-not-measured", message, "--concurrency", important=True)
     if slots and slots.high is None and given.concurrency is None:
         message = (
-            f"A replica is taken to work on {worker.concurrency} at once. None was ever full, so "
-            f"it may take more, and fewer replicas may do.{_hint(ran)}"
+            f"A replica is taken to work on {worker.concurrency} at once. None was full for long, "
+            f"so it may take more, and fewer replicas may do.{_hint(ran)}"
         )
         yield Assumption("concurrency-at-least", message, "--concurrency", important=True)
     if found.processing_seconds and not is_http and given.processing_seconds is None:

@@ -1,7 +1,7 @@
 """Estimates the numbers of a queue worker and of an HTTP app."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime, timezone
 from itertools import pairwise
 
@@ -26,17 +26,28 @@ from .occupancy import Candidate, Occupancy
 
 # A processing time whose longest is over this many times its shortest is no measurement.
 _WIDEST_RANGE = 4
+# A concurrency that may be over this many times its least was seen full only while replicas
+# started. That is too weak an upper bound to keep a quota with.
+_WIDEST_COUNTS = 3.5
+# The share within which two processing times count as the same.
+_SAME_TIME = 0.04
 # A rollout's first minutes mix the old replicas with the new.
 _ROLLOUT_SECONDS = 600
 
 
 def queue_worker(
-    definition: Definition, rule: Rule | None, telemetry: Telemetry, given: Worker
+    definition: Definition,
+    rule: Rule | None,
+    telemetry: Telemetry,
+    given: Worker,
+    throttled: Set[float],
 ) -> Measured:
     whole = queue_minutes(telemetry)
     aligned(telemetry, Signal.REPLICAS)
     _require_untimed(whole)
     minutes, assumptions = _of_present_containers(whole, telemetry)
+    # A message that waits for the model takes longer, but fills its slot all the same.
+    least, minutes = least_concurrency(minutes), minutes.without(throttled)
     minutes.require_enough("messages")
     woken = startup.from_wakes(
         minutes.since(telemetry.settings_since),
@@ -47,10 +58,10 @@ def queue_worker(
         minutes,
         lag=lag_of(minutes),
         startup=woken if minutes.counts_taken else None,
-        least_concurrency=least_concurrency(minutes),
+        least_concurrency=least,
     )
     candidates = _narrowed(occupancy.fit(), given)
-    seconds, concurrency, throughput = _estimates(candidates, minutes.completed_share)
+    seconds, concurrency, throughput = _estimates(occupancy, candidates, minutes.completed_share)
     if woken and not minutes.counts_taken:
         # A Storage queue has no count of what is taken, so there a wake ends with a completion.
         value, low, high = (max(1, (end or 0) - seconds.value) for end in woken[:3])
@@ -67,8 +78,9 @@ def queue_worker(
     )
 
 
-def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
+def http_worker(telemetry: Telemetry, given: Worker, throttled: Set[float]) -> Measured:
     minutes, assumptions = _of_present_containers(request_minutes(telemetry), telemetry)
+    minutes = minutes.without(throttled)
     minutes.require_enough("requests")
     rows = list(zip(minutes.completed, minutes.depth, minutes.replicas, strict=True))
     warm = [row for before, row in pairwise(rows) if before[2] >= 1 and row[2] >= 1 and row[1] > 0]
@@ -76,7 +88,8 @@ def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
         raise UnmeasurableError("every response time on record includes a cold start")
     try:
         occupancy = Occupancy(minutes, lag=None, startup=None, is_exact=True)
-        seconds, concurrency, throughput = _estimates(_narrowed(occupancy.fit(), given), 1)
+        candidates = _narrowed(occupancy.fit(), given)
+        seconds, concurrency, throughput = _estimates(occupancy, candidates, completed_share=1)
     except UnmeasurableError:
         concurrency = None
     is_filled = concurrency is not None and concurrency.high is not None
@@ -97,7 +110,7 @@ def http_worker(telemetry: Telemetry, given: Worker) -> Measured:
         startup_seconds=startup.above_floor(cold, telemetry.container_start_seconds),
         throughput=throughput,
         assumptions=assumptions,
-        keeps_response_times=not is_filled and not assumptions,
+        keeps_response_times=not (is_filled or assumptions or throttled),
     )
 
 
@@ -143,34 +156,37 @@ def _narrowed(candidates: list[Candidate], given: Worker) -> list[Candidate]:
     return candidates
 
 
+def _cautious(candidates: Sequence[Candidate]) -> Candidate:
+    """Return the least concurrency that fits about as well as the first candidate, the best."""
+    likely = [c for c in candidates if c.error <= candidates[0].error + 1]
+    if unlimited := next((c for c in likely if c.is_unfilled), None):
+        # Any that gives the same time as no limit at all is as good an account.
+        likely = [c for c in candidates if c.seconds >= unlimited.seconds * (1 - _SAME_TIME)]
+    return min(likely, key=lambda candidate: (candidate.concurrency, candidate.error))
+
+
 def _estimates(
-    candidates: Sequence[Candidate], completed_share: float
+    occupancy: Occupancy, candidates: Sequence[Candidate], completed_share: float
 ) -> tuple[Estimate, Estimate, Estimate]:
     """Return the processing time, the concurrency and the throughput of a replica."""
-    # Of those that fit about as well as the best, the one with the least concurrency.
-    likely = (c for c in candidates if c.error <= candidates[0].error + 1)
-    best = min(likely, key=lambda candidate: (candidate.concurrency, candidate.error))
-    unlimited = [candidate for candidate in candidates if candidate.is_unfilled]
-    if unlimited and unlimited[0].error <= candidates[0].error + 1:
-        # The least concurrency that is as good an account as no limit at all.
-        alike = (c for c in candidates if c.seconds >= unlimited[0].seconds * (1 - LEAST_DOUBT))
-        best = min(alike, key=lambda candidate: (candidate.concurrency, candidate.error))
+    best, counts = _cautious(candidates), [candidate.concurrency for candidate in candidates]
+    is_open = any(c.is_unfilled for c in candidates) or max(counts) > min(counts) * _WIDEST_COUNTS
+    days = occupancy.daily_factors(best)
     # A message that is delivered again takes its time twice, which is not the time of one.
-    faster = min(1, completed_share) * (1 - LEAST_DOUBT)
-    slower = 1 + LEAST_DOUBT
+    faster = min([min(1, completed_share) * (1 - LEAST_DOUBT), *days])
+    slower = max([1 + LEAST_DOUBT, *days])
     shortest = min(min(c.shortest_seconds for c in candidates), best.seconds * faster)
     longest = max(max(c.longest_seconds for c in candidates), best.seconds * slower)
     if longest > shortest * _WIDEST_RANGE:
         raise UnmeasurableError(
-            f"the processing time could be anything from {prose.duration(shortest)} to "
-            f"{prose.duration(longest)}"
+            f"the processing time could be anything from {prose.duration(round(shortest, 1))} to "
+            f"{prose.duration(round(longest, 1))}"
         )
     rate = best.concurrency / best.seconds
     slowest = min(min(c.concurrency / c.longest_seconds for c in candidates), rate / slower)
     fastest = max(max(c.concurrency / c.shortest_seconds for c in candidates), rate / faster)
-    counts = [candidate.concurrency for candidate in candidates]
     return (
         Estimate(best.seconds, shortest, longest, "measured"),
-        Estimate(best.concurrency, min(counts), None if unlimited else max(counts), "fitted"),
-        Estimate(rate, slowest, None if unlimited else fastest, "fitted"),
+        Estimate(best.concurrency, min(counts), None if is_open else max(counts), "fitted"),
+        Estimate(rate, slowest, None if is_open else fastest, "fitted"),
     )

@@ -123,7 +123,7 @@ def test_coarser_counts_and_no_response_times(cloud):
         (web(Requests=lambda minute: 9 if minute % 3 == 0 else None), 1, "--load-gaps zero"),
         (working(app(bus())), 2, "give --namespace"),
         (stored("jobs", "mail"), 2, "storage account 'store' has 2 queues"),
-        (deployed(app(custom("redis", listName="q"))), 2, "your own counts with --load"),
+        (deployed(app(custom("redis", listName="q"))), 2, "--arrival-rate or --load"),
     ],
     ids=["empty", "blank", "zeros", "403", "mostly missing", "no namespace", "storage", "redis"],
 )

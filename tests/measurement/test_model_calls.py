@@ -2,13 +2,15 @@
 
 import random
 import re
+from dataclasses import replace
 
 import pytest
 
 from dev.workers import DEPLOYMENT, deployment, simulated
-from tests.measurement.weeks import API, NAMED, QUEUE, assumed, codes, measured
+from tests.measurement.weeks import API, JOB, NAMED, QUEUE, assumed, codes, measured
 
 MODEL = ("--openai-deployment", DEPLOYMENT)
+THROTTLED = replace(QUEUE, calls_allowed=15)
 
 
 def served(hidden=QUEUE, limit=100_000, others=0, **more):
@@ -46,21 +48,38 @@ def test_other_callers_with_the_same_working_day_are_not_taken_for_this_app(clou
         ProcessedPromptTokens=[800 * count for count in calls],
         GeneratedTokens=[200 * count for count in calls],
     )
-    result = measured(cloud, routes, *MODEL)
+    result = measured(cloud, routes, *MODEL, history="7d")
     assert sum(calls) * 1000 / QUEUE.messages > 4000
     assert 2000 <= charged(result) < 2500
     assert "other-callers" in assumed(result)
 
 
 def test_calls_that_were_throttled_show_what_azure_really_counts(cloud):
-    week = simulated(QUEUE)
-    calls = week.model_use()["AzureOpenAIRequests"]["200"]
     # The limit is reached where half of it was used.
-    refused = [3 * (50 <= (count or 0) <= 54) for count in calls]
-    result = measured(cloud, served(AzureOpenAIRequests={"200": calls, "429": refused}), *MODEL)
-    assert charged(result) == pytest.approx(4000, rel=0.1)
-    (finding,) = (it for it in result["findings"] if it["code"] == "calls-throttled")
-    assert f"answered {sum(refused):,} calls with 429" in finding["message"]
+    result = measured(cloud, served(THROTTLED, limit=2 * 15 * 2000), *MODEL, "--concurrency", "2")
+    assert charged(result) == pytest.approx(4000, rel=0.2)
+    assert "calls-throttled" in codes(result)
+
+
+@pytest.mark.parametrize(
+    "quota", [MODEL, ("--requests-per-minute", "15")], ids=["429s on record", "a limit by flag"]
+)
+def test_a_worker_that_waited_for_its_quota_is_not_taken_for_a_slow_one(cloud, quota):
+    worker = measured(cloud, served(THROTTLED, limit=30_000), *quota, history="4d")["worker"]
+    assert worker["processingSeconds"]["value"] == pytest.approx(QUEUE.seconds, rel=0.1)
+    assert worker["concurrency"]["value"] == QUEUE.concurrency
+
+
+def test_a_jobs_executions_that_waited_for_the_quota_are_left_out(cloud):
+    week = simulated(JOB)
+    times = [
+        (start, end + 600 * (n >= 80)) for n, (start, end) in enumerate(week.executions[-100:])
+    ]
+    throttled = [int(minute >= times[80][0] // 60) for minute in range(len(week.throttled))]
+    slowed = replace(week, executions=times, throttled=throttled)
+    result = measured(cloud, {**slowed.routes(**slowed.model_use()), **deployment(900_000)}, *MODEL)
+    rate = result["worker"]["throughputPerReplica"]["value"]
+    assert rate == pytest.approx(1 / (JOB.seconds + JOB.startup), rel=0.15)
 
 
 def test_too_few_tokens_in_a_flag_are_questioned(cloud):
@@ -71,7 +90,7 @@ def test_too_few_tokens_in_a_flag_are_questioned(cloud):
 
 def test_the_maximum_keeps_the_fastest_possible_worker_within_the_quota(cloud):
     cloud.reset(served(limit=150_000))
-    result = cloud.result("propose", *NAMED, *MODEL, "--max-wait", "15m")
+    result = cloud.result("propose", *NAMED, *MODEL, "--max-wait", "15m", "--history", "2d")
     fastest = result["worker"]["throughputPerReplica"]["high"]
     assert result["feasible"]
     assert 0.5 < result["proposed"]["maxReplicas"] * fastest * 60 * 2000 / 150_000 <= 1

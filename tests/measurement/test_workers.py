@@ -7,7 +7,7 @@ import pytest
 
 from dev.running import METRICS, failing, stamp
 from dev.workers import Hidden, simulated
-from tests.measurement.weeks import API, JOB, QUEUE, STORAGE, assumed, codes, measured
+from tests.measurement.weeks import API, JOB, NAMED, QUEUE, STORAGE, assumed, codes, measured
 
 NUMBERS = ("processingSeconds", "concurrency", "startupSeconds", "throughputPerReplica")
 
@@ -35,20 +35,20 @@ def require_truth(worker, hidden):
 )
 def test_a_service_bus_worker(cloud, faults):
     hidden = replace(QUEUE, **faults)
-    worker = measured(cloud, hidden)["worker"]
+    worker = measured(cloud, hidden, history="7d")["worker"]
     require_truth(worker, hidden)
     assert [worker[name]["source"] for name in NUMBERS[:2]] == ["measured", "fitted"]
     assert worker["throughputPerReplica"]["high"] < 2 * worker["throughputPerReplica"]["low"]
 
 
 def test_only_the_containers_since_the_rollout_are_measured(cloud):
-    result = measured(cloud, replace(QUEUE, before_rollout=2))
+    result = measured(cloud, replace(QUEUE, before_rollout=2), history="7d")
     require_truth(result["worker"], QUEUE)
     assert "since its rollout" in assumed(result)["rollout"]
 
 
 def test_a_storage_queue_worker(cloud):
-    require_truth(measured(cloud, STORAGE)["worker"], STORAGE)
+    require_truth(measured(cloud, STORAGE, history="7d")["worker"], STORAGE)
 
 
 def test_a_worker_that_was_never_full_has_only_a_lower_bound(cloud):
@@ -72,7 +72,7 @@ def test_an_http_app_and_the_reading_that_its_replicas_follow(cloud, holds_conne
     assert worker["holdsConnections"] is holds_connections
 
 
-@pytest.mark.parametrize(("seconds", "startup"), [(120, 60), (3, 20)])
+@pytest.mark.parametrize(("seconds", "startup"), [(JOB.seconds, JOB.startup), (3, 20)])
 def test_a_jobs_throughput_is_that_of_a_whole_execution(cloud, seconds, startup):
     worker = measured(cloud, replace(JOB, seconds=seconds, startup=startup))["worker"]
     assert holds(worker["processingSeconds"], seconds)
@@ -127,26 +127,34 @@ def test_a_flag_wins_and_is_questioned_if_the_metrics_differ(cloud):
     assert "flag-contradicts-metrics" not in codes(agreeing)
 
 
-def erratic(week):
-    """Return metrics in which the queue is four times as deep on every other day."""
-    depth = week.values["ActiveMessages"]
-    return {"ActiveMessages": [n and n * (1, 4)[at // 1440 % 2] for at, n in enumerate(depth)]}
+def slower_at_first(times):
+    """Return a worker that became faster in mid-week, with no rollout to show for it."""
+    return replace(simulated(replace(QUEUE, before_rollout=times)), hidden=QUEUE).routes()
+
+
+def test_the_range_covers_a_speed_that_changed(cloud):
+    seconds = measured(cloud, slower_at_first(2), history="7d")["worker"]["processingSeconds"]
+    assert (holds(seconds, QUEUE.seconds), holds(seconds, 2 * QUEUE.seconds)) == (True, True)
+
+
+def test_a_speed_that_changed_far_is_declined(cloud):
+    cloud.reset(slower_at_first(6))
+    code, line = cloud.error("what-if", *NAMED, "--history", "7d")
+    assert (code, "could not be measured" in line) == (2, True)
 
 
 @pytest.mark.parametrize(
     ("changed", "reason"),
     [
-        (lambda _: {"CompleteMessage": 0}, "received and never completed"),
-        (lambda _: {"Replicas_average": 0}, "something else reads them too"),
-        (lambda _: {"ActiveMessages": {}}, "ActiveMessages"),
-        (erratic, "not steady"),
+        ({"CompleteMessage": 0}, "received and never completed"),
+        ({"Replicas_average": 0}, "something else reads them too"),
+        ({"ActiveMessages": {}}, "ActiveMessages"),
     ],
-    ids=["receives and deletes", "another consumer", "no depth", "poor fit"],
+    ids=["receives and deletes", "another consumer", "no depth"],
 )
 def test_metrics_that_cannot_tell_are_declined(cloud, changed, reason):
-    week = simulated(QUEUE)
-    cloud.reset(week.routes(**changed(week)))
-    code, line = cloud.error("what-if", "-n", "worker", "-g", "shop", "--history", "7d")
+    cloud.reset(simulated(QUEUE).routes(**changed))
+    code, line = cloud.error("what-if", *NAMED, "--history", "2d")
     assert (code, reason in line) == (2, True), line
     assert "With --history, give --processing-time" in line
 
@@ -162,5 +170,5 @@ def test_an_apps_own_metrics_may_be_unreadable_if_the_flags_are_given(cloud):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_range_holds_the_throughput_of_a_drawn_worker(cloud, seed):
     hidden = Hidden.drawn(seed)
-    rate = measured(cloud, hidden)["worker"]["throughputPerReplica"]
+    rate = measured(cloud, hidden, history="7d")["worker"]["throughputPerReplica"]
     assert holds(rate, hidden.concurrency / hidden.seconds)

@@ -11,10 +11,10 @@ API = Hidden(kind="http", seconds=2, concurrency=16, messages=12_000, in_bursts=
 JOB = Hidden(kind="job", seconds=120, startup=60, concurrency=1, target=1, messages=3000)
 
 
-def measured(cloud, served, *flags):
+def measured(cloud, served, *flags, history="2d"):
     """Return the result of `what-if --history` for a worker, or for its routes."""
     cloud.reset(simulated(served).routes() if isinstance(served, Hidden) else served)
-    return cloud.result("what-if", *NAMED, "--history", "7d", *flags)
+    return cloud.result("what-if", *NAMED, "--history", history, *flags)
 
 
 def assumed(result):
