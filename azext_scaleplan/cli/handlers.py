@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from ..definition import prose
 from ..definition.changes import changed
 from ..definition.errors import UsageError
+from ..definition.model import UnsoundError
 from ..definition.reader import read_definition
-from ..results.common import Answer
+from ..results.broken import broken_answer
+from ..results.common import EXIT_MISSED, Answer
 from . import inputs
 from .emitting import emitted, require_files
 from .flags import Options
@@ -50,10 +52,23 @@ def _run(
         require_files(options)
         selection = select(cmd.cli_ctx, group, options)
         _refuse_single_uses(options, apps=len(selection), loads=len(loads))
-        answers = answer_each(selection, *with_limits(cmd.cli_ctx, [scenario]))
+        try:
+            answers = answer_each(selection, *with_limits(cmd.cli_ctx, [scenario]))
+        except UnsoundError as error:
+            answers = _failed_gate(error, scenario, apps=len(selection))
         answers = [emitted(cmd.cli_ctx, options, item) for item in answers]
         write_outputs(command, options, loads, answers)
     return deliver(cmd.cli_ctx, command, options, answers)
+
+
+def _failed_gate(error: UnsoundError, scenario: AppScenario, apps: int) -> Sequence[Answer[Any]]:
+    """A definition that cannot run misses any target. One that is only unknown stays an error."""
+    if not (scenario.is_gated and error.cause and error.cause[1].stops):
+        raise error
+    if apps > 1:
+        error.exit_code = EXIT_MISSED
+        raise error
+    return [broken_answer(*error.cause)]
 
 
 def _piped(options: Options) -> list[str]:

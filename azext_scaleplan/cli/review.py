@@ -162,7 +162,7 @@ def _from_azure(
                     resource,
                     reason=str(item.error),
                     is_unread=True,
-                    is_gated=_is_gated(scenario.default),
+                    is_gated=scenario.default.is_gated,
                 )
             )
         else:
@@ -185,7 +185,7 @@ def _reviewed(selected: Selected, scenario: AppScenario) -> ReviewedApp:
     resource, options = selected.resource, scenario.options
     if trigger := resource.other_trigger:
         return ReviewedApp(resource, reason=f"A {trigger.lower()} job does not scale.")
-    app = ReviewedApp(resource, is_gated=_is_gated(scenario))
+    app = ReviewedApp(resource, is_gated=scenario.is_gated)
     try:
         request = request_of(selected, options, scenario.loads, describe=_unmeasured)
     except PlanError as error:
@@ -225,16 +225,6 @@ def _had_no_traffic(selected: Selected, options: Options, error: PlanError) -> b
     assert selected.arm
     span = history_span(options, selected)
     return is_api and had_no_requests(selected.arm.optional, selected.resource, span)
-
-
-def _is_gated(scenario: AppScenario) -> bool:
-    flags = (
-        Options.max_wait,
-        Options.drain_within,
-        Options.max_monthly_cost,
-        Options.max_in_flight,
-    )
-    return bool(scenario.shared) or any(load.has(flag) for load in scenario.loads for flag in flags)
 
 
 def _read(found: Inventory, paths: Sequence[str]) -> Inventory:

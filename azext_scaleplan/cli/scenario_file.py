@@ -20,6 +20,15 @@ _QUOTA_FLAGS: tuple[Flag[Any], ...] = (
     Options.openai_deployment,
     Options.core_quota,
 )
+_GATE_FLAGS: tuple[Flag[Any], ...] = (
+    *_QUOTA_FLAGS,
+    Options.max_in_flight,
+    Options.max_wait,
+    Options.drain_within,
+    Options.max_monthly_cost,
+    Options.max_lost,
+    Options.max_throttled,
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,11 @@ class AppScenario:
     loads: list[Options]
     # For each quota flag that the app has from a quota of several apps, that quota's name.
     shared: Mapping[Flag[Any], str] = field(default_factory=dict)
+
+    @property
+    def is_gated(self) -> bool:
+        """Tell whether any load has a target or a quota."""
+        return any(load.has(flag) for load in self.loads for flag in _GATE_FLAGS)
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ class Definition:
         """Refuse to predict from a definition that Azure or KEDA would not run."""
         for finding in self.findings:
             if finding.fatal or finding.code in also_refused:
-                raise InputError(f"{finding.message} {finding.fix}")
+                raise UnsoundError(finding.text, (self, finding))
 
     @property
     def parallelism(self) -> int:
@@ -155,3 +155,11 @@ class Definition:
         """Return what a cpu or memory rule reads when a replica uses all that it has."""
         limits = {"percent": 100, "cores": self.resource.cores, "bytes": self.resource.memory_bytes}
         return limits.get(rule.scaler.unit)
+
+
+class UnsoundError(InputError):
+    """A definition from which no replica count can be predicted."""
+
+    def __init__(self, message: str, cause: tuple[Definition, Finding] | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause

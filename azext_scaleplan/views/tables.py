@@ -5,6 +5,7 @@ from typing import Any
 
 from ..definition.arm import Json
 from ..definition.prose import printable
+from ..results.broken import is_broken
 from ..results.common import AppResult
 from ..results.explain import ExplainResult
 from ..results.propose import ProposeResult
@@ -17,6 +18,8 @@ from .review import review_rows
 def table_of(command: str, result: Any) -> list[Json]:
     if command == "review":
         return review_rows(result)
+    if is_broken(result):
+        return [{"Error": printable(obstacle)} for obstacle in result["obstacles"]]
     tables: dict[str, Callable[[Any], list[Json]]] = {
         "explain": _ladder,
         "what_if": _timeline,
