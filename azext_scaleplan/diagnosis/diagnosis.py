@@ -44,10 +44,6 @@ class Conclusion:
     block: Finding | None
 
     @property
-    def standing(self) -> RevisionState:
-        return self.state
-
-    @property
     def limited_by(self) -> str | None:
         state = self.state
         if self.block and (self.block.severity == "error" or state.is_short):

@@ -37,7 +37,7 @@ def from_present(definition: Definition, scenario: Scenario, diagnosis: Diagnosi
         running = prose.counted(replicas, definition.unit)
         notes.append(
             Assumption(
-                "starts-from-now", f"It starts at the {running} of now.", "--current-replicas"
+                "starts-from-now", f"It starts with {running}, as now.", "--current-replicas"
             )
         )
     elif start.replicas is None:
@@ -75,7 +75,7 @@ def _quotas(quotas: Quotas, diagnosis: Diagnosis, notes: list[Assumption]) -> Qu
     notes.append(
         Assumption(
             "environment-room",
-            f"The environment keeps room for {room} of this app.",
+            f"The environment leaves {room} for this app.",
             "--core-quota",
         )
     )

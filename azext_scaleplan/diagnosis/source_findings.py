@@ -78,12 +78,11 @@ def no_role(
     leads = steady is not None and steady.leader is not None and steady.leader[0].rule is rule
     works = leads and steady is not None and actual == steady.replicas > steady.policy.idle_count
     for role in seen.missing_roles if seen.entities != [] else ():
-        others = f", or the {prose.counted(role.others, 'other roles')} that it has there"
+        others = " or another of its roles" if role.others else ""
         effect = (
             "The count fits the backlog, so it probably has access in another way."
             if works
-            else f"Unless a group{others if role.others else ''} gives it access, the rule fails, "
-            f"so {_frozen(state)}."
+            else f"Unless a group{others} gives it access, the rule fails, so {_frozen(state)}."
         )
         argv = ("--assignee-object-id", role.principal, "--role", role.role, "--scope", role.scope)
         yield Finding(

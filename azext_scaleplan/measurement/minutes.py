@@ -101,19 +101,25 @@ def aligned(telemetry: Telemetry, signal: Signal) -> list[float]:
 def queue_minutes(telemetry: Telemetry) -> Minutes:
     """Return the minutes of a Service Bus or Storage queue."""
     completed, arrived = aligned(telemetry, Signal.COMPLETED), aligned(telemetry, Signal.ARRIVED)
-    first = telemetry.series[Signal.ARRIVED].seconds[0]
     replicas = [math.nan] * len(arrived)
     if Signal.REPLICAS in telemetry.series:
         replicas = aligned(telemetry, Signal.REPLICAS)
     if Signal.DEPTH not in {*telemetry.series, *telemetry.unread}:
         depth = _running_depth(arrived, completed)
-        minutes = Minutes(first, arrived, completed, completed, depth, replicas)
     else:
         depth = aligned(telemetry, Signal.DEPTH)
-        completed = _with_zeros(completed, depth)
-        minutes = Minutes(first, _with_zeros(arrived, depth), completed, completed, depth, replicas)
+        arrived, completed = _with_zeros(arrived, depth), _with_zeros(completed, depth)
+    taken = completed
     if Signal.TAKEN in telemetry.series and any(aligned(telemetry, Signal.TAKEN)):
-        minutes = replace(minutes, taken=_with_zeros(aligned(telemetry, Signal.TAKEN), depth))
+        taken = _with_zeros(aligned(telemetry, Signal.TAKEN), depth)
+    minutes = Minutes(
+        first_second=telemetry.series[Signal.ARRIVED].seconds[0],
+        arrived=arrived,
+        taken=taken,
+        completed=completed,
+        depth=depth,
+        replicas=replicas,
+    )
     _require_own_work(minutes)
     return minutes
 
@@ -123,8 +129,14 @@ def request_minutes(telemetry: Telemetry) -> Minutes:
     requests = aligned(telemetry, Signal.ARRIVED)
     times = aligned(telemetry, Signal.RESPONSE_MILLISECONDS)
     depth = [n and n / MINUTE * ms / 1000 for n, ms in zip(requests, times, strict=True)]
-    first = telemetry.series[Signal.ARRIVED].seconds[0]
-    return Minutes(first, requests, requests, requests, depth, aligned(telemetry, Signal.REPLICAS))
+    return Minutes(
+        first_second=telemetry.series[Signal.ARRIVED].seconds[0],
+        arrived=requests,
+        taken=requests,
+        completed=requests,
+        depth=depth,
+        replicas=aligned(telemetry, Signal.REPLICAS),
+    )
 
 
 def _with_zeros(counts: list[float], depth: Sequence[float]) -> list[float]:

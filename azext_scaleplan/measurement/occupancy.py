@@ -172,7 +172,8 @@ class Occupancy:
         awake = 0
         for minute in range(1, len(work) - 1):
             replicas, depth = minutes.replicas[minute], minutes.depth[minute]
-            awake = 0 if replicas < 1 else awake + (replicas >= 1)
+            if not math.isnan(replicas):
+                awake = awake + 1 if replicas >= 1 else 0
             done = work[minute] + weight * (work[minute + step] - work[minute])
             if awake > 2 and not math.isnan(done + depth + replicas):
                 yield _Sample(minute, depth, done)
@@ -312,10 +313,16 @@ class Occupancy:
         for error, concurrency, delay, rate, weight in solved:
             if error - least <= allowed * (_KEPT_ABOVE if concurrency > solved[0][1] else 1):
                 margin = math.sqrt(max(0, allowed - error + least) / weight)
-                rates = rate, rate + margin, max(rate - margin, rate / 10)
-                is_unfilled = concurrency == concurrencies[-1]
-                times = (MINUTE / one for one in rates)
-                found.append(Candidate(error, concurrency, is_unfilled, delay, *times))
+                candidate = Candidate(
+                    error=error,
+                    concurrency=concurrency,
+                    is_unfilled=concurrency == concurrencies[-1],
+                    delay_seconds=delay,
+                    seconds=MINUTE / rate,
+                    shortest_seconds=MINUTE / (rate + margin),
+                    longest_seconds=MINUTE / max(rate - margin, rate / 10),
+                )
+                found.append(candidate)
         return found
 
 

@@ -101,6 +101,9 @@ def http_worker(telemetry: Telemetry, given: Worker, throttled: Set[float]) -> M
         peak = loads[-1 - len(loads) // 100]
         # Requests come at random, so a replica with no more slots than that would make them wait.
         least, slots = math.ceil(peak), math.ceil(peak + math.sqrt(peak))
+        if concurrency:
+            least = max(least, round(concurrency.low or 1))
+            slots = max(slots, round(concurrency.value))
         concurrency = Estimate(slots, least, None, "measured")
         throughput = Estimate(slots / mean, least / mean / (1 + LEAST_DOUBT), None, "measured")
     cold = startup.from_cold_requests(minutes, seconds.value)

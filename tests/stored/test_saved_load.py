@@ -5,15 +5,17 @@ from pathlib import Path
 import pytest
 
 from azext_scaleplan.definition.errors import InputError
+from azext_scaleplan.definition.telemetry import Signal
 from azext_scaleplan.definition.time_series import TimeSeries
 from azext_scaleplan.loads.hints import Hints
 from azext_scaleplan.loads.loads import read_arrivals
 from azext_scaleplan.loads.monitor.arrivals import read_metrics_reply
 from azext_scaleplan.loads.monitor.gaps import without_gaps
 
-# Written by the first release. They are never edited.
+# Written by earlier releases. They are never edited.
 FIRST = Path(__file__).with_name("saved-load-1.json")
 FIRST_OF_A_QUEUE = FIRST.with_name("saved-load-1-queue.json")
+WITH_TELEMETRY = FIRST.with_name("saved-load-1-telemetry.json")
 
 
 def test_a_load_that_the_first_release_saved_still_opens():
@@ -65,3 +67,25 @@ def test_a_missing_count_is_zero_only_if_the_user_says_so(treatment, guess):
     assert (whole.counts.seconds[0], list(whole.counts.values)) == (60, [4, 4, 900, guess, 4, 4])
     assert whole.filled == {240}
     assert "only 5 min of the 8 min" in whole.incomplete
+
+
+def test_the_metrics_of_the_worker_still_open():
+    assert read_arrivals(str(FIRST_OF_A_QUEUE)).telemetry is None
+    recorded = read_arrivals(str(WITH_TELEMETRY))
+    series = recorded.telemetry.series
+    assert list(series[Signal.DEPTH].values) == [4.5] * 5
+    assert series[Signal.DEPTH].seconds[0] == recorded.epoch
+    assert sum(map(math.isnan, series[Signal.COMPLETED].values)) == 1
+    assert list(series[Signal.PROMPT_TOKENS].values) == [46_400] * 5
+    assert "no values" in recorded.telemetry.unread[Signal.NANOCORES]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"values": []}, {"values": [-1]}, {"values": ["4"]}, {"interval": 0}, {"start": None}],
+)
+def test_metrics_of_the_worker_that_were_damaged_are_refused(damage):
+    reply = json.loads(WITH_TELEMETRY.read_bytes())
+    reply["scalePlanLoad"]["telemetry"]["series"]["depth"].update(damage)
+    with pytest.raises(InputError, match="Save it again"):
+        read_metrics_reply(reply, "load")
