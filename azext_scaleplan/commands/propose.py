@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..analysis.blockers import blockers_of
-from ..analysis.ceilings import above_quota
+from ..analysis.ceilings import Ceilings, above_quota
 from ..analysis.routing import load_flags
 from ..analysis.scenario import Provenance, Scenario
 from ..analysis.workload import knows_processing_time
@@ -114,6 +114,7 @@ def propose_with_facts(request: ProposeRequest) -> tuple[Answer[ProposeResult], 
         "summary": summary_of(() if blockers else findings, sentences),
         "feasible": not obstacles,
         "obstacles": list(obstacles),
+        "mendedFindings": [] if obstacles else _mended(before, proposed, ceilings),
         "proposed": definition_result(proposed),
         "scale": masked(proposed.resource.scale, "scale", proposed.resource),
         "ceilings": ceiling_results(ceilings),
@@ -213,7 +214,7 @@ def _verdict(
 ) -> list[str]:
     if isinstance(found, Infeasibility):
         is_late = bool(comparison and comparison.is_late)
-        parts = (found.reachable if is_late or found.enough else None, found.enough)
+        parts = (found.reachable if is_late else None, found.enough)
         ways_out = [part.message for part in parts if part]
         return ["Infeasible.", found.obstacles[0], *ways_out]
     label = found.definition.resource.mention
@@ -227,6 +228,14 @@ def _verdict(
     noun = rule.scaler.unit if rule and rule.scaler.takes_traffic else "messages"
     outcome = comparison.sentences(noun) if comparison else []
     return list(filter(None, [found.warning, verdict, *outcome, found.remark]))
+
+
+def _mended(before: Definition, proposed: Definition, ceilings: Ceilings) -> list[str]:
+    now, then = (
+        {finding.code for finding in [*above_quota(it, ceilings), *findings_of(it)]}
+        for it in (before, proposed)
+    )
+    return sorted(now - then)
 
 
 def _delivery(request: ProposeRequest, problem: Problem, comparison: Comparison | None) -> Delivery:

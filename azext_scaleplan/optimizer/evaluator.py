@@ -69,6 +69,8 @@ class Score:
     @property
     def delay(self) -> float:
         """Return the largest share that is used of a time target."""
+        if self.is_outrun:
+            return math.inf
         timed = (it for it in self.targets.values() if it.name in ("maxWait", "drainWithin"))
         return max((target.value / target.limit for target in timed), default=0)
 

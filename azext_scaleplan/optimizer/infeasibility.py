@@ -254,7 +254,11 @@ def _inherent(space: Space, worst: Miss | None) -> str:
         if cause := space.tuning.slow_cold_start(scenario.worker, scenario.goals, polling):
             return f"every execution of a job starts cold: {cause}; use an app"
     most, limit = MOST_REPLICAS // load.definition.parallelism, scenario.goals.drain_within
-    if worst.name == "drainWithin" and limit and max(it.messages for it in demand.piles) < most:
+    if (
+        worst.name == "drainWithin"
+        and limit
+        and max(it.messages for it in demand.all_bursts) < most
+    ):
         starting = ", with an execution's start," if is_job else ""
         return (
             f"no count is enough: messages take {prose.duration(demand.processing_seconds)} on "

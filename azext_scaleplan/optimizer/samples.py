@@ -190,7 +190,7 @@ class Case:
     def _days(self) -> list[Sample]:
         """Return the days of the load. As in what-if, a short last day joins the one before."""
         count = max(1, round(self.prepared.demand.span_seconds / DAY_SECONDS))
-        parts = enumerate(self._cut(count, DAY_SECONDS), 1)
+        parts = enumerate(self._cut(count, DAY_SECONDS, self._base), 1)
         return [Sample(part, day=day if count > 1 else None) for day, part in parts]
 
     @cached_property
@@ -203,7 +203,7 @@ class Case:
             return [Sample(self._stream(seconds, self._base)) for seconds in lengths]
         days = self._days
         if len(days) == 1 and self.prepared.demand.recorded and span >= _SHORTEST_HALVED_SECONDS:
-            return [*days, *(Sample(half) for half in self._cut(2, span / 2))]
+            return [*days, *(Sample(half) for half in self._cut(2, span / 2, self._base))]
         by_volume = sorted(days, key=lambda day: -day.prepared.demand.expected_messages)
         by_peak = sorted(days, key=lambda day: -max(day.prepared.demand.rates(600)))
         in_turn = (day for pair in zip(by_peak, by_volume, strict=True) for day in pair)
@@ -220,8 +220,7 @@ class Case:
     def _stream(self, seconds: float, base: PreparedScenario) -> PreparedScenario:
         return _quick(replace(base, demand=replace(base.demand, span_seconds=seconds)))
 
-    def _cut(self, count: int, seconds: float) -> list[PreparedScenario]:
-        base = self._base
+    def _cut(self, count: int, seconds: float, base: PreparedScenario) -> list[PreparedScenario]:
         if count == 1:
             return [_quick(base)]
         later = replace(base.scenario, start=replace(base.scenario.start, replicas=None))
@@ -261,6 +260,11 @@ class Case:
         typical, days = self._typical, self._days
         if typical and self._is_stream:
             return [(Sample(self._stream(self._stream_seconds, typical)), 1)]
+        if typical and typical.since and typical.demand.span_seconds == 7 * DAY_SECONDS:
+            if not typical.demand.recorded:
+                # Only the cron rules tell its days apart: a Wednesday and a Saturday stand for all.
+                week, first = self._cut(7, DAY_SECONDS, typical), typical.since.weekday()
+                return [(Sample(week[day - first]), n / 7) for day, n in ((2, 5), (5, 2))]
         if not self.prepared.demand.recorded or len(days) == 1:
             return [(Sample(_quick(typical or self._base), recurs=self.recurs), 1)]
 

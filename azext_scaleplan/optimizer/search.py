@@ -17,7 +17,7 @@ from .infeasibility import infeasibility_of, without_limits
 from .knobs.knob import Knob
 from .proposal import Infeasibility, Proposal, Reason
 from .samples import AS_GIVEN, Margin, Stress
-from .selection import over_budget, select, with_throttling
+from .selection import over_budget, past_the_ceiling, select
 from .settings import USUAL_FACTOR, Settings
 from .space import Space
 from .training import TrainingSet
@@ -37,7 +37,7 @@ def search(
     settings, training = select(space, evaluator, usual)
     if settings is None:
         refused = training
-        settings, training = with_throttling(space, evaluator, usual)
+        settings, training = past_the_ceiling(space, evaluator, usual)
         if settings is None:
             return infeasibility_of(space, refused)
     definition, reasons = space.definition_of(settings), list(_reasons(space, training, settings))

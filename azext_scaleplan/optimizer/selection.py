@@ -33,9 +33,16 @@ def select(space: Space, evaluator: Evaluator, margin: Margin) -> Found:
     return _within_budget(space, found) if found.settings else found
 
 
-def with_throttling(space: Space, evaluator: Evaluator, margin: Margin) -> Found:
-    """Return settings with the least maximum past the per-minute ceilings, if 429s are accepted."""
-    if not all(load.scenario.goals.max_throttled_percent for load in space.loads):
+def past_the_ceiling(space: Space, evaluator: Evaluator, margin: Margin) -> Found:
+    """Return settings with the least maximum over the per-minute ceilings, where that is safe.
+
+    It can be if some 429s are accepted, or for a job, whose executions make no calls as they start.
+    """
+    scenarios = [load.scenario for load in space.loads]
+    accepts_some = all(it.goals.max_throttled_percent for it in scenarios)
+    has_own_headroom = any(it.quotas.headroom_percent is not None for it in scenarios)
+    may_pass = accepts_some or (space.tuning.definition.is_job and not has_own_headroom)
+    if not (may_pass and space.tuning.ceilings.tightest.hard_rate):
         return Found(None, TrainingSet.of(evaluator, margin))
     ceilings = space.tuning.ceilings
     others = replace(ceilings, each=[it for it in ceilings.each if not it.hard_rate])

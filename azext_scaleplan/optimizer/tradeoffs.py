@@ -23,7 +23,7 @@ _LIGHTER = (0.75, 0.5, 0.25, 0.1, 0.01)
 _MESSAGES_FOR_FEWER = 10_000
 _FEWER_LARGER, _FEWER_LIGHTER = (1.1, 1.25, 1.5, 2, 3), (0.5, 0.1, 0.01)
 # The effort beyond which a load is not run whole for a neighbour.
-_MOST_EFFORT_TO_RUN_WHOLE = 200_000
+_MOST_EFFORT_TO_RUN_WHOLE = 250_000
 _LONGER_WAITS_SECONDS = (60, 300, 900)
 # Neighbours that differ by less than this share are the same to a reader.
 _NOTICEABLE = 0.02
@@ -80,7 +80,8 @@ def headroom_of(training: TrainingSet, settings: Settings) -> Headroom:
 
 def alternatives_to(space: Space, evaluator: Evaluator, proposed: Settings) -> list[Alternative]:
     """Return a few points on the curve of cost against wait, the quickest first."""
-    exact = sum(effort_of(case.prepared) for case in evaluator.cases) <= _MOST_EFFORT_TO_RUN_WHOLE
+    wholes = {sample for case in evaluator.cases for sample in (case.whole, case.billed)}
+    exact = sum(effort_of(sample.prepared) for sample in wholes) <= _MOST_EFFORT_TO_RUN_WHOLE
     paces = (0.25, 0.5, 2, 4) if exact else (0.5, 2)
 
     def point(settings: Settings) -> tuple[float, float, Alternative]:

@@ -114,6 +114,8 @@ class ProposeResult(AppResult, SearchResult):
     summary: str
     feasible: bool
     obstacles: list[str]
+    # The codes of the findings that the proposed settings no longer have.
+    mendedFindings: list[str]
     proposed: DefinitionResult
     # The proposed scale block, in the shape that Azure takes.
     scale: Json

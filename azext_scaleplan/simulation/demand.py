@@ -47,8 +47,6 @@ class Demand:
         bursts = backlog + sorted(self.bursts)
         return [Burst(second, round(count * self.growth)) for second, count in bursts]
 
-    piles = all_bursts
-
     def between(self, since: float, until: float) -> "Demand":
         """Return one part of the run, as a run of its own."""
         part = replace(

@@ -19,15 +19,17 @@ from .work import (
 def add_outcomes(page: Page, result: ProposeResult, unit: str, in_brief: bool = False) -> None:
     """Add the figures and charts. In brief, they join the present part and leave out the rest."""
     sides = sides_of(result)
-    for index, loads in enumerate(zip(*map(simulated_loads, sides.values()), strict=False)):
+    each_load = list(zip(*map(simulated_loads, sides.values()), strict=False))
+    lead = next((index for index, it in enumerate(each_load) if it[-1]["passed"] is False), 0)
+    for index, loads in enumerate(each_load):
         results, main = dict(zip(sides, loads, strict=True)), loads[-1]
         if not in_brief:
             page.part(main["load"]["name"] or " beside ".join(sides).capitalize())
         losses = {word for load in loads for word, count in losses_of(load).items() if count}
         with page.at(Rank.DETAIL):
             add_load(page, main)
-        # A page of one screen shows the first load, and what goes wrong in any.
-        with page.at(Rank.DETAIL if index else Rank.CHART):
+        # A page of one screen shows one load, a missed one if any, and what goes wrong in all.
+        with page.at(Rank.CHART if index == lead else Rank.DETAIL):
             with page.at(Rank.HELPFUL):
                 figures = {name: _figures(it, unit, losses) for name, it in results.items()}
                 page.add(Figures(figures))

@@ -43,7 +43,11 @@ def propose_page(result: ProposeResult) -> Page:
         page.part("The most that each limit allows", folded=True)
         rows = [[cell(item["replicas"]), item["name"]] for item in result["ceilings"]]
         page.grid("Ceilings", rows, "><")
-    page.findings(result)
+    mended = [it for it in result["findings"] if it["code"] in result["mendedFindings"]]
+    page.findings({**result, "findings": [it for it in result["findings"] if it not in mended]})
+    with page.at(Rank.DETAIL):
+        for finding in mended:
+            page.say("Mended", f"{finding['message']} [{finding['code']}]")
     page.assumptions(result["assumptions"])
     page.apply(result["apply"])
     return page

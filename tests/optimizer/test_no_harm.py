@@ -162,6 +162,13 @@ def test_accepting_some_throttling_can_make_it_feasible(plan):
     assert result["ceilings"][0]["replicas"] < settings(result)["maxReplicas"] <= 9
 
 
+def test_a_job_that_spends_its_time_starting_is_not_refused_for_its_quota(plan):
+    quota = "--tokens-per-minute 2728k --tokens-per-message 1000"
+    line = f"--concurrency 16 --processing-time 1s --arrival-rate 2 --max-wait 5m {quota}"
+    result = plan(f"propose {line}", job(bus(1)))
+    assert (result["feasible"], result["outcome"]["proposed"]["throttledCalls"]) == (True, 0)
+
+
 def test_an_http_target_does_not_feed_on_itself(plan):
     flags = "--concurrency 2 --processing-time 1s --request-rate 3 --max-wait 2s"
     result = plan(f"propose {flags}", app(http(2), minReplicas=1))

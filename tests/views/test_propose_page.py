@@ -44,7 +44,7 @@ def test_the_curve_has_each_alternative_and_the_current_settings(plan):
 @pytest.mark.parametrize(
     ("document", "line", "names"),
     [
-        (job(bus(1)), f"{WORK} --arrival-rate 2/min --max-wait 2m", ["current", "proposed"]),
+        (job(bus(1)), f"{WORK} --burst 50@07:00 --drain-within 5m", ["current", "proposed"]),
         (None, f"{BURST} --scale-rule-type azure-queue", ["proposed"]),
         (app(bus()), f"{WORK} --queue-depth 5k --drain-within 5", ["current", "closest"]),
         (edited(app(bus()), workloadProfileName="unknown"), BURST, ["current", "proposed"]),
@@ -60,3 +60,10 @@ def test_every_kind_of_proposal_has_its_page_and_reports(plan, document, line, n
     verdict = "Feasible" if result["feasible"] else "Infeasible"
     for layout in (html_text, markdown_text):
         assert verdict in layout([page_for("propose", result)])
+
+
+def test_a_finding_that_the_proposal_mends_gives_no_second_piece_of_advice(plan):
+    result = plan(f"{WORK} --requests-per-minute 300", app(bus()))
+    assert result["mendedFindings"] == ["max-above-quota"]
+    assert "max-above-quota" not in page_of("propose", result)
+    assert "max-above-quota" in page_of("propose", result, details=True)

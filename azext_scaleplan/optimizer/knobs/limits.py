@@ -69,9 +69,11 @@ class Maximum(NumberKnob):
 
     def meaning(self, settings: Settings) -> str:
         ceiling = self.tuning.ceilings.tightest
-        if settings.max_replicas > min(self.now, ceiling.replicas):
+        allows = self.tuning.allowance
+        if settings.max_replicas > ceiling.replicas:
+            return f"it is the least that passes, though with every slot always busy {allows}"
+        if settings.max_replicas > self.now:
             return "it is the least that passes"
-        allows = f"{ceiling.label} allows {ceiling.replicas:,}"
         if settings.max_replicas == ceiling.replicas:
             return allows
         return f"{allows} on average, but more than {settings.max_replicas:,} can be throttled"

@@ -109,8 +109,8 @@ class Activation(NumberKnob):
         if not rule or rule.scaler.takes_traffic or self.tuning.definition.never_idle:
             return []
         # Any backlog or burst has to wake the app.
-        piles = [pile.messages for load in self.loads for pile in load.demand.piles]
-        return sorted({it for it in (*ROUND_NUMBERS, self.now) if it < min(piles, default=10**6)})
+        bursts = [burst.messages for load in self.loads for burst in load.demand.all_bursts]
+        return sorted({it for it in (*ROUND_NUMBERS, self.now) if it < min(bursts, default=10**6)})
 
     def candidates(self, settings: Settings) -> Iterator[Settings]:
         if not self.sleeps(settings):
