@@ -75,11 +75,14 @@ def problem_of(request: ProposeRequest) -> Problem:
     rule = _rule_to_tune(definition, scenarios, is_searched)
     for scenario in scenarios:
         _require_worker(scenario, rule, is_searched)
+    ceilings = ceilings_for(request)
+    if is_searched and rule and rule.scaler.takes_traffic:
+        ceilings = _within_reach(ceilings, max(1, definition.require("minReplicas")))
     tuning = Tuning(
         definition=_with_known_target(definition, rule, scenarios) if is_searched else definition,
         pinned=pinned_by(request.pins, definition, rule),
         rule_index=None if rule is None else list(definition.rules).index(rule),
-        ceilings=ceilings_for(request),
+        ceilings=ceilings,
         permissions=Permissions(
             lower_minimum=request.allow_lower_min,
             schedules=request.allow_new_rules,
@@ -108,6 +111,23 @@ def ceilings_for(request: ProposeRequest) -> Ceilings:
     cap = request.replica_cap
     share = Ceiling("share", "its share of the quota", cap, reason, given=cap, each=1)
     return replace(ceilings, each=[*ceilings.each, share])
+
+
+def _within_reach(ceilings: Ceilings, fewest: int) -> Ceilings:
+    """Leave out the per-minute quotas that an API's fewest replicas could break if they were full.
+
+    Its callers set the rate of its calls, so only the simulated 429s can judge those.
+    """
+    beyond = [it for it in ceilings.each if it.hard_rate and it.replicas < fewest]
+    if not beyond:
+        return ceilings
+    message = (
+        f"No maximum can guard {beyond[0].label}: {prose.counted(fewest, 'replicas')} could exceed "
+        "it under more load. Limit the callers or the worker's calls."
+    )
+    unguarded = Assumption("quota-unguarded", message, "--concurrency", important=True)
+    each = [it for it in ceilings.each if it not in beyond]
+    return replace(ceilings, each=each, assumptions=[unguarded, *ceilings.assumptions])
 
 
 def _ceilings(request: ProposeRequest, scenario: Scenario) -> Ceilings:

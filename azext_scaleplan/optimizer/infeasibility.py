@@ -72,9 +72,9 @@ def _closest(space: Space, training: TrainingSet) -> Settings:
     for knob in (space.grace, space.cooldown, space.polling, space.target, space.maximum):
         trial = knob.copy(space.present, best)
         if trial.min_replicas <= trial.max_replicas <= top and delay(trial) <= limit:
-            # Where the work is never done, all settings look as good. Only needless ones go.
-            is_unused = knob is space.maximum and training.peak(best) <= trial.max_replicas
-            if limit < math.inf or knob is space.grace or is_unused:
+            # Where the work is never done all settings look as good, but more replicas do help.
+            is_needed = knob is space.maximum and training.peak(best) > trial.max_replicas
+            if limit < math.inf or not is_needed:
                 best = trial
     return best
 

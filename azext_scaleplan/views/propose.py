@@ -44,7 +44,9 @@ def propose_page(result: ProposeResult) -> Page:
         rows = [[cell(item["replicas"]), item["name"]] for item in result["ceilings"]]
         page.grid("Ceilings", rows, "><")
     mended = [it for it in result["findings"] if it["code"] in result["mendedFindings"]]
-    page.findings({**result, "findings": [it for it in result["findings"] if it not in mended]})
+    remaining = result.copy()
+    remaining["findings"] = [it for it in result["findings"] if it not in mended]
+    page.findings(remaining)
     with page.at(Rank.DETAIL):
         for finding in mended:
             page.say("Mended", f"{finding['message']} [{finding['code']}]")
@@ -67,7 +69,8 @@ def add_changes(page: Page, result: ProposeResult) -> None:
             for change in changes:
                 values = f"{cell(change['from'])} -> {cell(change['to'])}"
                 page.say(label, f"{_setting_name(change)}: {values}{_saving(change, currency)}")
-        with page.at(Rank.ESSENTIAL if rule and rule in crons else Rank.HELPFUL):
+        rank = Rank.ESSENTIAL if rule and rule in crons else Rank.HELPFUL
+        with page.at(rank if result["feasible"] else Rank.DETAIL):
             page.say("", reason)
 
 

@@ -169,6 +169,15 @@ def test_a_job_that_spends_its_time_starting_is_not_refused_for_its_quota(plan):
     assert (result["feasible"], result["outcome"]["proposed"]["throttledCalls"]) == (True, 0)
 
 
+def test_an_api_that_uses_little_of_its_quota_is_not_refused_for_what_it_could_use(plan):
+    quota = "--tokens-per-minute 150k --tokens-per-message 1000"
+    line = f"--concurrency 64 --processing-time 2s --request-rate 0.3 --max-wait 5s {quota}"
+    result = plan(f"propose {line}", app(http(), minReplicas=1))
+    assert (result["feasible"], result["changes"]) == (True, [])
+    assert "No maximum can guard the token quota" in page_of("propose", result)
+    assert not plan(f"propose {line} --request-rate 3", app(http(), minReplicas=1))["feasible"]
+
+
 def test_an_http_target_does_not_feed_on_itself(plan):
     flags = "--concurrency 2 --processing-time 1s --request-rate 3 --max-wait 2s"
     result = plan(f"propose {flags}", app(http(2), minReplicas=1))
