@@ -12,6 +12,7 @@ from ..analysis.scenario import Provenance, Scenario, gated_together
 from ..analysis.targets import share_waiting
 from ..analysis.workload import demand_of, knows_processing_time, with_means
 from ..apply.application import Delivery
+from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.changes import Changes, changed, find_rule, rule_names
 from ..definition.environment import Environment

@@ -69,13 +69,13 @@ def test_the_processing_time_at_which_the_ceiling_stops_being_safe(plan):
     )
 
 
-@pytest.mark.parametrize(("tokens", "fits"), [("30k", 3), ("5k", 0)])
+@pytest.mark.parametrize(("tokens", "fits"), [("30k", 2), ("5k", 0)])
 def test_one_replica_breaks_the_quota(plan, tokens, fits):
     result = plan(
         f"propose {WORKER} --tokens-per-minute {tokens} --tokens-per-message 1500", app(bus())
     )
     assert (result["feasible"], result["concurrencyThatFits"]) == (False, fits)
-    assert ("concurrency of 3" if fits else "pace its calls") in result["summary"]
+    assert ("concurrency of 2" if fits else "pace its calls") in result["summary"]
     assert result["apply"]["argv"] is result["apply"]["flags"] is None
 
 
