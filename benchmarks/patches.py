@@ -20,7 +20,7 @@ from azext_scaleplan.definition.errors import PlanError
 from azext_scaleplan.definition.model import Definition
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.iac.batch import read_batch
-from azext_scaleplan.iac.contents import Options
+from azext_scaleplan.iac.contents import FileOptions
 from azext_scaleplan.iac.patching.origins import bicep_template
 from azext_scaleplan.iac.patching.patch import Sources, patch_of
 
@@ -40,7 +40,7 @@ def changes_for(app: Definition) -> Iterator[tuple[str, Changes]]:
 
 def outcomes() -> Iterator[tuple[str, str | None]]:
     """Yield the kind of each change in the working folder, and why it was not placed."""
-    options = Options(restore=False)
+    options = FileOptions(restore=False)
     found = read_batch(["."], options, False, ())
     broken = {item.source for item in found.skipped if item.fails_run}
     resources = [item for item in found.resources if bicep_template(item) not in broken]

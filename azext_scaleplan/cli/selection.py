@@ -16,7 +16,7 @@ from ..simulation import progress
 from .flags import Options
 
 if TYPE_CHECKING:
-    from ..iac.contents import Options as FileOptions
+    from ..iac.contents import FileOptions
     from ..live.client import Arm
 
 _YES = ("1", "yes", "true", "on")
@@ -113,7 +113,7 @@ def is_given(group: str | None) -> bool:
 
 
 def file_options(cli_ctx: Any, options: Options) -> "FileOptions":
-    from ..iac.contents import Options as FileOptions
+    from ..iac.contents import FileOptions
     from ..iac.templates.parameters import read_parameters
 
     # az keeps its own Bicep in its settings folder, and prefers it unless it is told not to.

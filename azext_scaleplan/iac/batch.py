@@ -18,7 +18,7 @@ from ..definition.inventory import Inventory, Unread
 from ..definition.resource import Resource
 from ..files.source import Source
 from ..files.text import decode, display_name, expanded, read_bytes
-from .contents import Contents, Options
+from .contents import Contents, FileOptions
 from .copies import as_one_app, without_build_output
 from .definitions import DefinitionReader, is_build_output
 from .folders import Kind, Listing, kind_of_file, list_folder
@@ -34,7 +34,7 @@ Result = TypeVar("Result")
 
 
 def read_batch(
-    paths: Sequence[str], options: Options, as_job: bool, exclude: Sequence[str]
+    paths: Sequence[str], options: FileOptions, as_job: bool, exclude: Sequence[str]
 ) -> Inventory:
     """Return all that the files and folders define. `as_job` is for a bare scale block."""
     with closing(DefinitionReader(options, as_job)) as reader:
@@ -42,10 +42,10 @@ def read_batch(
 
 
 def read_resources(
-    path: str, as_job: bool = False, options: Options | None = None
+    path: str, as_job: bool = False, options: FileOptions | None = None
 ) -> list[Resource]:
     """Return the apps and jobs of one file or folder, or raise an error if it has none."""
-    with closing(DefinitionReader(options or Options(), as_job)) as reader:
+    with closing(DefinitionReader(options or FileOptions(), as_job)) as reader:
         found = _Batch(reader, takes_broken=False).read([path], [])
     if not found.resources:
         raise found.unread[0].error

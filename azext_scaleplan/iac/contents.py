@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Options:
+class FileOptions:
     parameters: Parameters = field(default_factory=Parameters)
     # Whether Bicep may fetch the registry modules that its cache lacks.
     restore: bool = True

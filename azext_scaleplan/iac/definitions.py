@@ -11,7 +11,7 @@ from ..files.documents import parse, text_of
 from ..files.source import Source
 from ..files.text import display_name, read_bytes
 from . import fragments
-from .contents import Contents, Options
+from .contents import Contents, FileOptions
 from .folders import kind_of_file
 from .kubernetes import SCALED, Cluster, kind_of
 from .pairing import is_parameter_file
@@ -44,7 +44,7 @@ _UNKNOWN_FORMAT = (
 class DefinitionReader:
     """Reads files in two steps, since a KEDA manifest may refer to objects in a later file."""
 
-    def __init__(self, options: Options, as_job: bool) -> None:
+    def __init__(self, options: FileOptions, as_job: bool) -> None:
         self.options = options
         self.cluster = Cluster()
         # It settles what a bare scale block belongs to.

@@ -7,7 +7,7 @@ from itertools import product
 from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
-from .headings import COUNTS_WORK, Role, role_of, same_name, says
+from .headings import COUNTS_WORK, ColumnRole, role_of, same_name, says
 
 ALL = "all"
 WHAT_TO_GIVE = (
@@ -28,12 +28,12 @@ PART = (
 TOTAL = re.compile(r"(?i)\W*((grand |sub ?|_)?totals?|all|aggregated?|overall|sum|gesamt)\W*|\*")
 
 
-def not_arrivals(source: str, name: str, role: Role, doubt: str = "") -> InputError:
+def not_arrivals(source: str, name: str, role: ColumnRole, doubt: str = "") -> InputError:
     problem, advice = "does not count arrivals", ""
-    if role is Role.OUTCOME:
+    if role is ColumnRole.OUTCOME:
         problem = "counts outcomes or API calls, not arrivals"
         advice = " To use it all the same, name it with --load-column."
-    elif role is Role.GAUGE:
+    elif role is ColumnRole.GAUGE:
         problem = "is a level at one moment, not arrivals"
         advice = " To replay what a rule read, such as a queue's depth, use --readings."
     return InputError(f"{source}: {name} {problem}. {WHAT_TO_GIVE}.{advice}{doubt}")
@@ -52,9 +52,9 @@ def note_unused(names: Sequence[str], used: Collection[str]) -> list[Assumption]
     return [Assumption("unused-metrics", sentence, "--load-column")] if unused else []
 
 
-def metric_role(name: str) -> Role:
+def metric_role(name: str) -> ColumnRole:
     # Service Bus calls the depth of a queue Messages.
-    return Role.GAUGE if same_name(name, "Messages") else role_of(name)
+    return ColumnRole.GAUGE if same_name(name, "Messages") else role_of(name)
 
 
 def arrival_metric(source: str, names: Sequence[str]) -> str:
@@ -63,13 +63,15 @@ def arrival_metric(source: str, names: Sequence[str]) -> str:
         if same_name(name, known):
             return name
 
-    def having(*roles: Role) -> list[str]:
+    def having(*roles: ColumnRole) -> list[str]:
         return [name for name in names if metric_role(name) in roles]
 
-    counts = [name for name in having(Role.COUNT) if says(name, COUNTS_WORK)]
-    if len(fitting := having(Role.ARRIVALS) + counts) == 1:
+    counts = [name for name in having(ColumnRole.COUNT) if says(name, COUNTS_WORK)]
+    if len(fitting := having(ColumnRole.ARRIVALS) + counts) == 1:
         return fitting[0]
-    if possible := having(Role.ARRIVALS, Role.COUNT) or having(Role.UNKNOWN, Role.OUTCOME):
+    if possible := having(ColumnRole.ARRIVALS, ColumnRole.COUNT) or having(
+        ColumnRole.UNKNOWN, ColumnRole.OUTCOME
+    ):
         raise InputError(
             f"{source}: no metric is known to count arrivals. {WHAT_TO_GIVE}, or pick one with "
             f"--load-column: {shown(possible)}."

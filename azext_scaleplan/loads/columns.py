@@ -4,7 +4,7 @@ import re
 
 from ..definition.errors import InputError
 from .arrival_metrics import PART, WHAT_TO_GIVE
-from .headings import COUNTS_WORK, OF_A_MESSAGE, RATE, WEIGHT, Role, is_statistic, role_of
+from .headings import COUNTS_WORK, OF_A_MESSAGE, RATE, WEIGHT, ColumnRole, is_statistic, role_of
 from .hints import MESSAGES
 from .meaning import CHANCE_ROWS, require_arrivals
 from .tables import SAMPLE_ROWS, Column, Kind, Table, listed, preferred
@@ -17,7 +17,7 @@ _ID = "(id|uuid|guid)$"
 
 def count_columns(table: Table, timeline: Timeline) -> list[Column]:
     """Return the columns to add up. There is none if each row is one message."""
-    hints, weights = table.hints, [c for c in table.having(Role.COUNT) if c.says(WEIGHT)]
+    hints, weights = table.hints, [c for c in table.having(ColumnRole.COUNT) if c.says(WEIGHT)]
     if hints.load_column:
         columns = list(dict.fromkeys(table.find(n, "--load-column") for n in hints.load_column))
     elif hints.load_kind == MESSAGES or (weights and not hints.load_kind):
@@ -41,17 +41,17 @@ def _best(table: Table, columns: list[Column]) -> list[Column]:
 
 
 def _named_counts(table: Table) -> list[Column]:
-    counts = table.without(*_row_numbers(table)).having(Role.COUNT)
+    counts = table.without(*_row_numbers(table)).having(ColumnRole.COUNT)
     if _has_details(table):  # Beside a message's tokens, a count may be of its words or pages.
         counts = [column for column in counts if column.says(COUNTS_WORK)]
-    return table.having(Role.ARRIVALS) or counts
+    return table.having(ColumnRole.ARRIVALS) or counts
 
 
 def _unnamed_counts(table: Table, timeline: Timeline) -> list[Column]:
     """Return the columns that the spacing of the rows shows to be counts."""
     _refuse_unreadable_counts(table)
     has_intervals, is_like_log = _has_intervals(table, timeline), _is_like_log(table)
-    if numbers := table.without(*_row_numbers(table)).having(Role.COUNT, Role.UNKNOWN):
+    if numbers := table.without(*_row_numbers(table)).having(ColumnRole.COUNT, ColumnRole.UNKNOWN):
         if has_intervals or (timeline.interval and not is_like_log):
             return numbers
         if timeline.is_paced or (timeline.interval or 0) >= _SAMPLING_SECONDS or not is_like_log:
@@ -60,7 +60,7 @@ def _unnamed_counts(table: Table, timeline: Timeline) -> list[Column]:
                 f"--load-kind messages, or name the counts with --load-column: {listed(numbers)}."
             )
     # What is counted in place of arrivals is returned, so that the refusal can say what it is.
-    others = table.having(Role.GAUGE)[:1] or table.having(Role.OUTCOME)
+    others = table.having(ColumnRole.GAUGE)[:1] or table.having(ColumnRole.OUTCOME)
     if others and (has_intervals or not is_like_log):
         return others
     _require_log(table, timeline)
@@ -82,7 +82,7 @@ def _has_intervals(table: Table, timeline: Timeline) -> bool:
 
 
 def _is_like_log(table: Table) -> bool:
-    others = table.having(Role.OTHER, Role.LABEL)
+    others = table.having(ColumnRole.OTHER, ColumnRole.LABEL)
     return bool(_has_details(table) or others or table.headed(_ID) or _row_numbers(table))
 
 
@@ -93,7 +93,7 @@ def _has_details(table: Table) -> bool:
 
 
 def _has_summaries(table: Table) -> bool:
-    measures = table.having(*OF_A_MESSAGE, Role.OTHER)
+    measures = table.having(*OF_A_MESSAGE, ColumnRole.OTHER)
     return any(column.says("sum") or is_statistic(column.heading) for column in measures)
 
 
@@ -107,14 +107,14 @@ def _row_numbers(table: Table) -> list[Column]:
 def _is_sampled(table: Table, timeline: Timeline) -> bool:
     """Return whether a monitoring tool seems to have written the rows."""
     # Azure Monitor's table of a metric with no values has just the times and its name.
-    has_metric = table.having(*Role) or table.headed("^(metric )?name$")
+    has_metric = table.having(*ColumnRole) or table.headed("^(metric )?name$")
     is_round = timeline.is_paced and (timeline.interval or 0) % _SAMPLING_SECONDS == 0
     return bool(has_metric) and is_round and len(table.lines) > CHANCE_ROWS
 
 
 def _refuse_unreadable_counts(table: Table) -> None:
     for column in table.columns:
-        if not column.sample and role_of(column.name) in (Role.ARRIVALS, Role.COUNT):
+        if not column.sample and role_of(column.name) in (ColumnRole.ARRIVALS, ColumnRole.COUNT):
             # A wide log may well have an empty Message or Value.
             if len(table.columns) < 3 or column.says(COUNTS_WORK):
                 advice = "If each row is one message, give --load-kind messages."

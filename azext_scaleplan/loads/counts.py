@@ -15,7 +15,7 @@ from ..definition.time_series import TimeSeries
 from .arrival_metrics import ALL
 from .details import with_details
 from .hints import COUNT, RATES
-from .intervals import Grid, grid_of, recorded_counts, summed
+from .intervals import IntervalGrid, grid_of, recorded_counts, summed
 from .meaning import Meaning, meaning_of
 from .tables import Column, Table, listed
 from .timeline import Timeline, of_rows, steps_between
@@ -63,7 +63,11 @@ def read_counts(
 
 
 def _on_grid(
-    table: Table, timeline: Timeline, grid: Grid, series: Sequence[TimeSeries], meaning: Meaning
+    table: Table,
+    timeline: Timeline,
+    grid: IntervalGrid,
+    series: Sequence[TimeSeries],
+    meaning: Meaning,
 ) -> Recorded:
     (kind, window), spacing, epoch = meaning, timeline.interval or grid.interval, timeline.epoch
     if window and window != spacing:
@@ -79,7 +83,7 @@ def _on_grid(
     return replace(recorded, epoch=epoch)
 
 
-def _require_aligned(grid: Grid, series: Sequence[TimeSeries]) -> None:
+def _require_aligned(grid: IntervalGrid, series: Sequence[TimeSeries]) -> None:
     """Refuse rates that were sampled in turn, since each would count for only part of the time."""
     known = (list(compress(one.seconds, map(math.isfinite, one.values))) for one in series)
     step = min(min(steps_between(seconds), default=math.inf) for seconds in known) / 1000
@@ -91,7 +95,7 @@ def _require_aligned(grid: Grid, series: Sequence[TimeSeries]) -> None:
 
 
 def _require_mostly_known(
-    grid: Grid, timeline: Timeline, series: Sequence[TimeSeries], known: int
+    grid: IntervalGrid, timeline: Timeline, series: Sequence[TimeSeries], known: int
 ) -> None:
     if known >= grid.size * (1 - _MOST_UNKNOWN):
         return

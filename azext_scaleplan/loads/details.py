@@ -12,7 +12,7 @@ from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
 from ..definition.recorded import Recorded
-from .headings import MEAN, OF_A_MESSAGE, RATE, UNITS, Role, is_statistic, says, unit_of
+from .headings import MEAN, OF_A_MESSAGE, RATE, UNITS, ColumnRole, is_statistic, says, unit_of
 from .hints import TimeUnit
 from .tables import Column, Kind, Table, listed, preferred
 from .times import durations, scaled
@@ -74,22 +74,24 @@ def _token_columns(table: Table, is_counted: bool) -> tuple[Column | None, Colum
     if names:
         named = (table.find(name, _TOKENS) for name in names if name != "none")
         return next(named, None), next(named, None)
-    prompt, output = (_headed(table, role, is_counted) for role in (Role.PROMPT, Role.OUTPUT))
-    total = None if prompt and output else _headed(table, Role.TOKENS, is_counted)
+    prompt, output = (
+        _headed(table, role, is_counted) for role in (ColumnRole.PROMPT, ColumnRole.OUTPUT)
+    )
+    total = None if prompt and output else _headed(table, ColumnRole.TOKENS, is_counted)
     return (total, None) if total else (prompt, output)
 
 
 def _work_column(table: Table, is_counted: bool) -> Column | None:
     if name := table.hints.processing_column:
         return None if name == "none" else table.find(name, _WORK)
-    return None if table.hints.processing_time else _headed(table, Role.WORK, is_counted)
+    return None if table.hints.processing_time else _headed(table, ColumnRole.WORK, is_counted)
 
 
-def _headed(table: Table, role: Role, is_counted: bool) -> Column | None:
+def _headed(table: Table, role: ColumnRole, is_counted: bool) -> Column | None:
     """Return the one column with this role. Beside a count it must be a sum or a mean."""
 
     def fits(column: Column) -> bool:
-        if role is Role.WORK and _is_stopwatch(column):
+        if role is ColumnRole.WORK and _is_stopwatch(column):
             return False
         is_amount = not column.says(RATE) and (column.says("sum") or not is_counted)
         return is_amount or column.says(MEAN)
@@ -97,7 +99,7 @@ def _headed(table: Table, role: Role, is_counted: bool) -> Column | None:
     columns = preferred([*filter(fits, table.having(role))], lambda c: not is_statistic(c.heading))
     columns = preferred(columns, lambda column: column.says("processing|service|work"))
     if len(columns) > 1:
-        flag = _WORK if role is Role.WORK else _TOKENS
+        flag = _WORK if role is ColumnRole.WORK else _TOKENS
         raise InputError(
             f"{table.name} has several columns that may be {role.value}. Pick with {flag} from "
             f"{listed(columns)}, or give {flag} none."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .hints import RUNNING_TOTAL, LoadKind, TimeUnit
 
 
-class Role(Enum):
+class ColumnRole(Enum):
     ARRIVALS = "arrivals"
     COUNT = "a count of something that may be arrivals"
     UNKNOWN = "anything"
@@ -22,7 +22,7 @@ class Role(Enum):
     OTHER = "another measure"
 
 
-OF_A_MESSAGE = (Role.PROMPT, Role.OUTPUT, Role.TOKENS, Role.WORK)
+OF_A_MESSAGE = (ColumnRole.PROMPT, ColumnRole.OUTPUT, ColumnRole.TOKENS, ColumnRole.WORK)
 
 
 class Unit(NamedTuple):
@@ -69,31 +69,43 @@ COUNTS_WORK = (
 )
 # The first that fits decides.
 _ROLES = (
-    (Role.WORK, f"^({UNITS['s'].spellings}|{UNITS['ms'].spellings})$"),
-    (Role.OTHER, rf"^(?!.*\b({_SIZED})\b).*\b(size|length)"),
-    (Role.LABEL, r"^(?!.*\b(count|sum|total)\b).*\b(status|code)"),
-    (Role.GAUGE, "^messages (avg|max|min)$"),
+    (ColumnRole.WORK, f"^({UNITS['s'].spellings}|{UNITS['ms'].spellings})$"),
+    (ColumnRole.OTHER, rf"^(?!.*\b({_SIZED})\b).*\b(size|length)"),
+    (ColumnRole.LABEL, r"^(?!.*\b(count|sum|total)\b).*\b(status|code)"),
+    (ColumnRole.GAUGE, "^messages (avg|max|min)$"),
     # These metrics of Service Bus and Storage count every poll along with the sends.
-    (Role.OUTCOME, "^(incoming requests|transactions) sum$"),
-    (Role.COUNT, WEIGHT),
-    (Role.LABEL, r"(ids?|uuid|guid|index|idx|seq|sequence( number)?|row|unnamed 0)$"),
-    (Role.OTHER, r"(cached?|reasoning|max|per s\w*) .*tokens?|tokens? per s\w*|first token|ttft"),
-    (Role.PROMPT, f"({_IN}|context|prefill|request) {_TOKENS}|tokens? ({_IN})"),
-    (Role.OUTPUT, f"({_OUT}|decode) {_TOKENS}|response tokens?|tokens? ({_OUT})"),
-    (Role.TOKENS, "tokens?"),
-    (Role.OTHER, "bytes?|[kmg]i?b|cost|price|wait(ing)? (time|ms|s|seconds)|queue time|delay|age"),
-    (Role.WORK, "duration|latency|elapsed|took|runtime|time taken|dauer"),
-    (Role.WORK, f"({_WORKING}) (time|ms|s|secs?|seconds)"),
-    (Role.GAUGE, _LEVELS),
-    (Role.OUTCOME, "outgoing|completed?|abandon(ed)?|processed|dequeued?|deleted|delivery"),
-    (Role.OUTCOME, "errors?|failed|failures?|throttled|successful|retr(y|ies)|timeouts?|restarts?"),
-    (Role.ARRIVALS, "incoming messages|arrivals?|arrived|enqueued|received"),
-    (Role.COUNT, f"{_THINGS}|incoming"),
-    (Role.LABEL, "status|code|priority|partition|port|level|version|attempts?|year|month|weekday"),
-    (Role.OTHER, "size|length|p[0-9]{2}"),
-    (Role.COUNT, "counts?|cnt|total|sum|values?|n|num|volume|anzahl|rate"),
-    (Role.COUNT, "|".join(_RATES.values())),
-    (Role.WORK, rf"^(?!.*({_MOMENTS})).*\b(ms|secs|seconds|minutes)$"),
+    (ColumnRole.OUTCOME, "^(incoming requests|transactions) sum$"),
+    (ColumnRole.COUNT, WEIGHT),
+    (ColumnRole.LABEL, r"(ids?|uuid|guid|index|idx|seq|sequence( number)?|row|unnamed 0)$"),
+    (
+        ColumnRole.OTHER,
+        r"(cached?|reasoning|max|per s\w*) .*tokens?|tokens? per s\w*|first token|ttft",
+    ),
+    (ColumnRole.PROMPT, f"({_IN}|context|prefill|request) {_TOKENS}|tokens? ({_IN})"),
+    (ColumnRole.OUTPUT, f"({_OUT}|decode) {_TOKENS}|response tokens?|tokens? ({_OUT})"),
+    (ColumnRole.TOKENS, "tokens?"),
+    (
+        ColumnRole.OTHER,
+        "bytes?|[kmg]i?b|cost|price|wait(ing)? (time|ms|s|seconds)|queue time|delay|age",
+    ),
+    (ColumnRole.WORK, "duration|latency|elapsed|took|runtime|time taken|dauer"),
+    (ColumnRole.WORK, f"({_WORKING}) (time|ms|s|secs?|seconds)"),
+    (ColumnRole.GAUGE, _LEVELS),
+    (ColumnRole.OUTCOME, "outgoing|completed?|abandon(ed)?|processed|dequeued?|deleted|delivery"),
+    (
+        ColumnRole.OUTCOME,
+        "errors?|failed|failures?|throttled|successful|retr(y|ies)|timeouts?|restarts?",
+    ),
+    (ColumnRole.ARRIVALS, "incoming messages|arrivals?|arrived|enqueued|received"),
+    (ColumnRole.COUNT, f"{_THINGS}|incoming"),
+    (
+        ColumnRole.LABEL,
+        "status|code|priority|partition|port|level|version|attempts?|year|month|weekday",
+    ),
+    (ColumnRole.OTHER, "size|length|p[0-9]{2}"),
+    (ColumnRole.COUNT, "counts?|cnt|total|sum|values?|n|num|volume|anzahl|rate"),
+    (ColumnRole.COUNT, "|".join(_RATES.values())),
+    (ColumnRole.WORK, rf"^(?!.*({_MOMENTS})).*\b(ms|secs|seconds|minutes)$"),
 )
 # What a heading in one letter case, such as REQUESTSPERSECOND, is split into.
 _WORD = (
@@ -130,12 +142,12 @@ def same_name(one: str, other: str) -> bool:
     return one == other or words(one).replace(" ", "") == words(other).replace(" ", "") != ""
 
 
-def role_of(heading: str) -> Role:
+def role_of(heading: str) -> ColumnRole:
     if heading.startswith("IncomingRequests"):
-        return Role.OUTCOME
+        return ColumnRole.OUTCOME
     # The portal writes "Requests (Sum), the-resource", and a resource may be called anything.
     metric = re.sub(r"(?i)(\((sum|avg|min|max|count)\)),.*", r"\1", heading)
-    return next((role for role, pattern in _ROLES if says(metric, pattern)), Role.UNKNOWN)
+    return next((role for role, pattern in _ROLES if says(metric, pattern)), ColumnRole.UNKNOWN)
 
 
 def unit_of(heading: str) -> TimeUnit | None:

@@ -26,7 +26,7 @@ _Placed = Iterator[tuple[int, float]]
 
 
 @dataclass(frozen=True)
-class Grid:
+class IntervalGrid:
     source: str
     first: float
     interval: float
@@ -50,7 +50,7 @@ def too_long(source: str, advice: str = "") -> InputError:
 
 def grid_of(
     source: str, rising: Sequence[float], kind: LoadKind, hints: Hints, stated: float | None = None
-) -> Grid:
+) -> IntervalGrid:
     """Return the intervals that rows at these times belong to. `stated` is the file's own word."""
     steps, slots = steps_between(rising), None
     even = even_interval(steps)
@@ -59,13 +59,13 @@ def grid_of(
         if any(step % round(interval * 1000) for step in set(steps)):
             moves = (round((second - before) / interval) for before, second in pairwise(rising))
             slots = dict(zip(rising, accumulate(moves, initial=0), strict=True))
-    size = Grid(source, rising[0], interval, 0, slots).slot(rising[-1]) + 1
+    size = IntervalGrid(source, rising[0], interval, 0, slots).slot(rising[-1]) + 1
     if (size - 1) * interval > LONGEST_SECONDS:
         raise too_long(source)
     if size > 2 * MOST_ROWS:
         limit = f"the limit of {2 * MOST_ROWS:,} intervals"
         raise InputError(f"{source} spans more than {limit}. Give a longer --load-interval.")
-    return Grid(source, rising[0], interval, size, slots)
+    return IntervalGrid(source, rising[0], interval, size, slots)
 
 
 def _common_interval(source: str, steps: Sequence[int], kind: LoadKind) -> float:
@@ -81,7 +81,9 @@ def _common_interval(source: str, steps: Sequence[int], kind: LoadKind) -> float
     )
 
 
-def summed(grid: Grid, series: Iterable[TimeSeries], kind: LoadKind = COUNT) -> "array[float]":
+def summed(
+    grid: IntervalGrid, series: Iterable[TimeSeries], kind: LoadKind = COUNT
+) -> "array[float]":
     """Return the arrivals of all the series in each interval, or NaN where none has a value."""
     # The last row of a running total ends an interval and begins none.
     sums = array("d", [math.nan]) * (grid.size - 1 if kind == RUNNING_TOTAL else grid.size)
@@ -107,7 +109,7 @@ def _gains(totals: _Placed, last_slot: int) -> _Placed:
 
 
 def recorded_counts(
-    grid: Grid, series: Sequence[TimeSeries], kind: LoadKind, hints: Hints
+    grid: IntervalGrid, series: Sequence[TimeSeries], kind: LoadKind, hints: Hints
 ) -> Recorded:
     counts = summed(grid, series, kind)
     if not any(count > 0 for count in counts):
@@ -139,7 +141,7 @@ def known_steps(series: TimeSeries) -> Iterator[tuple[float, float]]:
 
 
 def _fill_gaps(
-    grid: Grid, counts: "array[float]", kind: LoadKind, fill: GapFill | None
+    grid: IntervalGrid, counts: "array[float]", kind: LoadKind, fill: GapFill | None
 ) -> Assumption:
     """Put the value before in each gap if it is to be held, and return what was done."""
     gaps = array("I", (slot for slot, count in enumerate(counts) if math.isnan(count)))

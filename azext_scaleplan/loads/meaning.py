@@ -13,7 +13,7 @@ from .headings import (
     COUNTS_WORK,
     OF_A_MESSAGE,
     RATE,
-    Role,
+    ColumnRole,
     is_statistic,
     role_of,
     says,
@@ -53,11 +53,11 @@ def require_arrivals(table: Table, column: Column) -> None:
     """Refuse a level, an outcome, or a statistic that does not add up."""
     role, context = column.role, _context(table, column)
     is_bare = not column.name or column.says("^(values?|count|total|sum|average|avg)$")
-    if is_bare and role_of(context) is Role.GAUGE:
-        role = Role.GAUGE
-    if role is Role.OUTCOME and not table.hints.load_column:
+    if is_bare and role_of(context) is ColumnRole.GAUGE:
+        role = ColumnRole.GAUGE
+    if role is ColumnRole.OUTCOME and not table.hints.load_column:
         raise not_arrivals(table.name, str(column), role)
-    if role in (Role.GAUGE, *OF_A_MESSAGE):
+    if role in (ColumnRole.GAUGE, *OF_A_MESSAGE):
         doubt = " If it does count arrivals, give --load-kind count."
         is_certain = column.says("active messages")
         raise not_arrivals(table.name, str(column), role, "" if is_certain else doubt)

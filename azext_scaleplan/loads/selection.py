@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..definition.errors import UsageError
 from . import arrival_metrics as metrics
-from .headings import Role, role_of, same_name, words
+from .headings import ColumnRole, role_of, same_name, words
 from .tables import Column, Kind, Table
 from .timeline import Timeline
 
@@ -38,8 +38,8 @@ def of_one_metric(table: Table) -> Table:
     names, hints = list(dict.fromkeys(column)), table.hints
     chosen = _chosen_metric(table, names)
     name = chosen or metrics.arrival_metric(table.name, names)
-    if metrics.metric_role(name) is Role.GAUGE:
-        raise metrics.not_arrivals(table.name, metrics.shown([name]), Role.GAUGE)
+    if metrics.metric_role(name) is ColumnRole.GAUGE:
+        raise metrics.not_arrivals(table.name, metrics.shown([name]), ColumnRole.GAUGE)
     if is_azure:  # Its times are in UTC, though `-o table` does not say so.
         table = replace(table, hints=replace(hints, default_zone="UTC"))
     if chosen or not hints.load_column:  # Else the flag names a column, and not a metric.
@@ -60,8 +60,8 @@ def _headed(table: Table, metric: str, values: dict[str, Column], is_chosen: boo
     if key == "count" and list(values) != [key]:
         raise metrics.not_a_total(table.name, next(iter(values)), metrics.shown([metric]))
     name = f"{metric} (Sum)" if key in ("total", "sum") else metric
-    if role_of(name) is Role.OUTCOME and not is_chosen:
-        raise metrics.not_arrivals(table.name, metrics.shown([metric]), Role.OUTCOME)
+    if role_of(name) is ColumnRole.OUTCOME and not is_chosen:
+        raise metrics.not_arrivals(table.name, metrics.shown([metric]), ColumnRole.OUTCOME)
     columns = [replace(values[key], name=name, heading=name), *table.without(values[key]).columns]
     return replace(table, columns=columns, hints=replace(table.hints, load_column=[name]))
 
@@ -73,7 +73,7 @@ def series_columns(table: Table, timeline: Timeline, is_log: bool) -> list[Colum
         if is_log or column.says(metrics.SOURCE) or column.says(metrics.PART):
             return not is_log or column.says(metrics.SOURCE)
         values, keys, seconds = set(column), table.row_keys([column]), timeline.seconds
-        if role_of(column.name) is Role.LABEL and len(values) == len(keys):
+        if role_of(column.name) is ColumnRole.LABEL and len(values) == len(keys):
             return False  # It is a row's number or id.
         # For each change from one row to the next, whether both have the same time.
         ties = [seconds[a] == seconds[b] for a, b in pairwise(timeline.order) if keys[a] != keys[b]]

@@ -15,7 +15,7 @@ from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
 from ..definition.units import LARGEST_NUMBER
-from .headings import Role, role_of, same_name, says
+from .headings import ColumnRole, role_of, same_name, says
 from .hints import Hints
 
 MOST_ROWS = 2_000_000
@@ -90,13 +90,13 @@ class Column:
         return mode(map(kind_of, self.sample or [""]))
 
     @cached_property
-    def role(self) -> Role | None:
+    def role(self) -> ColumnRole | None:
         """Return what the heading says that the column holds, if that is numbers or durations."""
         role = role_of(self.name)
-        if role is Role.UNKNOWN:
+        if role is ColumnRole.UNKNOWN:
             role = role_of(self.heading)
         if self.kind in (Kind.CLOCK, Kind.DURATION):
-            return role if role is Role.WORK else Role.OTHER
+            return role if role is ColumnRole.WORK else ColumnRole.OTHER
         # A damaged column of numbers must be refused, and not be taken for text.
         numbers = sum(kind_of(cell) is Kind.NUMBER for cell in self.sample)
         return role if numbers > len(self.sample) / 5 else None
@@ -149,7 +149,7 @@ class Table:
     def headed(self, pattern: str) -> Column | None:
         return next((column for column in self.columns if column.says(pattern)), None)
 
-    def having(self, *roles: Role) -> list[Column]:
+    def having(self, *roles: ColumnRole) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
 
     def filled(self) -> list[Column]:
@@ -157,7 +157,7 @@ class Table:
 
     def labels(self) -> list[Column]:
         """Return the columns that may tell series apart."""
-        return [c for c in self.columns if c.kind is Kind.TEXT or c.role is Role.LABEL]
+        return [c for c in self.columns if c.kind is Kind.TEXT or c.role is ColumnRole.LABEL]
 
     def row_keys(self, columns: Iterable[Column]) -> "array[int]":
         """Return a number for each row, equal for rows that agree in these columns."""

@@ -14,7 +14,7 @@ from ..definition import prose
 from ..definition.assumptions import Assumption
 from ..definition.errors import InputError, UsageError
 from ..definition.units import LONGEST_SECONDS, parse_duration
-from .headings import UNITS, Role, is_time, role_of, unit_of
+from .headings import UNITS, ColumnRole, is_time, role_of, unit_of
 from .hints import TimeUnit
 from .intervals import too_long
 from .tables import Column, Kind, Table, listed
@@ -76,7 +76,7 @@ def _time_columns(table: Table) -> list[Column]:
 
 def _is_time_of_day(column: Column) -> bool:
     is_hour = column.kind is Kind.NUMBER and column.says("^(hour|hr|stunde)( of day)?$")
-    return is_hour or (column.kind is Kind.CLOCK and column.role is not Role.WORK)
+    return is_hour or (column.kind is Kind.CLOCK and column.role is not ColumnRole.WORK)
 
 
 def _no_time_column(name: str, columns: Sequence[Column]) -> InputError:
@@ -90,13 +90,13 @@ def _rank(column: Column) -> tuple[bool, ...]:
     """Return a key that sorts the column most likely to hold the times of arrival first."""
     role = role_of(column.name)
     is_arrival = column.says(r"(enqueu|arriv|receiv|submit|creat|insert)\w*|queued|sent")
-    is_arrival = is_arrival and role is not Role.OTHER
-    is_named = is_time(column.name) or (is_arrival and role is not Role.ARRIVALS)
+    is_arrival = is_arrival and role is not ColumnRole.OTHER
+    is_named = is_time(column.name) or (is_arrival and role is not ColumnRole.ARRIVALS)
     return (
         column.kind is not Kind.DATE,
         column.kind is Kind.TEXT and not is_named,
         not (is_named or column.kind is Kind.CLOCK or column.says(_STARTS)),
-        role is Role.WORK,
+        role is ColumnRole.WORK,
         column.says(r"end|ended|to|until|(finish|complet|process|expir|updat|ingest)\w*"),
         not is_arrival or column.says("time received"),
     )
@@ -215,7 +215,13 @@ def _fitting_unit(table: Table, plain: Timeline) -> TimeUnit | None:
     span, step = plain.rising[-1], median_low(plain.steps or [0]) / 1000
     if span > LONGEST_SECONDS and step >= 1:
         return "ms"
-    counts = table.having(Role.ARRIVALS, Role.COUNT, Role.UNKNOWN, Role.GAUGE, Role.OUTCOME)
+    counts = table.having(
+        ColumnRole.ARRIVALS,
+        ColumnRole.COUNT,
+        ColumnRole.UNKNOWN,
+        ColumnRole.GAUGE,
+        ColumnRole.OUTCOME,
+    )
     if counts and plain.interval:
         if step == 1:  # Rows numbered 0, 1, 2 may be seconds, minutes or hours.
             return None
@@ -224,7 +230,11 @@ def _fitting_unit(table: Table, plain: Timeline) -> TimeUnit | None:
         return "s"
     # Calls to a model are not recorded minutes apart, for weeks.
     are_far_apart = step >= (100 if span > 7 * _DAY else 1000)
-    return "ms" if are_far_apart and table.having(Role.PROMPT, Role.OUTPUT, Role.TOKENS) else None
+    return (
+        "ms"
+        if are_far_apart and table.having(ColumnRole.PROMPT, ColumnRole.OUTPUT, ColumnRole.TOKENS)
+        else None
+    )
 
 
 def scaled(values: "array[float]", unit: TimeUnit) -> "array[float]":

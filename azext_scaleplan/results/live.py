@@ -17,7 +17,7 @@ class GapResult(TypedDict):
     message: str
 
 
-class SourceResult(TypedDict):
+class SourceStateResult(TypedDict):
     description: str
     namespaceId: str | None
     entities: list[str] | None
@@ -39,7 +39,7 @@ class LiveRuleResult(TypedDict):
     desiredReplicas: int | None
     arrivalRate: float | None
     responseSeconds: float | None
-    source: SourceResult | None
+    source: SourceStateResult | None
 
 
 class RevisionResult(TypedDict):
@@ -132,7 +132,7 @@ def _rule(state: RevisionState, rule: Rule) -> LiveRuleResult:
     }
 
 
-def _source(rule: Rule, seen: SourceObservation) -> SourceResult | None:
+def _source(rule: Rule, seen: SourceObservation) -> SourceStateResult | None:
     if not (place := seen.place):
         return None
     return {

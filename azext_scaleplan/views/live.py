@@ -4,7 +4,7 @@ from ..definition import prose
 from ..definition.prose import printable
 from ..results.common import FindingResult
 from ..results.explain import ExplainResult
-from ..results.live import LiveResult, LiveRuleResult, RevisionResult, SourceResult
+from ..results.live import LiveResult, LiveRuleResult, RevisionResult, SourceStateResult
 from .page import Page, cell, fix_of, label_of, rule_name
 
 _LIMITS = {
@@ -127,7 +127,7 @@ def _reading(rule: LiveRuleResult) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _counts(rule: LiveRuleResult, source: SourceResult) -> list[str]:
+def _counts(rule: LiveRuleResult, source: SourceStateResult) -> list[str]:
     rate, parts = rule["arrivalRate"], []
     if source["operation"] and rule["state"] == "read":
         matches = prose.counted(len(source["entities"] or ()), "entities")

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from azext_scaleplan.definition.errors import InputError
 from azext_scaleplan.definition.unknown import MORE, Unknown, holds_unknown
-from azext_scaleplan.iac.contents import Options
+from azext_scaleplan.iac.contents import FileOptions
 from azext_scaleplan.iac.templates.limits import Budget, LimitError
 from azext_scaleplan.iac.terraform import functions
-from azext_scaleplan.iac.terraform.expressions import Evaluator
+from azext_scaleplan.iac.terraform.expressions import ExpressionEvaluator
 from azext_scaleplan.iac.terraform.parser import parse_file
 from azext_scaleplan.iac.terraform.source import read_terraform_text
 from azext_scaleplan.iac.terraform.values import from_plain, plain
@@ -19,7 +19,9 @@ from azext_scaleplan.iac.terraform.values import from_plain, plain
 
 def evaluate(text, **names):
     """Any name that is not given is unknown."""
-    evaluator = Evaluator(Budget(), bound={key: from_plain(item) for key, item in names.items()})
+    evaluator = ExpressionEvaluator(
+        Budget(), bound={key: from_plain(item) for key, item in names.items()}
+    )
     attribute = parse_file(f"value = {text}", "test.tf").attributes["value"]
     return plain(evaluator.attribute(attribute), evaluator.budget)
 
@@ -224,7 +226,7 @@ RESOURCES = [
 @given(st.sampled_from(RESOURCES), st.lists(EXPRESSIONS, min_size=5, max_size=5))
 def test_no_resource_crashes_or_goes_unmentioned(form, parts):
     text = filled_in(form.replace("@1", "VERSION"), parts).replace("VERSION", "@1")
-    contents = read_terraform_text(text, "main.tf", Options())
+    contents = read_terraform_text(text, "main.tf", FileOptions())
     assert contents.resources or contents.skipped
 
 
@@ -232,5 +234,7 @@ def test_no_resource_crashes_or_goes_unmentioned(form, parts):
 @given(st.lists(st.sampled_from([*'{}[]()"=$%~.,*\n #a1<', "for ", "<<E\n", "\nE\n"]), max_size=20))
 def test_any_text_is_read_or_refused(pieces):
     with contextlib.suppress(InputError):
-        contents = read_terraform_text("max_replicas = " + "".join(pieces), "main.tf", Options())
+        contents = read_terraform_text(
+            "max_replicas = " + "".join(pieces), "main.tf", FileOptions()
+        )
         assert len(contents.resources) == 1

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from azext_scaleplan.iac.contents import Options
+from azext_scaleplan.iac.contents import FileOptions
 from azext_scaleplan.iac.terraform.source import read_terraform
 
 
@@ -38,7 +38,7 @@ def repository(plan, monkeypatch):
 
 def read():
     paths = sorted(str(path) for path in Path().rglob("*.tf*") if ".terraform" not in path.parts)
-    return read_terraform(paths, Options())
+    return read_terraform(paths, FileOptions())
 
 
 def maximums():

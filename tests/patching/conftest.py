@@ -6,7 +6,7 @@ import pytest
 from azext_scaleplan.definition.changes import Changes, Proposed, changed
 from azext_scaleplan.definition.reader import read_definition
 from azext_scaleplan.iac.batch import read_resources
-from azext_scaleplan.iac.contents import Options
+from azext_scaleplan.iac.contents import FileOptions
 from azext_scaleplan.iac.patching.patch import Sources, patch_of
 from azext_scaleplan.iac.templates.parameters import read_parameters
 
@@ -41,7 +41,7 @@ class Repository:
 
     def patch(self, path, name=None, parameters=(), rule=None, **wanted):
         """The patch for the settings, the `target` and `activation`, and other Changes."""
-        options = Options(read_parameters(parameters), restore=False)
+        options = FileOptions(read_parameters(parameters), restore=False)
         resources = read_resources(path, options=options)
         (resource,) = [item for item in resources if not name or item.is_called(name)]
         changes = Changes(

@@ -13,7 +13,7 @@ from ...definition.arm import Json
 from ...definition.inventory import Skipped
 from ...files.documents import parse
 from ...files.text import expanded
-from ..contents import Options
+from ..contents import FileOptions
 from .source import BicepFile, shown
 
 LONGEST_COMPILE_SECONDS = 300
@@ -33,7 +33,7 @@ _CONSEQUENCES = ("BCP062", "BCP104")
 class Compiler:
     """Compiles each file once, side by side with the others."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: FileOptions) -> None:
         self._program = shutil.which("bicep", path=options.compiler_path)
         self._may_restore = options.restore
         self._pool = ThreadPoolExecutor(os.cpu_count())

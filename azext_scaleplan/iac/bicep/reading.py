@@ -8,7 +8,7 @@ from ...definition.arm import Json
 from ...definition.errors import InputError, UsageError
 from ...definition.inventory import Skipped
 from ...files.text import too_deep
-from ..contents import Contents, Options
+from ..contents import Contents, FileOptions
 from ..templates.limits import LimitError
 from ..templates.parameters import Parameters
 from ..templates.reading import Template, template_contents
@@ -21,7 +21,7 @@ _ENTRY_POINT = re.compile(r"main|deploy|template", re.IGNORECASE)
 
 
 class BicepReader:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: FileOptions) -> None:
         self.files = BicepFiles()
         self.compiler = Compiler(options)
         self._template_of = options.template_of

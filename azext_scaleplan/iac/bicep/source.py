@@ -13,7 +13,7 @@ from ...definition.origin import Excerpt
 from ...files.text import decode, expanded, read_bytes
 from ..shapes import APP_OR_JOB
 from ..templates.scope import DEPLOYMENT, declared_resources
-from ..templates.walk import Step, Trail
+from ..templates.walk import Trail, WrittenResource
 
 # The first form takes a string with others inside it, such as '${uri(base, '/*')}'.
 _STRING = r"'(?:[^'\\\n$]|\\.|\$(?!\{)|\$\{(?:[^{}'\n]|'[^'\n]*')*\})*'|'(?:[^'\\\n]|\\.)*'"
@@ -49,7 +49,7 @@ class HoldsApp(IntEnum):
     PLAINLY = 2
 
 
-class Declaration(NamedTuple):
+class BicepDeclaration(NamedTuple):
     # "existing" stands for a resource that is only referred to.
     keyword: str
     symbol: str
@@ -104,14 +104,14 @@ class BicepFile:
         return _STRING_OR_COMMENT.sub(lambda item: item[1] or re.sub(".", " ", item[0]), self.text)
 
     @cached_property
-    def declarations(self) -> list[Declaration]:
+    def declarations(self) -> list[BicepDeclaration]:
         matches = [] if self.is_json else list(_DECLARATION.finditer(self._code))
         ends = [*(match.start() for match in matches[1:]), len(self._code)]
         found, line, position = [], 1, 0
         for match, end in zip(matches, ends, strict=False):
             decorated = self._code[position : match.start()]
             line, position = line + decorated.count("\n"), match.start()
-            declaration = Declaration(
+            declaration = BicepDeclaration(
                 keyword="existing" if match["existing"] else match["linking"] or match["plain"],
                 symbol=match["symbol"] or match["name"] or "",
                 target=match["target"] or "",
@@ -122,7 +122,7 @@ class BicepFile:
             found.append(declaration)
         return found
 
-    def declared(self, *keywords: str) -> list[Declaration]:
+    def declared(self, *keywords: str) -> list[BicepDeclaration]:
         return [item for item in self.declarations if item.keyword in keywords]
 
     @cached_property
@@ -171,7 +171,7 @@ class BicepFile:
             return HoldsApp.PLAINLY if _APP_TYPE.search(self.text) else HoldsApp.NO
         return max(map(self.verdict_on, self.declarations), default=HoldsApp.NO)
 
-    def verdict_on(self, item: Declaration) -> HoldsApp:
+    def verdict_on(self, item: BicepDeclaration) -> HoldsApp:
         """Return whether a declaration is an app, as far as no other local file says so."""
         kind, text = item.target.lower().partition("@")[0], item.excerpt.text
         if item.keyword == "resource":
@@ -188,7 +188,7 @@ class BicepFile:
             return HoldsApp.PLAINLY
         return HoldsApp.NO if _OTHER_MODULE.search(item.target) else HoldsApp.PERHAPS
 
-    def written(self, trail: Trail) -> "Iterator[tuple[BicepFile, Declaration]]":
+    def written(self, trail: Trail) -> "Iterator[tuple[BicepFile, BicepDeclaration]]":
         """Yield the declaration of each step, from the outermost, as far as they are local."""
         file: BicepFile | None = self.template or self
         for step in trail:
@@ -210,7 +210,7 @@ class BicepFile:
         values = self.declared("var", "param") if self.is_parameter_file else []
         return [own, *(item.excerpt for item in values), *others]
 
-    def _declaration_of(self, step: Step) -> Declaration | None:
+    def _declaration_of(self, step: WrittenResource) -> BicepDeclaration | None:
         """Find it by its symbolic name, or by its place: the compiler keeps each kind's order."""
         kind = str(dig(step.resource, "type")).lower()
         alike = [i for i in self.declared("resource") if i.target.lower().partition("@")[0] == kind]

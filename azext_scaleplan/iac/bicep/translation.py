@@ -17,7 +17,7 @@ from ...files.documents import parse
 from ..templates.limits import Budget
 from ..templates.scope import DEPLOYMENT, Scope
 from ..templates.syntax import Call, Constant, ExpressionError
-from .source import BicepFile, BicepFiles, Declaration, HoldsApp
+from .source import BicepDeclaration, BicepFile, BicepFiles, HoldsApp
 from .syntax import Body, Parser
 
 _NAMESPACE = "bicep"
@@ -84,15 +84,15 @@ class _Symbols:
         kinds = ("param", "var", "resource", "existing", "module", "func")
         self._declared = {item.symbol: item for item in reversed(file.declared(*kinds))}
 
-    def parser(self, item: Declaration) -> Parser:
+    def parser(self, item: BicepDeclaration) -> Parser:
         return Parser(self._file.text, item.offset, self)
 
-    def assigned(self, item: Declaration) -> Any:
+    def assigned(self, item: BicepDeclaration) -> Any:
         parser = self.parser(item)
         parser.skip_type()
         return parser.assigned()
 
-    def body(self, item: Declaration) -> Body:
+    def body(self, item: BicepDeclaration) -> Body:
         try:
             start = self._file.text.index("=", item.offset) + 1
             body = Parser(self._file.text, start, self).body(item.symbol)
@@ -147,7 +147,7 @@ class _Symbols:
         file = self._file.linked(target)
         return (_Symbols(file, self.definitions), original or rest) if file else None
 
-    def _resource(self, item: Declaration) -> Any:
+    def _resource(self, item: BicepDeclaration) -> Any:
         """Return what other declarations can read of a resource."""
         body = self.body(item)
         if body.count is not None:
@@ -157,7 +157,7 @@ class _Symbols:
         state = Call("reference", (item.symbol,))
         return {"name": name, "id": resource_id, "properties": state, MORE: MORE}
 
-    def _function(self, item: Declaration) -> Json:
+    def _function(self, item: BicepDeclaration) -> Json:
         signature = _SIGNATURE.match(self._file.text, item.offset)
         names = re.findall(r"(?:^|,)\s*(\w+)\s", signature[1] if signature else "")
         bound = {name: Call("parameters", (name,)) for name in names}
@@ -223,7 +223,7 @@ def _template(file: BicepFile, done: dict[BicepFile, Json | None]) -> Json:
 
 
 def _module_template(
-    file: BicepFile, item: Declaration, done: dict[BicepFile, Json | None]
+    file: BicepFile, item: BicepDeclaration, done: dict[BicepFile, Json | None]
 ) -> Json | None:
     if module := file.linked(item.target):
         return translated(module, done)
@@ -241,7 +241,7 @@ def _deployment(module: Json, template: Json | None) -> Json:
     return {"type": DEPLOYMENT, "properties": {"template": template, "parameters": parameters}}
 
 
-def _parameter(file: BicepFile, item: Declaration, symbols: _Symbols) -> Json:
+def _parameter(file: BicepFile, item: BicepDeclaration, symbols: _Symbols) -> Json:
     word = _TYPE.match(file.text, item.offset)
     kind = word[1] if word and not file.text.startswith("[", word.end()) else "array"
     parser = symbols.parser(item)

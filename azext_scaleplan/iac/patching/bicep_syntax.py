@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..bicep.source import BicepFile, Declaration
+from ..bicep.source import BicepDeclaration, BicepFile
 from ..bicep.syntax import Parser
 from ..templates.syntax import Call, Constant, ExpressionError
-from .tree import OPAQUE, Collection, Document, Entry, Scalar, Span
+from .tree import OPAQUE, Collection, Document, DocumentSpan, Entry, Scalar
 
 
 class _Names:
@@ -31,8 +31,8 @@ class SpanParser(Parser):
         super().__init__(file.text, offset, _Names(file))
         self.document = Document(file.path, file.text, "bicep")
 
-    def span_from(self, start: int) -> Span:
-        return Span(self.document, start, self._offset)
+    def span_from(self, start: int) -> DocumentSpan:
+        return DocumentSpan(self.document, start, self._offset)
 
     def _primary(self) -> Any:
         start, value = self._start(), super()._primary()
@@ -70,7 +70,7 @@ class SpanParser(Parser):
         return Call("union", (*spreads, written)) if spreads else written
 
 
-def assignment(file: BicepFile, item: Declaration) -> Entry:
+def assignment(file: BicepFile, item: BicepDeclaration) -> Entry:
     """Return a variable or a parameter with its value, which is opaque if it has none."""
     parser = SpanParser(file, item.offset)
     try:
@@ -82,7 +82,7 @@ def assignment(file: BicepFile, item: Declaration) -> Entry:
     return Entry(item.symbol, value, parser.span_from(start))
 
 
-def body_of(file: BicepFile, item: Declaration) -> Any:
+def body_of(file: BicepFile, item: BicepDeclaration) -> Any:
     """Return the object of a resource or a module."""
     try:
         parser = SpanParser(file, file.text.index("=", item.offset) + 1)

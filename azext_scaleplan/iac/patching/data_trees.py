@@ -12,7 +12,17 @@ from ...files.source import Source
 from ...files.templating import blanked
 from ...files.text import expanded
 from ..shapes import WrittenOrigin
-from .tree import OPAQUE, AppTree, Collection, Document, Entry, Node, Scalar, Span, object_of
+from .tree import (
+    OPAQUE,
+    AppTree,
+    Collection,
+    Document,
+    DocumentSpan,
+    Entry,
+    Node,
+    Scalar,
+    object_of,
+)
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _ANCHOR_OR_TAG = re.compile(r"(?:[&!]\S* +)*")
@@ -69,12 +79,12 @@ class DataFile:
             for key, (_, child) in _children(value, node):
                 self._pair(value[key], child)
 
-    def _span(self, start: int, end: int) -> Span:
+    def _span(self, start: int, end: int) -> DocumentSpan:
         prefix = _ANCHOR_OR_TAG.match(self._document.text, start, max(start, end))
         start = prefix.end() if prefix else start
-        return Span(self._document, start, max(start, end))  # An alias ends at its anchor.
+        return DocumentSpan(self._document, start, max(start, end))  # An alias ends at its anchor.
 
-    def _literal(self, node: Any) -> Span | None:
+    def _literal(self, node: Any) -> DocumentSpan | None:
         is_block = node.style in ("|", ">")
         return None if is_block else self._span(node.start_mark.index, node.end_mark.index)
 

@@ -17,7 +17,7 @@ from .disclosure import Disclosure
 from .placing import Placer, UnplacedError
 from .reading import Apps, Draft, Reader, Sources, real
 from .repository import Repository, start_of
-from .settings import Change, changes_between, comparable, values_of
+from .settings import ValueChange, changes_between, comparable, values_of
 
 __all__ = ["Patch", "Sources", "Unplaced", "patch_of"]
 
@@ -119,7 +119,7 @@ class _Patcher:
                 raise UnpatchableError("the patched files would not give the proposal")
 
 
-def _changes_of(proposal: Proposed) -> list[Change]:
+def _changes_of(proposal: Proposed) -> list[ValueChange]:
     resource = proposal.current.resource
     changes = changes_between(resource, proposal.proposed.resource)
     if changes:
@@ -129,7 +129,7 @@ def _changes_of(proposal: Proposed) -> list[Change]:
     return changes
 
 
-def _require_deployable(change: Change, proposed: Resource) -> None:
+def _require_deployable(change: ValueChange, proposed: Resource) -> None:
     key = change.setting.key
     if not change.is_printable(proposed):
         raise UnplacedError("it may hold a credential", change)

@@ -10,9 +10,9 @@ from .diffs import EditedFile, UnpatchableError
 from .disclosure import Disclosure
 from .origins import tree_of
 from .reading import Apps, Draft, Reader, editing, first_changed, real, unlabelled
-from .settings import Change, comparable, values_of
-from .tracing import Place, inputs, places
-from .tree import Scalar, Span
+from .settings import ValueChange, comparable, values_of
+from .tracing import EditSite, inputs, places
+from .tree import DocumentSpan, Scalar
 from .writing import edits
 
 # Each trial reads the files again.
@@ -22,7 +22,7 @@ _MOST_TRIALS = 60
 class UnplacedError(UnpatchableError):
     """One change has no place."""
 
-    def __init__(self, reason: str, change: Change, span: Span | None = None) -> None:
+    def __init__(self, reason: str, change: ValueChange, span: DocumentSpan | None = None) -> None:
         super().__init__(reason)
         self.change = change
         self.span = span
@@ -44,13 +44,15 @@ class Placer:
         self._disclosure_of = disclosure_of
         self._changed_elsewhere = changed_elsewhere
 
-    def placed(self, changes: Sequence[Change], draft: Draft, apps: Apps) -> tuple[Draft, Apps]:
+    def placed(
+        self, changes: Sequence[ValueChange], draft: Draft, apps: Apps
+    ) -> tuple[Draft, Apps]:
         """Return the draft with every change, and the apps as they are read from it."""
         for change in changes:
             draft, apps = self._with(change, draft, apps)
         return draft, apps
 
-    def _with(self, change: Change, draft: Draft, apps: Apps) -> tuple[Draft, Apps]:
+    def _with(self, change: ValueChange, draft: Draft, apps: Apps) -> tuple[Draft, Apps]:
         app, refusals = apps[self._key], list[UnplacedError]()
         with editing(draft):
             tree = tree_of(app, self._reader.sources.options.parameters.tfvars)
@@ -69,7 +71,7 @@ class Placer:
         raise next(iter(refusals), UnplacedError("no literal of its own sets it", change))
 
     def _tried(
-        self, change: Change, place: Place, draft: Draft, apps: Apps
+        self, change: ValueChange, place: EditSite, draft: Draft, apps: Apps
     ) -> tuple[Draft, Apps] | None:
         """Return the outcome, None if the place does not set the value, or raise why it may not."""
         assert place.node.span
@@ -113,7 +115,7 @@ def _is_same(one: Resource, other: Resource) -> bool:
     return (one.app_key, one.parameter_file) == (other.app_key, other.parameter_file)
 
 
-def _may_hold(place: Place, change: Change) -> bool:
+def _may_hold(place: EditSite, change: ValueChange) -> bool:
     """Return False for a literal that is not the present value, such as a pipeline's token."""
     if not isinstance(place.node, Scalar) or place.node.value is None:
         return True

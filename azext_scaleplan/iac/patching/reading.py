@@ -19,7 +19,7 @@ from ..batch import read_batch
 from ..bicep.compiler import Compiler
 from ..bicep.source import BicepFile, BicepFiles
 from ..bicep.translation import translated
-from ..contents import Options
+from ..contents import FileOptions
 from ..templates.parameters import read_parameters
 from ..templates.reading import TemplateOrigin
 from ..templates.walk import walk
@@ -42,7 +42,7 @@ class Sources:
     paths: Sequence[str]
     # The words of --parameters.
     parameters: Sequence[str] = ()
-    options: Options = field(default_factory=Options)
+    options: FileOptions = field(default_factory=FileOptions)
     as_job: bool = False
     exclude: Sequence[str] = ()
 

@@ -10,7 +10,7 @@ from ...definition.resource import Resource
 from ...definition.unknown import Unknown
 from ..snippets import azurerm_rule
 from ..terraform import mapping
-from .tracing import ANY, NEW, Goal, Item, Path
+from .tracing import ANY, NEW, AnyMember, Goal, Path
 
 GRACE, TIMEOUT = "terminationGracePeriodSeconds", "replicaTimeout"
 _SIZES = ("cpu", "memory")
@@ -29,7 +29,7 @@ Values = Mapping[Setting, Any]
 
 
 @dataclass(frozen=True)
-class Change:
+class ValueChange:
     """One value that differs, or one rule that is new."""
 
     setting: Setting
@@ -96,21 +96,21 @@ class Change:
         return Goal((*rule, name), whole_if_possible(value) if key == "queueLength" else value)
 
     @property
-    def _rule(self) -> Item:
-        return Item(self.setting.rule) if isinstance(self.setting.rule, str) else ANY
+    def _rule(self) -> AnyMember:
+        return AnyMember(self.setting.rule) if isinstance(self.setting.rule, str) else ANY
 
 
-def changes_between(before: Resource, after: Resource) -> list[Change]:
+def changes_between(before: Resource, after: Resource) -> list[ValueChange]:
     old, new = values_of(before), values_of(after)
-    old_rules, changes = dict(_rules(before)), list[Change]()
+    old_rules, changes = dict(_rules(before)), list[ValueChange]()
     for setting, value in new.items():
         if (setting.rule is None or setting.rule in old_rules) and value != old.get(setting):
             block = None if setting.rule is None else old_rules[setting.rule]
-            changes.append(Change(setting, old.get(setting), {setting: value}, block))
+            changes.append(ValueChange(setting, old.get(setting), {setting: value}, block))
     for name, block in _rules(after):
         if name not in old_rules:
             values = {setting: value for setting, value in new.items() if setting.rule == name}
-            changes.append(Change(Setting("type", name), None, values, block, adds_rule=True))
+            changes.append(ValueChange(Setting("type", name), None, values, block, adds_rule=True))
     return changes
 
 

@@ -13,22 +13,22 @@ from ..templates import syntax
 from ..templates.reading import JsonLocator, TemplateOrigin
 from ..templates.scope import DEPLOYMENT, declared_resources
 from ..templates.syntax import Call, ExpressionError
-from ..templates.walk import Step
+from ..templates.walk import WrittenResource
 from .bicep_syntax import SpanParser, assignment, body_of
 from .data_trees import DataFile, file_tree
 from .tree import (
     OPAQUE,
     AppTree,
     Collection,
+    DocumentSpan,
     Entry,
+    Lookup,
     Loop,
-    Member,
     Node,
     OneOf,
     Parameter,
-    Reference,
     Scalar,
-    Span,
+    Selection,
     key_of,
     list_of,
     member,
@@ -90,16 +90,16 @@ def _outermost_parameters(origin: TemplateOrigin) -> Given:
 def _parameter_file(file: BicepFile) -> Node:
     scope = _BicepScope(file, lambda _: OPAQUE)
     entries = [assignment(file, item) for item in file.declared("param")]
-    span = Span(SpanParser(file, 0).document, 0, len(file.text))
+    span = DocumentSpan(SpanParser(file, 0).document, 0, len(file.text))
     bases = filter(None, (file.linked(item.target) for item in file.declared("extends")))
     own = scope.node(Collection(entries, span=span, layout="file"))
-    return OneOf([own, *(Reference(partial(_parameter_file, base)) for base in bases)])
+    return OneOf([own, *(Lookup(partial(_parameter_file, base)) for base in bases)])
 
 
 class _Scope:
     """Turns the expressions of one template into trees."""
 
-    def __init__(self, given: Given, step: Step | None) -> None:
+    def __init__(self, given: Given, step: WrittenResource | None) -> None:
         self.given = given
         self._indexes = {name: index for (_, name), index in step.bound.items()} if step else {}
         self._lookup = cache(self.lookup)
@@ -126,7 +126,7 @@ class _Scope:
             case Scalar() | OneOf():
                 return expression
             case syntax.Member(holder, key):
-                return Member(self.node(holder, bound), key_of(self.node(key, bound)))
+                return Selection(self.node(holder, bound), key_of(self.node(key, bound)))
             case Call("map", (items, Call("lambda", (name, *_, body)))):
                 return Loop(
                     self.node(items, bound), lambda it: self.node(body, {**bound, str(name): it})
@@ -139,22 +139,22 @@ class _Scope:
         first = key_of(arguments[0]) if arguments else None
         match function, arguments:
             case ("parameters" | "variables", _) if isinstance(first, str):
-                return Reference(partial(self._lookup, function, first))
+                return Lookup(partial(self._lookup, function, first))
             case "lambdavariables", _:
                 return bound.get(str(first), OPAQUE)
             case "copyindex", [] | [Scalar(str())]:
                 index = self._indexes.get(str(first or "").lower(), self._indexes.get(""))
                 return Scalar(index) if isinstance(index, int) else OPAQUE
             case "loadjsoncontent" | "loadyamlcontent", [Scalar(str() as path)]:
-                return Reference(partial(self.loaded, path))
+                return Lookup(partial(self.loaded, path))
             case "if", [_, *branches]:
                 return OneOf(branches)
             case "tryget", [holder, *keys]:
                 for key in keys:
-                    holder = Member(holder, key_of(key))
+                    holder = Selection(holder, key_of(key))
                 return holder
             case "shallowmerge" | "flatten" | "first" | "last", [items]:
-                return Member(items, None)
+                return Selection(items, None)
             case "createarray", _:
                 return list_of(*arguments)
             case "createobject", _:
@@ -168,7 +168,7 @@ class _Scope:
 
 
 class _BicepScope(_Scope):
-    def __init__(self, file: BicepFile, given: Given, step: Step | None = None) -> None:
+    def __init__(self, file: BicepFile, given: Given, step: WrittenResource | None = None) -> None:
         super().__init__(given, step)
         self._file = file
 
@@ -200,7 +200,11 @@ class _BicepScope(_Scope):
 
 class _JsonScope(_Scope):
     def __init__(
-        self, template: Json, given: Given, data: DataFile | None, step: Step | None = None
+        self,
+        template: Json,
+        given: Given,
+        data: DataFile | None,
+        step: WrittenResource | None = None,
     ) -> None:
         super().__init__(given, step)
         self._template = template
@@ -223,7 +227,7 @@ class _JsonScope(_Scope):
 
     def lookup(self, kind: str, name: str) -> Node:
         if kind == "variables":
-            return Member(self.written(dig(self._template, kind)), name)
+            return Selection(self.written(dig(self._template, kind)), name)
         declaration = dig(self._template, kind, name)
         entries = self.written(declaration)
         written = entries.entries if isinstance(entries, Collection) else ()
@@ -245,4 +249,4 @@ def _copied(entries: list[Entry]) -> Iterator[Entry]:
         for loop in loops.entries if key == "copy" and isinstance(loops, Collection) else ():
             parts = loop.value.entries if isinstance(loop.value, Collection) else ()
             for name in (key_of(part.value) for part in parts if part.key == "name"):
-                yield Entry(str(name), list_of(Member(loop.value, "input")), span)
+                yield Entry(str(name), list_of(Selection(loop.value, "input")), span)

@@ -13,7 +13,7 @@ from ..terraform.modules import is_downloaded
 from ..terraform.origin import TerraformOrigin
 from ..terraform.parser import parse_file
 from ..terraform.resources import may_lead_to_app
-from ..terraform.scope import Instance, Scope, type_of
+from ..terraform.scope import Instance, ModuleScope, type_of
 from ..terraform.values import EvaluationError
 from .data_trees import file_tree
 from .tree import (
@@ -21,16 +21,16 @@ from .tree import (
     AppTree,
     Collection,
     Document,
+    DocumentSpan,
     Entry,
     Layout,
+    Lookup,
     Loop,
-    Member,
     Node,
     OneOf,
     Parameter,
-    Reference,
     Scalar,
-    Span,
+    Selection,
     key_of,
     list_of,
     object_of,
@@ -52,7 +52,7 @@ def terraform_app(origin: TerraformOrigin, variable_files: Sequence[str]) -> App
     bodies = [trees.instance(item, "body") for item in instances]
     # An azapi update has the last word on an app that azurerm declares.
     roots = [
-        body if is_azurerm else Member(body, "body")
+        body if is_azurerm else Selection(body, "body")
         for body, item in zip(bodies, instances, strict=True)
         if is_azurerm == (item.block.labels[0] in _APP_TYPES)
     ]
@@ -74,11 +74,11 @@ class _Trees:
         key = instance.key if type(instance.key) in (str, int) else None
         bound: Bound = {"count": object_of(index=OPAQUE if key is None else Scalar(key))}
         if for_each := block.attributes.get("for_each"):
-            value = Member(self._node(for_each.expression, scope, {}), key)
+            value = Selection(self._node(for_each.expression, scope, {}), key)
             bound = {"each": object_of(value=value, key=OPAQUE if key is None else Scalar(key))}
         return self._block(block, scope, bound, layout)
 
-    def bystanders(self, scope: Scope, own: Sequence[Instance]) -> Iterator[Node]:
+    def bystanders(self, scope: ModuleScope, own: Sequence[Instance]) -> Iterator[Node]:
         """Yield the resources and the module calls of a module in which no app can be read."""
         blocks = [
             block
@@ -93,13 +93,13 @@ class _Trees:
             if not mapping.is_app_or_job(block.literal("type")):
                 yield self.instance(Instance(scope, block, None, scope.evaluator), "body")
 
-    def _span(self, span: syntax.Span) -> Span | None:
+    def _span(self, span: syntax.SourceRange) -> DocumentSpan | None:
         if is_downloaded(span.file) or not Path(span.file).is_file():
             return None
-        return Span(self._document(span.file), span.start, span.end)
+        return DocumentSpan(self._document(span.file), span.start, span.end)
 
     def _block(
-        self, block: syntax.Block, scope: Scope | None, bound: Bound, layout: Layout
+        self, block: syntax.Block, scope: ModuleScope | None, bound: Bound, layout: Layout
     ) -> Node:
         entries = [
             Entry(name, self._node(item.expression, scope, bound), self._span(item.span))
@@ -112,7 +112,7 @@ class _Trees:
         entries.sort(key=lambda entry: entry.span.start if entry.span else 0)
         return Collection(entries, span=self._span(block.span), layout=layout)
 
-    def _blocks(self, block: syntax.Block, scope: Scope | None, bound: Bound) -> Node:
+    def _blocks(self, block: syntax.Block, scope: ModuleScope | None, bound: Bound) -> Node:
         """Return the list that a nested block, or a dynamic one, adds to its type."""
         if block.type != "dynamic":
             return list_of(self._block(block, scope, bound, "body"))
@@ -128,7 +128,7 @@ class _Trees:
             ),
         )
 
-    def _node(self, expression: syntax.Expression, scope: Scope | None, bound: Bound) -> Node:
+    def _node(self, expression: syntax.Expression, scope: ModuleScope | None, bound: Bound) -> Node:
         node = partial(self._node, scope=scope, bound=bound)
         match expression:
             case syntax.Literal(span, value):
@@ -137,10 +137,10 @@ class _Trees:
                 return bound.get(name, OPAQUE)
             case syntax.Index() if scope and len(path := expression.path) == 2:
                 if lookup := {"var": self._variable, "local": self._local}.get(path[0]):
-                    return Reference(partial(lookup, scope, path[1]))
-                return Member(node(expression.target), self._key(expression.key, scope, bound))
+                    return Lookup(partial(lookup, scope, path[1]))
+                return Selection(node(expression.target), self._key(expression.key, scope, bound))
             case syntax.Index(_, target, key):
-                return Member(node(target), self._key(key, scope, bound))
+                return Selection(node(target), self._key(key, scope, bound))
             case syntax.Tuple(span, items):
                 entries = [Entry(None, node(item), self._span(item.span)) for item in items]
                 return Collection(entries, is_list=True, span=self._span(span))
@@ -155,49 +155,51 @@ class _Trees:
             case syntax.For(_, names, collection, value):
                 body = partial(self._node, value, scope)
                 return Loop(node(collection), lambda item: body({**bound, names[-1]: item}))
-            case syntax.Call():
+            case syntax.FunctionCall():
                 return self._call(expression, scope, bound)
         return OPAQUE
 
-    def _key(self, key: syntax.Expression, scope: Scope | None, bound: Bound) -> str | int | None:
+    def _key(
+        self, key: syntax.Expression, scope: ModuleScope | None, bound: Bound
+    ) -> str | int | None:
         if key.path in (["each", "key"], ["count", "index"]):
             names = bound.get(key.path[0])
             entries = names.entries if isinstance(names, Collection) else ()
             return next((key_of(it.value) for it in entries if it.key == key.path[1]), None)
         return key_of(self._node(key, scope, bound))
 
-    def _call(self, call: syntax.Call, scope: Scope | None, bound: Bound) -> Node:
+    def _call(self, call: syntax.FunctionCall, scope: ModuleScope | None, bound: Bound) -> Node:
         arguments = [self._node(item, scope, bound) for item in call.arguments]
         if call.spreads:
-            arguments[-1] = Member(arguments[-1], None)
+            arguments[-1] = Selection(arguments[-1], None)
         match call.function, arguments:
             case "lookup", [holder, key, *default]:
-                return OneOf([Member(holder, key_of(key)), *default])
+                return OneOf([Selection(holder, key_of(key)), *default])
             case "flatten" | "one" | "element", [items, *_]:
-                return OneOf([Member(items, None), items])
+                return OneOf([Selection(items, None), items])
             case ("file", [_]) if scope:
-                return Reference(partial(_loaded, call.arguments[0], scope))
+                return Lookup(partial(_loaded, call.arguments[0], scope))
             case "length" | "keys" | "can" | "contains", _:
                 return OPAQUE
         return OneOf(arguments, _TAKES_TEXT.get(call.function))
 
-    def _build_local(self, scope: Scope, name: str) -> Node:
+    def _build_local(self, scope: ModuleScope, name: str) -> Node:
         block = scope.module.locals_with(name)
         return self._node(block.attributes[name].expression, scope, {}) if block else OPAQUE
 
-    def _build_variable(self, scope: Scope, name: str) -> Node:
+    def _build_variable(self, scope: ModuleScope, name: str) -> Node:
         declaration = next(iter(scope.module.blocks("variable", name)), None)
         if declaration is None:
             return OPAQUE
         if scope.call:
-            options = [Member(self.instance(scope.call, "arguments"), name)]
+            options = [Selection(self.instance(scope.call, "arguments"), name)]
         else:
             # A value is added to the environment's own file, and to no file that others share.
             given = scope.deployment.variables.get(name)
             paths = [given.entry.file] if given and given.entry else []
             paths += reversed(self._variable_files)
             paths += map(str, Path(scope.module.folder).glob("*.tfvars.json")) if given else ()
-            options = [Member(self._values_in(path), name) for path in paths]
+            options = [Selection(self._values_in(path), name) for path in paths]
         default, constraint = declaration.attributes.get("default"), type_of(declaration)
         written = self._node(default.expression, None, {}) if default else OPAQUE
         holds_text = _HOLDS_TEXT.get("".join(constraint.path)) if constraint else None
@@ -206,11 +208,11 @@ class _Trees:
     def _optional(self, constraint: syntax.Expression | None) -> Node:
         """Return the defaults of a type's optional attributes, in the shape of its values."""
         match constraint:
-            case syntax.Call(_, "optional", [inner, *default]):
+            case syntax.FunctionCall(_, "optional", [inner, *default]):
                 return OneOf([*(self._node(it, None, {}) for it in default), self._optional(inner)])
-            case syntax.Call(_, "list" | "set" | "map", [inner]):
+            case syntax.FunctionCall(_, "list" | "set" | "map", [inner]):
                 return Loop(OPAQUE, lambda _: self._optional(inner))
-            case syntax.Call(_, "object", [syntax.Object(_, fields)]):
+            case syntax.FunctionCall(_, "object", [syntax.Object(_, fields)]):
                 keys = (str(key_of(self._node(key, None, {}))) for key, _ in fields)
                 types = (self._optional(inner) for _, inner in fields)
                 return Collection(list(map(Entry, keys, types)))
@@ -224,11 +226,11 @@ class _Trees:
         return OPAQUE
 
 
-def _across(first: syntax.Expression, last: syntax.Expression) -> syntax.Span:
+def _across(first: syntax.Expression, last: syntax.Expression) -> syntax.SourceRange:
     return first.span._replace(end=last.span.end)
 
 
-def _loaded(name: syntax.Expression, scope: Scope) -> Node:
+def _loaded(name: syntax.Expression, scope: ModuleScope) -> Node:
     with suppress(EvaluationError):
         if type(path := scope.evaluator.value(name).data) is str and not is_downloaded(path):
             if scope.evaluator.read_file(path) is not None:

@@ -9,7 +9,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...definition.arm import dig, whole_if_possible
-from .tree import Collection, Entry, Loop, Member, Node, OneOf, Parameter, Reference, Scalar, Span
+from .tree import (
+    Collection,
+    DocumentSpan,
+    Entry,
+    Lookup,
+    Loop,
+    Node,
+    OneOf,
+    Parameter,
+    Scalar,
+    Selection,
+)
 
 # A trace ends after so many nodes, or so many references within each other.
 _MOST_STEPS = 50_000
@@ -17,15 +28,15 @@ _DEEPEST_REFERENCES = 30
 
 
 @dataclass(frozen=True)
-class Item:
+class AnyMember:
     """Any member of a list or an object that is not plainly called something else."""
 
     name: str | None = None
     is_new: bool = False
 
 
-ANY, NEW = Item(), Item(is_new=True)
-Path = tuple[str | int | Item, ...]
+ANY, NEW = AnyMember(), AnyMember(is_new=True)
+Path = tuple[str | int | AnyMember, ...]
 
 
 class Goal(NamedTuple):
@@ -41,29 +52,29 @@ class Goal(NamedTuple):
         return self._replace(path=self.path[1:])
 
 
-class Place(NamedTuple):
+class EditSite(NamedTuple):
     """A literal that has to change, or a collection or a null that lacks the rest of the path."""
 
     node: Scalar | Collection
     goal: Goal
     # The entry that the node is the value of.
-    entry: Span | None = None
+    entry: DocumentSpan | None = None
 
     @property
-    def identity(self) -> tuple[Span | None, Path]:
+    def identity(self) -> tuple[DocumentSpan | None, Path]:
         return self.node.span, self.goal.path
 
 
-def places(node: Node, goal: Goal) -> list[Place]:
+def places(node: Node, goal: Goal) -> list[EditSite]:
     """Return each place in the user's files once."""
-    found: dict[object, Place] = {}
+    found: dict[object, EditSite] = {}
     for place in _Tracer().follow(node, goal):
         if place.node.span:
             found.setdefault(place.identity, place)
     return list(found.values())
 
 
-def inputs(node: Node) -> Iterator[Place]:
+def inputs(node: Node) -> Iterator[EditSite]:
     """Yield the places of the single values that a declaration takes from variables."""
     match node:
         case Collection():
@@ -73,8 +84,8 @@ def inputs(node: Node) -> Iterator[Place]:
             for option in node.options:
                 yield from inputs(option)
         case Loop():
-            yield from inputs(node.body(Member(node.collection, None)))
-        case Member() | Reference():
+            yield from inputs(node.body(Selection(node.collection, None)))
+        case Selection() | Lookup():
             yield from places(node, Goal(()))
 
 
@@ -92,17 +103,17 @@ class _Tracer:
         self._steps = 0
 
     def follow(
-        self, node: Node, goal: Goal, depth: int = 0, entry: Span | None = None
-    ) -> Iterator[Place]:
+        self, node: Node, goal: Goal, depth: int = 0, entry: DocumentSpan | None = None
+    ) -> Iterator[EditSite]:
         self._steps += 1
         if self._steps > _MOST_STEPS or depth > _DEEPEST_REFERENCES:
             return
         match node:
             case Scalar() if node.value is None or not goal.path:
-                yield Place(node, goal, entry)
+                yield EditSite(node, goal, entry)
             case Collection() if goal.path:
                 yield from self._within(node, goal, depth, entry)
-            case Member():
+            case Selection():
                 step = ANY if node.key is None else node.key
                 yield from self.follow(node.holder, goal._replace(path=(step, *goal.path)), depth)
             case OneOf():
@@ -118,12 +129,12 @@ class _Tracer:
                 yield from self.follow(node.default, goal, depth)
             case Loop():
                 yield from self._through(node, goal, depth)
-            case Reference():
+            case Lookup():
                 yield from self.follow(node.resolve(), goal, depth + 1)
 
     def _within(
-        self, node: Collection, goal: Goal, depth: int, entry: Span | None
-    ) -> Iterator[Place]:
+        self, node: Collection, goal: Goal, depth: int, entry: DocumentSpan | None
+    ) -> Iterator[EditSite]:
         step = goal.path[0]
         found = _entries_at(node, step)
         for item in found:
@@ -134,9 +145,9 @@ class _Tracer:
             is_repeated = node.layout == "body" and goal.path[1:] == (NEW,)
             has_room = isinstance(step, str) and (is_repeated or not any(it.span for it in found))
         if has_room:
-            yield Place(node, goal, entry)
+            yield EditSite(node, goal, entry)
 
-    def _through(self, loop: Loop, goal: Goal, depth: int) -> Iterator[Place]:
+    def _through(self, loop: Loop, goal: Goal, depth: int) -> Iterator[EditSite]:
         if not goal.path:
             yield from self.follow(loop.collection, goal, depth)
         elif goal.path[0] == NEW:
@@ -144,8 +155,8 @@ class _Tracer:
                 yield from self.follow(loop.collection, goal._replace(value=item), depth)
         else:
             step = goal.path[0]
-            keys = [None] if isinstance(step, Item) else [step, None]
-            body = loop.body(OneOf([Member(loop.collection, key) for key in keys]))
+            keys = [None] if isinstance(step, AnyMember) else [step, None]
+            body = loop.body(OneOf([Selection(loop.collection, key) for key in keys]))
             if not _is_another(body, step):
                 yield from self.follow(body, goal.below, depth)
 
@@ -189,7 +200,7 @@ def _with_goal(value: Any, goal: Goal) -> Any:
         return {**(value or {}), step: _with_goal((value or {}).get(step), goal.below)}
     if step == NEW and isinstance(value, list | None):
         return [*(value or []), goal.value]
-    if isinstance(step, Item) and isinstance(value, list):
+    if isinstance(step, AnyMember) and isinstance(value, list):
         return [
             _with_goal(item, goal.below) if step.name in (None, dig(item, "name")) else item
             for item in value
@@ -197,8 +208,8 @@ def _with_goal(value: Any, goal: Goal) -> Any:
     return value
 
 
-def _entries_at(node: Collection, step: str | int | Item) -> list[Entry]:
-    if isinstance(step, Item):
+def _entries_at(node: Collection, step: str | int | AnyMember) -> list[Entry]:
+    if isinstance(step, AnyMember):
         return [] if step.is_new else [it for it in node.entries if not _is_another(it.value, step)]
     if node.is_list:
         return [item for index, item in enumerate(node.entries) if str(index) == str(step)]
@@ -207,8 +218,8 @@ def _entries_at(node: Collection, step: str | int | Item) -> list[Entry]:
     return exact or [item for item in node.entries if str(item.key).lower() == str(step).lower()]
 
 
-def _is_another(node: Node, step: str | int | Item) -> bool:
-    if not (isinstance(step, Item) and step.name and isinstance(node, Collection)):
+def _is_another(node: Node, step: str | int | AnyMember) -> bool:
+    if not (isinstance(step, AnyMember) and step.name and isinstance(node, Collection)):
         return False
     names = (item.value for item in _entries_at(node, "name"))
     return any(isinstance(name, Scalar) and str(name.value) != step.name for name in names)

@@ -18,7 +18,7 @@ class Document(NamedTuple):
     language: Language
 
 
-class Span(NamedTuple):
+class DocumentSpan(NamedTuple):
     document: Document
     start: int
     end: int
@@ -36,7 +36,7 @@ class Span(NamedTuple):
 class Scalar:
     value: Any
     # None where no file of the user's has it, as in a module from a registry.
-    span: Span | None = None
+    span: DocumentSpan | None = None
 
 
 class Entry(NamedTuple):
@@ -45,7 +45,7 @@ class Entry(NamedTuple):
     key: str | None
     value: "Node"
     # From the key to the end of the value.
-    span: Span | None = None
+    span: DocumentSpan | None = None
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,12 @@ class Collection:
 
     entries: Sequence[Entry]
     is_list: bool = False
-    span: Span | None = None
+    span: DocumentSpan | None = None
     layout: Layout = "brackets"
 
 
 @dataclass(frozen=True)
-class Member:
+class Selection:
     holder: "Node"
     # None where the key or the index is computed.
     key: str | int | None
@@ -91,13 +91,13 @@ class Loop:
 
 
 @dataclass(frozen=True)
-class Reference:
+class Lookup:
     """A variable or a parameter, which is looked up when it is needed."""
 
     resolve: Callable[[], "Node"]
 
 
-Node = Scalar | Collection | Member | OneOf | Parameter | Loop | Reference
+Node = Scalar | Collection | Selection | OneOf | Parameter | Loop | Lookup
 OPAQUE = OneOf()
 
 
@@ -111,7 +111,7 @@ class AppTree(NamedTuple):
 
 def member(holder: Node, *keys: str) -> Node:
     for key in keys:
-        holder = Member(holder, key)
+        holder = Selection(holder, key)
     return holder
 
 

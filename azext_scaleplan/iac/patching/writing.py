@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..notation import Notation
-from .tracing import ANY, NEW, Goal, Place
-from .tree import Collection, Entry, Scalar, Span
+from .tracing import ANY, NEW, EditSite, Goal
+from .tree import Collection, DocumentSpan, Entry, Scalar
 
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 # What may follow an entry on its last line.
@@ -27,7 +27,7 @@ class Splice(NamedTuple):
 Edit = list[Splice]
 
 
-def edits(place: Place) -> Iterator[Edit]:
+def edits(place: EditSite) -> Iterator[Edit]:
     """Yield the ways to make one change, the most natural first."""
     node, goal, span = place.node, place.goal, place.node.span
     assert span
@@ -68,7 +68,7 @@ def _typed(value: Any, as_text: bool | None, notation: Notation) -> Any:
     return str(value) if notation.language == "bicep" else number  # Bicep has no fractions.
 
 
-def _like(old: Scalar, span: Span, value: Any, notation: Notation) -> str:
+def _like(old: Scalar, span: DocumentSpan, value: Any, notation: Notation) -> str:
     """Return a value with the type and the quotes of the literal that it replaces."""
     value = _typed(value, isinstance(old.value, str), notation)
     if notation.language != "yaml" or not isinstance(value, str):
@@ -79,7 +79,7 @@ def _like(old: Scalar, span: Span, value: Any, notation: Notation) -> str:
     return notation._replace(quote=quote or notation.quote).scalar(value)
 
 
-def _notation(span: Span) -> Notation:
+def _notation(span: DocumentSpan) -> Notation:
     text = span.document.text
     # The first line that is deeper than a line of the top level shows one level.
     level = re.search(r"^(?![\s#/*-]).*[:{\[] *\n(?: *\n)*([ \t]+)\S", text, re.MULTILINE)
@@ -100,13 +100,13 @@ def _line_end(text: str, offset: int) -> int:
     return len(text) if found < 0 else found
 
 
-def _indent_at(span: Span) -> str:
+def _indent_at(span: DocumentSpan) -> str:
     text = span.document.text
     line = text[_line_start(text, span.start) : span.start]
     return line[: len(line) - len(line.lstrip())]
 
 
-def _column(span: Span) -> int:
+def _column(span: DocumentSpan) -> int:
     return span.start - _line_start(span.document.text, span.start)
 
 
@@ -114,7 +114,7 @@ def _below(lines: list[str], indent: str) -> str:
     return "".join(f"\n{indent}{line}" if line else "\n" for line in lines)
 
 
-def _is_bare(node: Scalar | Collection, entry: Span | None) -> bool:
+def _is_bare(node: Scalar | Collection, entry: DocumentSpan | None) -> bool:
     """Return whether it is a null, [] or {} that stands alone after a key of YAML's block style."""
     if entry is None or (isinstance(node, Collection) and node.entries):
         return False
@@ -123,7 +123,7 @@ def _is_bare(node: Scalar | Collection, entry: Span | None) -> bool:
     return ":" in entry.text and not before.strip(" -") and bool(_LINE_END.match(text, entry.end))
 
 
-def _as_yaml_block(entry: Span, old: Span, value: Any, notation: Notation) -> Edit:
+def _as_yaml_block(entry: DocumentSpan, old: DocumentSpan, value: Any, notation: Notation) -> Edit:
     first, *rest = notation.lines(":" + " ", value)
     colon, end = entry.start + entry.text.index(":"), _line_end(entry.document.text, old.end)
     return [Splice(colon, old.end, first), Splice(end, end, _below(rest, " " * _column(entry)))]
@@ -133,7 +133,12 @@ class _Insertion:
     """Adds one entry to an object or a list."""
 
     def __init__(
-        self, holder: Collection, span: Span, notation: Notation, key: str | None, value: Any
+        self,
+        holder: Collection,
+        span: DocumentSpan,
+        notation: Notation,
+        key: str | None,
+        value: Any,
     ) -> None:
         self._holder = holder
         self._span = span
@@ -159,7 +164,7 @@ class _Insertion:
         else:
             yield from map(self._after, self._neighbours())
 
-    def _neighbours(self) -> list[Span]:
+    def _neighbours(self) -> list[DocumentSpan]:
         """Return the entries that it may follow. A single value goes with the other ones."""
         spans = [_span_of(entry) for entry in reversed(self._entries)]
         if isinstance(self._value, dict | list):
@@ -175,7 +180,7 @@ class _Insertion:
             for span in spans
         )
 
-    def _lines(self, neighbour: Span | None) -> list[str]:
+    def _lines(self, neighbour: DocumentSpan | None) -> list[str]:
         if self._is_block:
             return [
                 *([""] if neighbour else []),
@@ -188,7 +193,7 @@ class _Insertion:
         # `terraform fmt` would move the other keys for a longer one, unless a line parts them.
         return ["", *lines] if 0 < width < len(self._key or "") else lines
 
-    def _width_beside(self, neighbour: Span | None) -> int:
+    def _width_beside(self, neighbour: DocumentSpan | None) -> int:
         """Return the width that Terraform's keys are lined up to there, or 0 if they are not."""
         if not neighbour or "\n" in neighbour.text or isinstance(self._value, dict | list):
             return 0
@@ -201,7 +206,7 @@ class _Insertion:
         keys = [found[1] for found in map(_ASSIGNMENT.match, lines) if found]
         return any(key.endswith(" ") for key in keys) or len(set(map(len, keys))) == 1
 
-    def _after(self, neighbour: Span) -> Edit:
+    def _after(self, neighbour: DocumentSpan) -> Edit:
         lines, end = self._lines(neighbour), _line_end(self._text, neighbour.end)
         rest = _LINE_END.match(self._text, neighbour.end)
         needs_comma = self._notation.language in ("json", "yaml") or (
@@ -214,7 +219,7 @@ class _Insertion:
             edit.append(Splice(neighbour.end, neighbour.end, ","))
         return [*edit, Splice(end, end, _below(lines, _indent_at(neighbour)))]
 
-    def _after_indented(self, neighbour: Span) -> Edit:
+    def _after_indented(self, neighbour: DocumentSpan) -> Edit:
         column = _column(self._span) if self._holder.is_list else _column(neighbour)
         if self._holder.is_list:  # The list may begin with its anchor, on the line of its key.
             dash = self._text.rfind("-", 0, neighbour.start)
@@ -250,6 +255,6 @@ class _Insertion:
         return [Splice(span.start + len(span.text[:-1].rstrip()), closer, f"{inner}\n{indent}")]
 
 
-def _span_of(entry: Entry) -> Span:
+def _span_of(entry: Entry) -> DocumentSpan:
     assert entry.span
     return entry.span

@@ -9,7 +9,7 @@ from ...definition.findings import Finding
 from ...definition.resource import Resource, read_resource
 from ...definition.unknown import MORE, Unknown, either, hole, is_open, known_parts
 from .flags import APP_LIMITS, JOB_LIMITS, RULE_FLAGS, AzCommand
-from .flow import Arm
+from .flow import BranchArm
 
 # ARM's keys for the flags that set one value each.
 _SETTINGS = {
@@ -70,7 +70,7 @@ class App:
     has_more: bool = False
     # The values by ARM's keys, and the branches in which each was last set.
     values: Json = field(default_factory=dict)
-    arms: dict[str, tuple[Arm, ...]] = field(default_factory=dict)
+    arms: dict[str, tuple[BranchArm, ...]] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     identities: list[str] = field(default_factory=list)
@@ -258,13 +258,13 @@ class App:
         return shape
 
 
-def excludes(one: tuple[Arm, ...], other: tuple[Arm, ...]) -> bool:
+def excludes(one: tuple[BranchArm, ...], other: tuple[BranchArm, ...]) -> bool:
     """Return whether two commands lie in different arms of one statement."""
     numbers = dict(one)
     return any(numbers.get(arm.statement, arm.number) != arm.number for arm in other)
 
 
-def _always_follows(later: tuple[Arm, ...], earlier: tuple[Arm, ...]) -> bool:
+def _always_follows(later: tuple[BranchArm, ...], earlier: tuple[BranchArm, ...]) -> bool:
     return earlier[: len(later)] == later
 
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ...definition.unknown import MORE, Unknown
-from .flow import Argument, Arm, Invocation
+from .flow import Argument, BranchArm, Invocation
 
 _ALIASES = {
     "-n": "--name",
@@ -54,7 +54,7 @@ _LISTS = {
 _SWITCHES = {"--system-assigned", "--no-wait", "--only-show-errors", "--debug", "--verbose"}
 
 
-class Flag(NamedTuple):
+class ScriptFlag(NamedTuple):
     name: str
     line: int
     values: list[Argument]
@@ -63,16 +63,16 @@ class Flag(NamedTuple):
 @dataclass
 class AzCommand:
     line: int
-    arms: tuple[Arm, ...]
+    arms: tuple[BranchArm, ...]
     is_job: bool
     # Such as "create" or "identity assign".
     verb: str
     # In order. Of a flag that is given twice, az keeps the last.
-    flags: list[Flag] = field(default_factory=list)
+    flags: list[ScriptFlag] = field(default_factory=list)
     # Whether an unknown word may stand for further flags.
     is_open: bool = False
 
-    def flag(self, name: str) -> Flag | None:
+    def flag(self, name: str) -> ScriptFlag | None:
         return next((flag for flag in reversed(self.flags) if flag.name == name), None)
 
     def value(self, name: str) -> str | None:
@@ -106,7 +106,7 @@ def az_command(invocation: Invocation) -> AzCommand:
         if text.startswith("-") and not text[1:2].isdigit():
             name, equals, value = text.partition("=")
             values = [Argument(type(text)(value), line)] if equals else []
-            command.flags.append(Flag(_full_name(name), line, values))
+            command.flags.append(ScriptFlag(_full_name(name), line, values))
         elif text is not MORE and last and _takes_another(last):
             last.values.append(Argument(text, line))
             # After the values of a list, a variable such as $SCALE_ARGS may hold flags instead.
@@ -116,11 +116,11 @@ def az_command(invocation: Invocation) -> AzCommand:
     return command
 
 
-def _takes_another(flag: Flag) -> bool:
+def _takes_another(flag: ScriptFlag) -> bool:
     return flag.name in _LISTS or (not flag.values and flag.name not in _SWITCHES)
 
 
-def _may_hold_flags(flag: Flag, text: str) -> bool:
+def _may_hold_flags(flag: ScriptFlag, text: str) -> bool:
     if flag.name in ("--user-assigned", "--ids") or not isinstance(text, Unknown):
         return False
     return re.search("=|env|var|secret|tag", text, re.IGNORECASE) is None

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...definition.unknown import MORE, Unknown, hole, marked
 from ..templates.limits import Budget
-from .words import Command, Shell, Text, Variable, Word
+from .words import Shell, ShellCommand, Variable, Word, WordPart
 
 # Longer values are unknown, so that a script cannot double one without end.
 _LONGEST_VALUE = 10_000
@@ -29,7 +29,7 @@ _NEXT_ARM = ("else", "elif", ";;")
 _TRANSPARENT = ("then", "do", "!", "time")
 
 
-class Arm(NamedTuple):
+class BranchArm(NamedTuple):
     """One arm of a branching statement. The arms of one statement exclude each other."""
 
     # The line at which the statement starts, and a number that tells those of one line apart.
@@ -49,7 +49,7 @@ class Invocation(NamedTuple):
     # What follows `containerapp`.
     arguments: list[Argument]
     # The branches that it lies in, the outermost first.
-    arms: tuple[Arm, ...]
+    arms: tuple[BranchArm, ...]
 
 
 Value = str | list[Argument]
@@ -58,7 +58,7 @@ Value = str | list[Argument]
 @dataclass
 class _Frame:
     # A plain block or the body of a function has no arm.
-    arm: Arm | None
+    arm: BranchArm | None
     before: dict[str, Value]
     is_function: bool = False
 
@@ -68,9 +68,9 @@ class Flow:
     shell: Shell
     budget: Budget
     environment: Mapping[str, str] = field(default_factory=dict)
-    arms: tuple[Arm, ...] = ()
+    arms: tuple[BranchArm, ...] = ()
     # It returns the commands of a script that this one sources, or None if that is not here.
-    sourced: Callable[[str], Sequence[Command] | None] = lambda _: None
+    sourced: Callable[[str], Sequence[ShellCommand] | None] = lambda _: None
     invocations: list[Invocation] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -78,7 +78,7 @@ class Flow:
         self._constants: dict[str, Value] = {}
         self._start()
 
-    def follow(self, commands: Sequence[Command]) -> None:
+    def follow(self, commands: Sequence[ShellCommand]) -> None:
         """Go through the commands twice: first for the constants, and then for the invocations."""
         self._run(commands)
         constants = {
@@ -95,13 +95,13 @@ class Flow:
         }
         self._counts: Counter[str] = Counter()
         self._frames: list[_Frame] = []
-        self._last_closed: Arm | None = None
+        self._last_closed: BranchArm | None = None
         self._statements = 0
         self._has_sourced = False
         self._set_by_functions: set[str] = set()
         self.invocations = []
 
-    def _run(self, commands: Sequence[Command]) -> None:
+    def _run(self, commands: Sequence[ShellCommand]) -> None:
         previous = ""
         for command in commands:
             words = [word for word in command.words if word.parts or word.items is not None]
@@ -151,15 +151,15 @@ class Flow:
         else:
             self._open(None if heading in ("try", "finally") else self._new_arm(brace))
 
-    def _new_arm(self, word: Word) -> Arm:
+    def _new_arm(self, word: Word) -> BranchArm:
         self._statements += 1
-        return Arm((word.line, self._statements))
+        return BranchArm((word.line, self._statements))
 
-    def _next_arm(self, word: Word) -> Arm:
+    def _next_arm(self, word: Word) -> BranchArm:
         last = self._last_closed
-        return Arm(last.statement, last.number + 1) if last else self._new_arm(word)
+        return BranchArm(last.statement, last.number + 1) if last else self._new_arm(word)
 
-    def _open(self, arm: Arm | None, is_function: bool = False) -> None:
+    def _open(self, arm: BranchArm | None, is_function: bool = False) -> None:
         self.budget.spend(len(self._variables) + len(self._frames))
         self._frames.append(_Frame(arm, dict(self._variables), is_function))
 
@@ -235,7 +235,9 @@ class Flow:
 
     def _assign(self, word: Word) -> None:
         if found := _assigned(word):
-            rest = Word(word.line, [Text(found.string[found.end() :]), *word.parts[1:]], word.items)
+            rest = Word(
+                word.line, [WordPart(found.string[found.end() :]), *word.parts[1:]], word.items
+            )
             self._store(found[1], found[2], rest)
 
     def _assign_powershell(self, name: str, operator: str, words: list[Word]) -> None:
@@ -292,7 +294,7 @@ class Flow:
     def _text(self, word: Word) -> str:
         pieces = []
         for part in word.parts:
-            value = marked(part.text) if isinstance(part, Text) else self._value(part)
+            value = marked(part.text) if isinstance(part, WordPart) else self._value(part)
             pieces.append(hole("value") if isinstance(value, list) else value)
         if sum(map(len, pieces)) > _LONGEST_VALUE:
             return hole("value")
@@ -304,7 +306,7 @@ class Flow:
         if word.items is not None:
             yield from (item for inner in word.items for item in self._arguments(inner))
             return
-        parts = [part for part in word.parts if part != Text("", is_quoted=True)]
+        parts = [part for part in word.parts if part != WordPart("", is_quoted=True)]
         variable = parts[0] if len(parts) == 1 and isinstance(parts[0], Variable) else None
         value = self._value(variable) if variable else None
         is_split = variable and not variable.is_quoted and self.shell == "posix"
@@ -329,12 +331,12 @@ def _split(argument: Argument) -> Iterator[Argument]:
 
 def _assigned(word: Word) -> re.Match[str] | None:
     first = word.parts[0] if word.parts else None
-    return _ASSIGNMENT.match(first.text) if isinstance(first, Text) else None
+    return _ASSIGNMENT.match(first.text) if isinstance(first, WordPart) else None
 
 
 def _may_set_any(words: list[Word]) -> bool:
     """Return whether a command loads variables from elsewhere, as `source .env` does."""
-    texts = [part.text for word in words[1:] for part in word.parts if isinstance(part, Text)]
+    texts = [part.text for word in words[1:] for part in word.parts if isinstance(part, WordPart)]
     if words[0].bare in _SOURCING:
         return "activate" not in "".join(texts)  # That of a Python environment sets none of ours.
     return words[0].bare in ("eval", "export") and len(words) > 1 and not "".join(texts)
@@ -354,7 +356,7 @@ def _computed(words: list[Word]) -> list[str]:
         return [name for word in words[1:] for name in re.findall(r"^\w+", word.bare)]
     if first.parts and isinstance(first.parts[0], Variable):  # PowerShell's `$n++` and `$n in`.
         is_loop = [word.bare for word in words[1:2]] == ["in"]
-        is_step = first.parts[1:] in ([Text("++")], [Text("--")])
+        is_step = first.parts[1:] in ([WordPart("++")], [WordPart("--")])
         return [first.parts[0].name] if is_loop or is_step else []
     return _ARITHMETIC.findall(" ".join(word.bare for word in words[:2]))
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...definition.arm import Json, dig
 from ...definition.unknown import Unknown, hole, marked
 from ...files.source import Source
-from .flow import Arm
+from .flow import BranchArm
 
 _SCRIPT_KEYS = {
     *("run", "script", "bash", "pwsh", "powershell", "inlinescript", "inline", "command"),
@@ -21,22 +21,22 @@ _SET_BY_STEP = re.compile(r"\b(\w+)=.{0,200}GITHUB_ENV|setvariable\s+variable=([
 _LONGEST_FILLED = 2000
 
 
-class Step(NamedTuple):
+class PipelineStep(NamedTuple):
     text: str
     line: int
     variables: Mapping[str, str] = {}
     # The shell that it names, or else the empty string.
     shell: str = ""
     # A step with a condition is a branch.
-    arms: tuple[Arm, ...] = ()
+    arms: tuple[BranchArm, ...] = ()
     # The line of its job. Jobs often deploy different apps through the same variables.
     job: int = 0
 
 
-def steps_in(source: Source) -> Iterator[Step]:
+def steps_in(source: Source) -> Iterator[PipelineStep]:
     changed = {name: hole(name) for pair in _SET_BY_STEP.findall(source.text) for name in pair}
 
-    def walk(node: Any, around: Step) -> Iterator[Step]:
+    def walk(node: Any, around: PipelineStep) -> Iterator[PipelineStep]:
         if isinstance(node, list):
             for item in node:
                 yield from walk(item, around)
@@ -51,7 +51,7 @@ def steps_in(source: Source) -> Iterator[Step]:
                 else:
                     yield from walk(value, step)
 
-    return walk(source.documents, Step("", 1))
+    return walk(source.documents, PipelineStep("", 1))
 
 
 def filled(text: str, variables: Mapping[str, str]) -> str:
@@ -69,7 +69,9 @@ def filled(text: str, variables: Mapping[str, str]) -> str:
     return _REFERENCE.sub(value, text)
 
 
-def _within(source: Source, node: Json, around: Step, changed: Mapping[str, str]) -> Step:
+def _within(
+    source: Source, node: Json, around: PipelineStep, changed: Mapping[str, str]
+) -> PipelineStep:
     """Return what the steps within an object inherit from it."""
     variables = dict(around.variables)
     for name, value in (*_declared(dig(node, "variables")), *_declared(dig(node, "env"))):
@@ -81,7 +83,7 @@ def _within(source: Source, node: Json, around: Step, changed: Mapping[str, str]
     if "steps" in node:
         return step._replace(job=source.excerpt(node).first_line)
     if "if" in node or "condition" in node:
-        return step._replace(arms=(*step.arms, Arm((source.excerpt(node).first_line, 0))))
+        return step._replace(arms=(*step.arms, BranchArm((source.excerpt(node).first_line, 0))))
     return step
 
 

@@ -18,8 +18,8 @@ from ..templates.limits import Budget, LimitError
 from .apps import UPDATING_VERBS, App, ScriptOrigin, excludes
 from .flags import AzCommand, az_command
 from .flow import PRINTING, Flow
-from .pipelines import Step, filled, steps_in
-from .words import Command, Shell, commands_in
+from .pipelines import PipelineStep, filled, steps_in
+from .words import Shell, ShellCommand, commands_in
 
 LONGEST_SCRIPT = 256 * 2**10  # Following one of this length takes a second or two.
 
@@ -67,7 +67,7 @@ def read_script(text: str, name: str) -> Contents:
 
 def unfollowed_commands(text: str, name: str) -> list[Skipped]:
     """Return the entry for a text that is no script, if it seems to set a scale with az."""
-    line = next(_defining_lines(Step(text, 1)), None) if _SCALE_FLAG.search(text) else None
+    line = next(_defining_lines(PipelineStep(text, 1)), None) if _SCALE_FLAG.search(text) else None
     return [_unfollowed(name, line)] if line else []
 
 
@@ -76,24 +76,24 @@ def _unfollowed(name: str, line: int) -> Skipped:
     return Skipped(name, reason, _CHECK_DEPLOYED, line)
 
 
-def _steps(text: str, name: str) -> Iterator[Step]:
+def _steps(text: str, name: str) -> Iterator[PipelineStep]:
     path = Path(name.lower())
     if path.name.endswith("makefile") or path.suffix == ".mk":
         variables: dict[str, str] = {}
         for variable, value in _MAKE_VARIABLE.findall(text):
             is_plain = variable not in variables and "$" not in (value := filled(value, variables))
             variables[variable] = marked(value.strip()) if is_plain else hole(variable)
-        yield Step(filled(text, variables).replace("$$", "$"), 1)
+        yield PipelineStep(filled(text, variables).replace("$$", "$"), 1)
     elif path.suffix in (".yml", ".yaml") or (not path.suffix and _PIPELINE_KEY.search(text)):
         yield from (step for step in steps_in(parse(text, name)) if "containerapp" in step.text)
     else:
         text = re.sub(r"^```.*", "", text.translate(_TYPOGRAPHY), flags=re.MULTILINE)
-        yield Step(
+        yield PipelineStep(
             _LONG_DASH.sub(lambda dash: "-" if dash[1] else "--", text), 1, shell=path.suffix
         )
 
 
-def _shell_of(step: Step) -> Shell:
+def _shell_of(step: PipelineStep) -> Shell:
     named = step.shell.lower().lstrip(".")
     if named.startswith(("ps", "pwsh", "powershell")):
         return "powershell"
@@ -109,7 +109,7 @@ class _Script:
         self._name = name
         self._budget = Budget()
         self._length = 0
-        self._libraries: dict[str, list[Command]] = {}
+        self._libraries: dict[str, list[ShellCommand]] = {}
         self.contents = Contents(instead=_NO_APP)
         # Each app, and the line of the pipeline's job that names it.
         self.apps: list[tuple[App, int]] = []
@@ -121,7 +121,7 @@ class _Script:
     def skip(self, reason: str, fix: str, line: int) -> None:
         self.contents.skipped.append(Skipped(self._name, reason, fix, line))
 
-    def follow(self, step: Step) -> None:
+    def follow(self, step: PipelineStep) -> None:
         self._count(step.text)
         shell = _shell_of(step)
         flow = Flow(shell, self._budget, step.variables, step.arms, partial(self._sourced, shell))
@@ -137,7 +137,7 @@ class _Script:
             elif command.verb in _VERBS and not (command.flag("--help") or command.flag("-h")):
                 self._apply(command, step.job)
 
-    def _sourced(self, shell: Shell, written: str) -> list[Command] | None:
+    def _sourced(self, shell: Shell, written: str) -> list[ShellCommand] | None:
         # A file such as .env differs from one machine to the next, so only scripts are read.
         path = _found_file(written, self._name, (".sh", ".bash", ".ps1"))
         if path is None:
@@ -197,7 +197,7 @@ class _Script:
         return app
 
 
-def _defining_lines(step: Step) -> Iterator[int]:
+def _defining_lines(step: PipelineStep) -> Iterator[int]:
     """Yield the lines that seem to create an app or change its scale, from their text alone."""
     text = _PROSE.sub(lambda prose: "\n" * prose[0].count("\n"), step.text)
     for number, line in enumerate(text.split("\n"), step.line):

@@ -39,7 +39,7 @@ _PLAIN = re.compile(r"[\w./:=+-]+")
 _QUOTED_PLAIN = re.compile(r"""[^'"$`\\^%!<]+""")
 
 
-class Text(NamedTuple):
+class WordPart(NamedTuple):
     text: str
     is_quoted: bool = False
 
@@ -56,7 +56,7 @@ class Variable(NamedTuple):
 @dataclass
 class Word:
     line: int
-    parts: list[Text | Variable] = field(default_factory=list)
+    parts: list[WordPart | Variable] = field(default_factory=list)
     # The items, if the word ends in an array.
     items: "list[Word] | None" = None
 
@@ -64,18 +64,22 @@ class Word:
     def bare(self) -> str:
         """Return the text up to the first quote or variable."""
         first = self.parts[0] if self.parts else None
-        return first.text if isinstance(first, Text) and not first.is_quoted else ""
+        return first.text if isinstance(first, WordPart) and not first.is_quoted else ""
 
-    def add(self, part: Text | Variable) -> None:
+    def add(self, part: WordPart | Variable) -> None:
         last = self.parts[-1] if self.parts else None
-        if isinstance(part, Text) and isinstance(last, Text) and last.is_quoted == part.is_quoted:
-            self.parts[-1] = Text(last.text + part.text, part.is_quoted)
+        if (
+            isinstance(part, WordPart)
+            and isinstance(last, WordPart)
+            and last.is_quoted == part.is_quoted
+        ):
+            self.parts[-1] = WordPart(last.text + part.text, part.is_quoted)
         else:
             self.parts.append(part)
 
 
 @dataclass
-class Command:
+class ShellCommand:
     words: list[Word] = field(default_factory=list)
     # The separator before it, such as `&&`.
     after: str = ""
@@ -83,7 +87,7 @@ class Command:
     assigns: tuple[str, str] | None = None
 
 
-def commands_in(text: str, shell: Shell, first_line: int = 1) -> list[Command]:
+def commands_in(text: str, shell: Shell, first_line: int = 1) -> list[ShellCommand]:
     """Return the commands in order. One within a substitution comes before the one around it."""
     splitter = _Splitter(text, shell, first_line)
     splitter.read_until("")
@@ -92,7 +96,7 @@ def commands_in(text: str, shell: Shell, first_line: int = 1) -> list[Command]:
 
 class _Splitter:
     def __init__(self, text: str, shell: Shell, first_line: int) -> None:
-        self.commands: list[Command] = []
+        self.commands: list[ShellCommand] = []
         self._text = text
         self._shell = shell
         self._escape = _ESCAPES[shell]
@@ -102,9 +106,9 @@ class _Splitter:
         self._position = 0
         self._heredoc_ends: list[str] = []
 
-    def read_until(self, closing: str) -> list[Command]:
+    def read_until(self, closing: str) -> list[ShellCommand]:
         """Read commands up to a closing mark or the end, and return those of this level."""
-        level, command = [], Command()
+        level, command = [], ShellCommand()
 
         def finish(separator: str) -> None:
             nonlocal command
@@ -116,8 +120,8 @@ class _Splitter:
             elif separator == "\n":  # An operator at the end of a line continues on the next.
                 return
             if separator in ("{", "}", ";;"):
-                self.commands.append(Command([Word(self._line, [Text(separator)])]))
-            command = Command(after=separator)
+                self.commands.append(ShellCommand([Word(self._line, [WordPart(separator)])]))
+            command = ShellCommand(after=separator)
 
         while (character := self._peek()) and character != closing:
             is_powershell = self._shell == "powershell"
@@ -188,7 +192,7 @@ class _Splitter:
                 if is_powershell:
                     break
             elif plain := self._take(_PLAIN):
-                word.add(Text(plain[0]))
+                word.add(WordPart(plain[0]))
             elif self._take(_HERE_STRING if is_powershell else _ESCAPED_STRING):
                 word.add(Variable(""))
             elif character == '"' or (character == "'" and self._shell != "cmd"):
@@ -211,15 +215,15 @@ class _Splitter:
         if opening == "@(" or (self._shell == "posix" and word.bare.endswith("=")):
             word.items = [item for command in inner for item in command.words]
         else:
-            word.add(Variable("") if inner else Text("()"))
+            word.add(Variable("") if inner else WordPart("()"))
 
     def _quoted(self, word: Word) -> None:
         quote = self._peek()
         self._position += 1
-        word.add(Text("", is_quoted=True))
+        word.add(WordPart("", is_quoted=True))
         while character := self._peek():
             if plain := self._take(_QUOTED_PLAIN):
-                word.add(Text(plain[0], is_quoted=True))
+                word.add(WordPart(plain[0], is_quoted=True))
                 continue
             if character == quote:
                 self._position += 1
@@ -230,7 +234,7 @@ class _Splitter:
             elif quote == '"' and self._shell != "cmd":
                 self._character(word, is_quoted=True)
                 continue
-            word.add(Text(self._peek(), is_quoted=True))
+            word.add(WordPart(self._peek(), is_quoted=True))
             self._position += 1
 
     def _character(self, word: Word, is_quoted: bool) -> None:
@@ -239,7 +243,7 @@ class _Splitter:
         # Within quotes, a POSIX backslash escapes only these.
         is_kept = is_quoted and self._shell == "posix" and pair[1:] not in '$`"\\'
         length = 2 if pair[0] == self._escape and not is_kept else 1
-        word.add(Text(pair[length - 1 : length], is_quoted))
+        word.add(WordPart(pair[length - 1 : length], is_quoted))
         self._position += length
 
     def _expansion(self, word: Word, is_quoted: bool) -> bool:
@@ -252,7 +256,9 @@ class _Splitter:
             word.add(Variable(name, parts.get("default"), is_quoted, parts.get("case")))
         elif opaque := self._take(_OPAQUE):
             is_blank = opaque[0].startswith("<")
-            word.add(Text(opaque[0], is_quoted=True) if is_blank else Variable("", is_quoted=True))
+            word.add(
+                WordPart(opaque[0], is_quoted=True) if is_blank else Variable("", is_quoted=True)
+            )
         elif self._peek(2) == "$(":
             self._position += 2
             words = [item for command in self.read_until(")") for item in command.words]

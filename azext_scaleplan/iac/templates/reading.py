@@ -21,7 +21,7 @@ from ...files.text import too_deep
 from ..contents import Contents, with_actor_stores
 from .limits import LimitError
 from .parameters import Parameters
-from .walk import Deployed, Found, PlacedError, Trail, walk
+from .walk import Deployed, PlacedError, ResourceCopy, Trail, walk
 
 
 class Locator(Protocol):
@@ -208,7 +208,7 @@ def _linked(template: Template, trail: Trail) -> Skipped:
     return Skipped(file, reason, fix, line, code="template-not-read")
 
 
-def _hosted_site(template: Template, site: Found) -> Skipped:
+def _hosted_site(template: Template, site: ResourceCopy) -> Skipped:
     file, line = template.locator.excerpts(site.trail)[0].place(0)
     stated = site.document["name"]
     names = [stated] if type(stated) is str else template.locator.symbols(site.trail)

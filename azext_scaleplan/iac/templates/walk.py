@@ -18,7 +18,7 @@ _SITE = "microsoft.web/sites"
 _READ_KEYS = ("type", "apiversion", "name", "kind", "location", "identity", "tags", "properties")
 
 
-class Step(NamedTuple):
+class WrittenResource(NamedTuple):
     """A resource as it is written, with the template, scope and loop indexes it is read in."""
 
     resource: Json
@@ -28,10 +28,10 @@ class Step(NamedTuple):
     bound: Bindings
 
 
-Trail = tuple[Step, ...]
+Trail = tuple[WrittenResource, ...]
 
 
-class Found(NamedTuple):
+class ResourceCopy(NamedTuple):
     """One copy of a resource, evaluated."""
 
     document: Json
@@ -44,11 +44,11 @@ class Found(NamedTuple):
 
 @dataclass
 class Deployed:
-    resources: list[Found] = field(default_factory=list)
+    resources: list[ResourceCopy] = field(default_factory=list)
     components: list[Json] = field(default_factory=list)
     environments: list[Json] = field(default_factory=list)
     # Function apps of type Microsoft.Web/sites that run on a Container Apps environment.
-    hosted_sites: list[Found] = field(default_factory=list)
+    hosted_sites: list[ResourceCopy] = field(default_factory=list)
     # Deployments whose template is not in the file.
     linked: list[Trail] = field(default_factory=list)
 
@@ -104,7 +104,7 @@ class _Walker:
                 continue
             seen[kind := _type(resource)] += 1
             if self._matters(resource):
-                step = Step(resource, holder, symbol, place.scope, place.bound)
+                step = WrittenResource(resource, holder, symbol, place.scope, place.bound)
                 address = f"{place.address}/{kind}[{seen[kind]}]"
                 try:
                     self._copies(step, place._replace(address=address))
@@ -129,7 +129,7 @@ class _Walker:
             self._verdicts[id(resource)] = resource, verdict and not dig(resource, "existing")
         return self._verdicts[id(resource)][1]
 
-    def _copies(self, step: Step, place: _Place) -> None:
+    def _copies(self, step: WrittenResource, place: _Place) -> None:
         scope, copies = place.scope, [place.bound]
         if loop := dig(step.resource, "copy"):
             copies, reads = scope.traced(lambda: [*scope.copies(loop, place.bound, True)])
@@ -161,8 +161,8 @@ class _Walker:
             place.scope.budget.weigh(value := place.scope.value(value, place.bound, strict=False))
             return value
 
-        def found(document: Json) -> Found:
-            return Found(document, place.trail, place.address, place.switches)
+        def found(document: Json) -> ResourceCopy:
+            return ResourceCopy(document, place.trail, place.address, place.switches)
 
         kind = str(place.scope.value(dig(resource, "type"), place.bound)).lower()
         if kind == DEPLOYMENT:

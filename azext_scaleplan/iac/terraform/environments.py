@@ -12,7 +12,7 @@ from ...definition.unknown import MORE, marked
 from ...files.documents import parse, read_text
 from ..templates.limits import Budget, LimitError
 from .constraints import converted, is_primitive
-from .expressions import Evaluator
+from .expressions import ExpressionEvaluator
 from .modules import Files, Module
 from .parser import parse_expression, parse_file
 from .scope import type_of
@@ -30,7 +30,7 @@ _SHARED = re.compile(r"(common|shared|globals?|base|defaults?|secrets?)\.tfvars(
 Variables = dict[str, Value]
 
 
-class Environment(NamedTuple):
+class VariableSet(NamedTuple):
     # The file that names it. There is none for the values that Terraform loads by itself.
     file: str | None
     variables: Variables
@@ -49,7 +49,7 @@ class VariableFiles:
 
     def environments(
         self, root: Module, given: Sequence[str], assignments: Mapping[str, str]
-    ) -> list[Environment]:
+    ) -> list[VariableSet]:
         """Return each environment of a root. Given files replace those that are found."""
         automatic = sorted(
             (path for path in self._paths if _is_automatic(path, root)),
@@ -60,20 +60,20 @@ class VariableFiles:
         if given:
             for path in given:
                 base |= self._read(path.removeprefix("@"))
-            return [Environment(None, base | assigned)]
+            return [VariableSet(None, base | assigned)]
         own = [path for path in self._paths if path not in automatic and root in self._owners(path)]
         shared = [path for path in own if _SHARED.fullmatch(Path(path).name)]
         found = []
         for path in own:
             if path not in shared:
                 above = [item for item in shared if Path(item).parent in Path(path).parents]
-                found.append(Environment(path, base | self._merged([*above, path]) | assigned))
+                found.append(VariableSet(path, base | self._merged([*above, path]) | assigned))
         base |= self._merged(shared if not found else ()) | assigned
         # terraform.tfvars is an environment of its own unless it leaves variables to the others.
         set_by_others = {name for item in found for name in item.variables}
         is_whole = set_by_others & root.labels("variable") <= base.keys()
         if not found or (automatic and is_whole):
-            found.insert(0, Environment(None, base))
+            found.insert(0, VariableSet(None, base))
         return found
 
     def _is_for_backend(self, path: str) -> bool:
@@ -130,7 +130,7 @@ class VariableFiles:
                 values: Variables = from_plain(document).data
             else:
                 body = parse_file(text, path)
-                values = Evaluator(Budget()).body(body).data
+                values = ExpressionEvaluator(Budget()).body(body).data
             return {name: _with_placeholders(value) for name, value in values.items()}
         except (LimitError, RecursionError):
             raise InputError(f"{path} is past the limits on size and nesting.") from None
@@ -138,7 +138,7 @@ class VariableFiles:
     def _assigned(self, root: Module, assignments: Mapping[str, str]) -> Variables:
         """Return the values of NAME=VALUE, read as `terraform -var` reads them."""
         names = {name.lower(): name for name in root.labels("variable")}
-        evaluator, values = Evaluator(Budget()), {}
+        evaluator, values = ExpressionEvaluator(Budget()), {}
         for typed, text in assignments.items():
             name = typed if typed in names.values() else names.get(typed.lower(), typed)
             for declaration in root.blocks("variable", name):

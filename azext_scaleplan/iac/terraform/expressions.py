@@ -9,15 +9,15 @@ from . import functions
 from .syntax import (
     Attribute,
     Block,
-    Call,
     Conditional,
     Expression,
     For,
+    FunctionCall,
     Index,
     Literal,
     Name,
     Object,
-    Template,
+    StringTemplate,
     Tuple,
 )
 from .values import (
@@ -38,7 +38,7 @@ _STEPS_PER_EXPRESSION = 5
 
 
 @dataclass(frozen=True)
-class Evaluator:
+class ExpressionEvaluator:
     budget: Budget
     # It returns what a name such as `var` or `local` stands for.
     resolve: Callable[[str], Value] = unknown
@@ -50,8 +50,8 @@ class Evaluator:
     # Within `try` and `can`, an error in a part fails the whole.
     is_trying: bool = False
 
-    def binding(self, names: Mapping[str, Value]) -> "Evaluator":
-        return Evaluator(
+    def binding(self, names: Mapping[str, Value]) -> "ExpressionEvaluator":
+        return ExpressionEvaluator(
             budget=self.budget,
             resolve=self.resolve,
             read_file=self.read_file,
@@ -122,7 +122,7 @@ class Evaluator:
                 return self.bound.get(name) or self.resolve(name)
             case Index(_, target, key):
                 return member(self.value(target), self.value(key))
-            case Template(_, parts):
+            case StringTemplate(_, parts):
                 text = joined(map(self._part, parts))
                 self.budget.spend(len(text.data) // 64)
                 return text
@@ -134,7 +134,7 @@ class Evaluator:
                 return self._conditional(expression)
             case For():
                 return self._loop(expression)
-        assert isinstance(expression, Call)
+        assert isinstance(expression, FunctionCall)
         return self._call(expression)
 
     def _object(self, expression: Object) -> Value:
@@ -179,7 +179,7 @@ class Evaluator:
             return unknown("value")
         return Value({**entries, MORE: OTHERS} if is_open else entries)
 
-    def _call(self, call: Call) -> Value:
+    def _call(self, call: FunctionCall) -> Value:
         if call.function in ("&&", "||"):
             return self._logic(call)
         if call.function in ("try", "can"):
@@ -196,7 +196,7 @@ class Evaluator:
             return self._file(*arguments[:2])
         return functions.call(call.function, arguments, self.budget)
 
-    def _logic(self, call: Call) -> Value:
+    def _logic(self, call: FunctionCall) -> Value:
         deciding = call.function == "||"
         left = truth(self._part(call.arguments[0]))
         if left is deciding:
@@ -207,7 +207,7 @@ class Evaluator:
             return Value(deciding)
         return unknown("condition") if None in (left, right) else Value(not deciding)
 
-    def _attempt(self, call: Call) -> Value:
+    def _attempt(self, call: FunctionCall) -> Value:
         trying = replace(self, is_trying=True)
         for argument in call.arguments:
             try:
@@ -230,4 +230,4 @@ class Evaluator:
         template = self.read_template(as_text(path.data))
         if template is None or not isinstance(variables.data, dict):
             return unknown("file")
-        return Evaluator(self.budget, bound=variables.data).value(template)
+        return ExpressionEvaluator(self.budget, bound=variables.data).value(template)

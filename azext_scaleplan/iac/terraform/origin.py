@@ -9,7 +9,7 @@ from ...definition.arm import WRAPPERS, dig
 from . import mapping
 from .modules import SOURCE_SUFFIXES, is_downloaded
 from .scope import Instance
-from .syntax import Span
+from .syntax import SourceRange
 from .values import Value
 
 _PROVIDER_NAMES = {
@@ -120,7 +120,7 @@ def _rule_holders(rule: Value | None) -> Iterator[Value | None]:
         yield body
 
 
-def _pointed_at(value: Value) -> Span | None:
+def _pointed_at(value: Value) -> SourceRange | None:
     """Return the caller's argument that sets a value, or else the line that uses the value."""
     written, used = value.span, value.entry or value.span
     is_passed = written and used and Path(written.file).parent != Path(used.file).parent

@@ -11,16 +11,16 @@ from ..templates.limits import LimitError
 from .syntax import (
     Attribute,
     Block,
-    Call,
     Conditional,
     Expression,
     For,
+    FunctionCall,
     Index,
     Literal,
     Name,
     Object,
-    Span,
-    Template,
+    SourceRange,
+    StringTemplate,
     Tuple,
 )
 
@@ -52,7 +52,7 @@ class ParseError(InputError):
 def parse_file(text: str, name: str) -> Block:
     """Return the attributes and blocks of a file."""
     try:
-        return _Builder(name).body(_body(text, name), Block(Span(name, 1, 0, len(text))))
+        return _Builder(name).body(_body(text, name), Block(SourceRange(name, 1, 0, len(text))))
     except RecursionError:
         raise ParseError(name, 1, "its blocks are nested too deeply") from None
 
@@ -61,10 +61,10 @@ def parse_expression(text: str, name: str) -> Expression:
     return parse_file(f"value = {text}", name).attributes["value"].expression
 
 
-def parse_template(text: str, place: Span) -> Expression:
+def parse_template(text: str, place: SourceRange) -> Expression:
     """Return the expression of a heredoc or a template file, with `place` for every span."""
     attribute = _trees(_body(f'value = "{_quoted(text)}"', place.file))[0]
-    return Template(place, [_Builder(place.file, place).expression(attribute.children[-1])])
+    return StringTemplate(place, [_Builder(place.file, place).expression(attribute.children[-1])])
 
 
 def _body(text: str, name: str) -> Node:
@@ -185,7 +185,7 @@ def _word(node: Node) -> str:
 class _Builder:
     """Builds the syntax of one file. Each `_on_` method takes the grammar's rule of that name."""
 
-    def __init__(self, file: str, place: Span | None = None) -> None:
+    def __init__(self, file: str, place: SourceRange | None = None) -> None:
         self._file = file
         self._place = place
 
@@ -208,12 +208,12 @@ class _Builder:
             (node,) = _trees(node)
         build = getattr(self, f"_on_{node.data}", None)
         # No function has an empty name, so the value of such a call is unknown.
-        built: Expression = build(node, span) if build else Call(span, "", [])
+        built: Expression = build(node, span) if build else FunctionCall(span, "", [])
         return built
 
-    def _span(self, node: Node) -> Span:
+    def _span(self, node: Node) -> SourceRange:
         first, last = _edge(node, 0), _edge(node, -1)
-        return self._place or Span(self._file, first.line, first.start_pos, last.end_pos)
+        return self._place or SourceRange(self._file, first.line, first.start_pos, last.end_pos)
 
     def _label(self, node: Node) -> str:
         return "".join(map(_word, _trees(node))) if node.data == "string" else _word(node)
@@ -221,24 +221,24 @@ class _Builder:
     def _expressions(self, node: Node) -> list[Expression]:
         return [self.expression(child) for child in _trees(node)]
 
-    def _on_int_lit(self, node: Node, span: Span) -> Expression:
+    def _on_int_lit(self, node: Node, span: SourceRange) -> Expression:
         number = float(_word(node))
         if number >= 2**53:
-            return Call(span, "", [])
+            return FunctionCall(span, "", [])
         return Literal(span, int(number) if number.is_integer() else number)
 
     _on_float_lit = _on_int_lit
 
-    def _on_literal_value(self, node: Node, span: Span) -> Expression:
+    def _on_literal_value(self, node: Node, span: SourceRange) -> Expression:
         return Literal(span, _KEYWORDS[_word(node)])
 
-    def _on_identifier(self, node: Node, span: Span) -> Expression:
+    def _on_identifier(self, node: Node, span: SourceRange) -> Expression:
         return Name(span, _word(node))
 
-    def _on_tuple(self, node: Node, span: Span) -> Expression:
+    def _on_tuple(self, node: Node, span: SourceRange) -> Expression:
         return Tuple(span, self._expressions(node))
 
-    def _on_object(self, node: Node, span: Span) -> Expression:
+    def _on_object(self, node: Node, span: SourceRange) -> Expression:
         pairs = map(_trees, _trees(node))
         return Object(span, [(self._key(key), self.expression(value)) for key, value in pairs])
 
@@ -248,40 +248,40 @@ class _Builder:
             return Literal(self._span(node), str(first))
         return self.expression(node.children[0])
 
-    def _on_conditional(self, node: Node, span: Span) -> Expression:
+    def _on_conditional(self, node: Node, span: SourceRange) -> Expression:
         return Conditional(span, *self._expressions(node))
 
-    def _on_binary_op(self, node: Node, span: Span) -> Expression:
+    def _on_binary_op(self, node: Node, span: SourceRange) -> Expression:
         left, term = _trees(node)
         operator, right = _trees(term)
-        return Call(span, _word(operator), [self.expression(left), self.expression(right)])
+        return FunctionCall(span, _word(operator), [self.expression(left), self.expression(right)])
 
-    def _on_unary_op(self, node: Node, span: Span) -> Expression:
+    def _on_unary_op(self, node: Node, span: SourceRange) -> Expression:
         (operand,) = self._expressions(node)
         if _word(node) == "!":
-            return Call(span, "!", [operand])
-        return Call(span, "-", [Literal(span, 0), operand])
+            return FunctionCall(span, "!", [operand])
+        return FunctionCall(span, "-", [Literal(span, 0), operand])
 
-    def _on_function_call(self, node: Node, span: Span) -> Expression:
+    def _on_function_call(self, node: Node, span: SourceRange) -> Expression:
         children = _trees(node)
         name = "::".join(_word(child) for child in children if child.data == "identifier")
         last = children[-1]
         if last.data != "arguments":
-            return Call(span, name, [])
-        return Call(span, name, self._expressions(last), spreads=_has_token(last, "..."))
+            return FunctionCall(span, name, [])
+        return FunctionCall(span, name, self._expressions(last), spreads=_has_token(last, "..."))
 
-    def _step(self, target: Expression, step: Node, span: Span) -> Expression:
+    def _step(self, target: Expression, step: Node, span: SourceRange) -> Expression:
         if step.data == "braces_index":
             return Index(span, target, self._expressions(step)[0])
         return Index(span, target, Literal(span, str(_edge(step, -1))))
 
-    def _on_index_expr_term(self, node: Node, span: Span) -> Expression:
+    def _on_index_expr_term(self, node: Node, span: SourceRange) -> Expression:
         target, step = _trees(node)
         return self._step(self.expression(target), step, span)
 
     _on_get_attr_expr_term = _on_index_expr_term
 
-    def _on_full_splat_expr_term(self, node: Node, span: Span) -> Expression:
+    def _on_full_splat_expr_term(self, node: Node, span: SourceRange) -> Expression:
         """Write `list[*].key` as `[for item in list : item.key]`."""
         target, splat = _trees(node)
         steps = _trees(splat)
@@ -289,7 +289,9 @@ class _Builder:
         # After the older `.*`, brackets index the result and not each item.
         while steps and (splat.data == "full_splat" or steps[0].data != "braces_index"):
             item = self._step(item, steps.pop(0), span)
-        result: Expression = For(span, ["*"], Call(span, "[*]", [self.expression(target)]), item)
+        result: Expression = For(
+            span, ["*"], FunctionCall(span, "[*]", [self.expression(target)]), item
+        )
         for step in steps:
             result = self._step(result, step, span)
         return result
@@ -300,7 +302,7 @@ class _Builder:
         *names, collection = _trees(node)
         return list(map(_word, names)), self.expression(collection)
 
-    def _on_for_tuple_expr(self, node: Node, span: Span) -> Expression:
+    def _on_for_tuple_expr(self, node: Node, span: SourceRange) -> Expression:
         head, *rest = _trees(node)
         condition = self._expressions(rest.pop())[0] if rest[-1].data == "for_cond" else None
         return For(
@@ -314,18 +316,18 @@ class _Builder:
 
     _on_for_object_expr = _on_for_tuple_expr
 
-    def _on_heredoc_template(self, node: Node, span: Span) -> Expression:
+    def _on_heredoc_template(self, node: Node, span: SourceRange) -> Expression:
         text = "".join(line + "\n" for line in _word(node).split("\n")[1:-2])
         if node.data == "heredoc_template_trim":
             text = textwrap.dedent(text)
         try:
             return parse_template(text, span)
         except ParseError:
-            return Call(span, "", [])
+            return FunctionCall(span, "", [])
 
     _on_heredoc_template_trim = _on_heredoc_template
 
-    def _on_string(self, node: Node, span: Span) -> Expression:
+    def _on_string(self, node: Node, span: SourceRange) -> Expression:
         pieces = _stripped([part.children[0] for part in _trees(node)])
         if all(isinstance(piece, str) for piece in pieces):
             return Literal(span, "".join(pieces))
@@ -333,7 +335,9 @@ class _Builder:
             return self._expressions(pieces[0])[0]
         return self._template(iter(pieces), span)[0]
 
-    def _template(self, pieces: Iterator[Node], span: Span) -> tuple[Template, str | None]:
+    def _template(
+        self, pieces: Iterator[Node], span: SourceRange
+    ) -> tuple[StringTemplate, str | None]:
         """Return the template up to the directive that ends it, and the name of that directive."""
         parts: list[Expression] = []
         for piece in pieces:
@@ -348,10 +352,10 @@ class _Builder:
                 parts.append(Conditional(span, self._expressions(piece)[0], if_true, if_false))
             elif piece.data == "template_for_start":
                 loop = For(span, *self._loop_head(piece), value=self._template(pieces, span)[0])
-                parts.append(Call(span, "join", [Literal(span, ""), loop]))
+                parts.append(FunctionCall(span, "join", [Literal(span, ""), loop]))
             else:
-                return Template(span, parts), str(piece.data)
-        return Template(span, parts), None
+                return StringTemplate(span, parts), str(piece.data)
+        return StringTemplate(span, parts), None
 
 
 def _stripped(pieces: list[Node]) -> list[Node]:

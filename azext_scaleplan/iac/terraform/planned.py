@@ -13,7 +13,7 @@ INSTANCE_KEY = re.compile(r'\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\]')
 
 
 @dataclass
-class Reading:
+class RootReading:
     """What the source of one root module gives, over all its environments."""
 
     resources: list[Resource] = field(default_factory=list)
@@ -22,7 +22,7 @@ class Reading:
     absent_calls: set[str] = field(default_factory=set)
 
 
-def without_planned(readings: Mapping[Module, Reading], planned: Sequence[Resource]) -> None:
+def without_planned(readings: Mapping[Module, RootReading], planned: Sequence[Resource]) -> None:
     """Take out of each reading what a plan has. An app that the plan lacks stays."""
     for file in dict.fromkeys(str(item.file) for item in planned):
         own = [item for item in planned if item.file == file]
@@ -40,7 +40,7 @@ def _block(address: str | None) -> str:
     return INSTANCE_KEY.sub("", address or "")
 
 
-def _fits(reading: Reading, planned: Sequence[Resource]) -> bool:
+def _fits(reading: RootReading, planned: Sequence[Resource]) -> bool:
     """Return whether a plan in another folder is of this root. Stacks often share addresses."""
     calls = tuple(f"{_block(address)}." for address in reading.absent_calls)
     declared = {(_block(item.alias), item.name) for item in reading.resources}

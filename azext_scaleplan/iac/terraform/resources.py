@@ -15,7 +15,7 @@ from . import functions, mapping
 from .absent import may_deploy_app, skipped_call
 from .modules import GIVE_A_PLAN, Module
 from .origin import Evaluated, TerraformOrigin
-from .scope import Deployment, Instance, Scope
+from .scope import Instance, ModuleScope, RootDeployment
 from .syntax import Block
 from .updates import Declared, with_updates
 from .values import EvaluationError, Value, plain, unknown
@@ -40,10 +40,10 @@ _WHERE_SCALE_GOES = {
 }
 
 
-def resources_of(deployment: Deployment, parameter_file: str | None) -> list[Resource]:
+def resources_of(deployment: RootDeployment, parameter_file: str | None) -> list[Resource]:
     """Return the apps and jobs of a deployment, those that are switched off included."""
     declared, components = [], []
-    for instance in _instances(Scope(deployment, deployment.root, None)):
+    for instance in _instances(ModuleScope(deployment, deployment.root, None)):
         resource_type = instance.block.labels[0]
         value = _evaluated(instance)
         shape = mapping.arm_shape(resource_type, plain(value, deployment.budget))
@@ -78,7 +78,7 @@ def _types_in(module: Module) -> list[str]:
     return [name for name in wanted if name in module.labels("resource")]
 
 
-def _instances(scope: Scope) -> Iterator[Instance]:
+def _instances(scope: ModuleScope) -> Iterator[Instance]:
     module = scope.module
     if module.mentions_arm_app:
         for block in module.blocks("resource", _TEMPLATE_DEPLOYMENT):
@@ -103,7 +103,7 @@ def _instances(scope: Scope) -> Iterator[Instance]:
                 yield from _instances(scope.child(instance, called))
 
 
-def _may_be_ours(scope: Scope, block: Block) -> bool:
+def _may_be_ours(scope: ModuleScope, block: Block) -> bool:
     """Return False for an azapi resource of another type, so that its body is not evaluated."""
     if block.labels[0] not in mapping.AZAPI_TYPES:
         return True
@@ -192,7 +192,7 @@ def _short_names(instance: Instance) -> list[str]:
     return [*keys, *labels]
 
 
-def _profile_type(item: Declared[Evaluated], deployment: Deployment) -> str | None:
+def _profile_type(item: Declared[Evaluated], deployment: RootDeployment) -> str | None:
     """Return the type of the workload profile, if the source declares the environment."""
     properties = dig(item.shape, "properties")
     name = dig(properties, "workloadProfileName")

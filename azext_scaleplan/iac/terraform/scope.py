@@ -14,10 +14,10 @@ from ...definition.unknown import MORE, Secure, Unknown, hole
 from ...files.documents import read_text
 from ..templates.limits import Budget, check_copies
 from .constraints import converted
-from .expressions import Evaluator
+from .expressions import ExpressionEvaluator
 from .modules import Module, is_local
 from .parser import parse_template
-from .syntax import Block, Expression, Span
+from .syntax import Block, Expression, SourceRange
 from .values import (
     OTHERS,
     Default,
@@ -45,7 +45,7 @@ _STEPS_PER_INSTANCE = 100
 
 
 @dataclass
-class Deployment:
+class RootDeployment:
     """One root module with the values of one environment."""
 
     root: Module
@@ -64,11 +64,11 @@ class Deployment:
 class Instance(NamedTuple):
     """One copy of a resource or of a module call."""
 
-    scope: "Scope"
+    scope: "ModuleScope"
     block: Block
     # The index of `count` or the key of `for_each`. It is None without either.
     key: int | str | None
-    evaluator: Evaluator
+    evaluator: ExpressionEvaluator
     # The count is 0 or the `for_each` is empty, so this copy only stands in for what is declared.
     is_off: bool = False
 
@@ -112,20 +112,20 @@ class Instance(NamedTuple):
         return Value(Secure("***")) if _CREDENTIAL.search(name) else unknown(name)
 
 
-class Scope:
+class ModuleScope:
     """One instance of a module. Each of its values is evaluated when first needed, and once."""
 
-    def __init__(self, deployment: Deployment, module: Module, call: Instance | None) -> None:
+    def __init__(self, deployment: RootDeployment, module: Module, call: Instance | None) -> None:
         self.deployment = deployment
         self.module = module
         self.call = call
         self._values: dict[str, Value] = {}
-        self._instances: dict[Span, list[Instance]] = {}
-        self._children: dict[tuple[Span, str], Scope] = {}
+        self._instances: dict[SourceRange, list[Instance]] = {}
+        self._children: dict[tuple[SourceRange, str], ModuleScope] = {}
 
     @cached_property
-    def evaluator(self) -> Evaluator:
-        return Evaluator(
+    def evaluator(self) -> ExpressionEvaluator:
+        return ExpressionEvaluator(
             budget=self.deployment.budget,
             resolve=self._resolve,
             read_file=self._read_file,
@@ -154,10 +154,10 @@ class Scope:
         key = ".".join(block.labels[0] for block in (*outer, call))
         return self.deployment.root.downloaded_module(key)
 
-    def child(self, call: Instance, module: Module) -> "Scope":
+    def child(self, call: Instance, module: Module) -> "ModuleScope":
         key = call.block.span, call.address
         if key not in self._children:
-            self._children[key] = Scope(self.deployment, module, call)
+            self._children[key] = ModuleScope(self.deployment, module, call)
         return self._children[key]
 
     def _expanded(self, block: Block) -> list[Instance]:
@@ -298,7 +298,7 @@ class Scope:
             return None
         file = os.path.normpath(Path(self.deployment.root.folder, name))
         try:
-            return parse_template(text, Span(file, 1, 0, len(text)))
+            return parse_template(text, SourceRange(file, 1, 0, len(text)))
         except InputError:
             return None
 

@@ -9,16 +9,16 @@ from ...definition.arm import dig
 from ...definition.errors import InputError
 from ...definition.resource import Resource, read_resource
 from ...files.text import DEEPEST_NESTING
-from ..contents import Contents, Options
+from ..contents import Contents, FileOptions
 from ..templates.limits import LimitError
 from . import mapping
 from .environments import VARIABLE_FILE, VariableFiles
 from .modules import GIVE_A_PLAN, Files, Module
 from .origin import Evaluated, TerraformOrigin
 from .parser import parse_file
-from .planned import Reading, without_planned
+from .planned import RootReading, without_planned
 from .resources import IGNORED, may_lead_to_app, resources_of
-from .scope import Deployment, Instance, Scope
+from .scope import Instance, ModuleScope, RootDeployment
 from .syntax import Attribute, Block, Literal, Object
 from .values import plain
 
@@ -27,7 +27,7 @@ _TOO_DEEP = f"is nested deeper than the limit of about {DEEPEST_NESTING} levels"
 
 
 def read_terraform(
-    paths: Sequence[str], options: Options, planned: Sequence[Resource] = ()
+    paths: Sequence[str], options: FileOptions, planned: Sequence[Resource] = ()
 ) -> Contents:
     """Return the apps and jobs of these .tf and .tfvars files, but for those that plans have."""
     listed: dict[str, list[str]] = {}
@@ -40,7 +40,7 @@ def read_terraform(
     return _contents(files, modules, variable_paths, options, planned)
 
 
-def read_terraform_text(text: str, name: str, options: Options) -> Contents:
+def read_terraform_text(text: str, name: str, options: FileOptions) -> Contents:
     """Return the apps and jobs of one text: a whole file, or the scale settings of one of them."""
     files = Files({})
     module = Module(files, ".", {name: text})
@@ -61,7 +61,7 @@ def _contents(
     files: Files,
     modules: list[Module],
     variable_paths: list[str],
-    options: Options,
+    options: FileOptions,
     planned: Sequence[Resource] = (),
 ) -> Contents:
     roots = _roots(modules)
@@ -82,12 +82,12 @@ def _contents(
 
 
 def _reading(
-    root: Module, modules: list[Module], variable_files: VariableFiles, options: Options
-) -> Reading:
-    reading, given = Reading(), options.parameters
+    root: Module, modules: list[Module], variable_files: VariableFiles, options: FileOptions
+) -> RootReading:
+    reading, given = RootReading(), options.parameters
     try:
         for file, variables in variable_files.environments(root, given.tfvars, given.assignments):
-            deployment = Deployment(
+            deployment = RootDeployment(
                 root=root,
                 variables=variables,
                 boundary=_boundary(root, modules),
@@ -170,12 +170,12 @@ def _azapi_around(scale: Attribute) -> Block:
     return Block(span, "resource", ["azapi_resource", "pasted"], attributes)
 
 
-def _fragment_resource(block: Block, module: Module, options: Options) -> Resource:
+def _fragment_resource(block: Block, module: Module, options: FileOptions) -> Resource:
     given = options.parameters
     variable_files = VariableFiles(module.files, [], [module])
     (environment,) = variable_files.environments(module, given.tfvars, given.assignments)
-    deployment = Deployment(module, environment.variables, _boundary(module, [module]))
-    scope = Scope(deployment, module, None)
+    deployment = RootDeployment(module, environment.variables, _boundary(module, [module]))
+    scope = ModuleScope(deployment, module, None)
     value = scope.evaluator.body(block, IGNORED)
     shape = mapping.arm_shape(block.labels[0], plain(value, deployment.budget))
     # A part does not show that the rest is missing.

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 
-class Span(NamedTuple):
+class SourceRange(NamedTuple):
     """A stretch of a file. The offsets count characters of what `read_text` returns for it."""
 
     file: str
@@ -17,7 +17,7 @@ class Span(NamedTuple):
 
 @dataclass
 class Expression:
-    span: Span
+    span: SourceRange
 
     @property
     def path(self) -> list[str]:
@@ -35,7 +35,7 @@ class Literal(Expression):
 
 
 @dataclass
-class Template(Expression):
+class StringTemplate(Expression):
     parts: Sequence[Expression]
 
 
@@ -70,7 +70,7 @@ class Conditional(Expression):
 
 
 @dataclass
-class Call(Expression):
+class FunctionCall(Expression):
     """A call of a function, or of an operator under its symbol."""
 
     function: str
@@ -96,7 +96,7 @@ class For(Expression):
 class Attribute:
     """A line such as `name = expression`. Few are needed, so the expression is built late."""
 
-    span: Span
+    span: SourceRange
     build: Callable[[], Expression]
 
     @cached_property
@@ -104,14 +104,14 @@ class Attribute:
         try:
             return self.build()
         except RecursionError:  # No function has an empty name, so this value is unknown.
-            return Call(self.span, "", [])
+            return FunctionCall(self.span, "", [])
 
 
 @dataclass
 class Block:
     """A block, or a whole file as a block without a type."""
 
-    span: Span
+    span: SourceRange
     type: str = ""
     labels: Sequence[str] = ()
     attributes: dict[str, Attribute] = field(default_factory=dict)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...definition import unknown as marks
 from ...definition.unknown import MORE, Secure, Unknown, hole
 from ..templates.limits import Budget, check_length
-from .syntax import Span
+from .syntax import SourceRange
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
 
@@ -20,7 +20,7 @@ class Default(NamedTuple):
     """The variable whose default a value is, and the module call that could set it instead."""
 
     variable: str
-    call: Span | None
+    call: SourceRange | None
 
 
 class Value(NamedTuple):
@@ -28,9 +28,9 @@ class Value(NamedTuple):
     # MORE as an item or a key means that there may be others.
     data: Any
     # The literal, tuple, object or block that it is written as. A computed value has none.
-    span: Span | None = None
+    span: SourceRange | None = None
     # The last `key = expression` that it went through on its way to the resource.
-    entry: Span | None = None
+    entry: SourceRange | None = None
     default: Default | None = None
     # The argument of the `jsonencode` that made it.
     encodes: "Value | None" = None

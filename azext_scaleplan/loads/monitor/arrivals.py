@@ -20,7 +20,7 @@ from ..arrival_metrics import (
     shown,
     wanted_series,
 )
-from ..headings import OF_A_MESSAGE, Role, same_name
+from ..headings import OF_A_MESSAGE, ColumnRole, same_name
 from ..hints import COUNT, MESSAGES, NO_HINTS, Hints
 from ..intervals import grid_of, no_arrivals, recorded_counts, summed
 from .gaps import Whole, without_gaps
@@ -39,7 +39,7 @@ from .reply import (
 from .response_times import RESPONSE_TIME, response_times_in, with_response_times
 from .saved_load import is_saved_load, with_saved_data
 
-_NO_COUNTS = (Role.GAUGE, Role.OTHER, *OF_A_MESSAGE)
+_NO_COUNTS = (ColumnRole.GAUGE, ColumnRole.OTHER, *OF_A_MESSAGE)
 
 
 def read_metrics_reply(reply: Any, source: str, hints: Hints = NO_HINTS) -> Recorded:
@@ -141,7 +141,7 @@ def _kept(
     if same_name(name, "IncomingMessages") and "entityname" not in series[0].dimensions:
         sentence = "IncomingMessages is not split by EntityName, so it covers the whole namespace."
         notes.append(Assumption("whole-namespace", sentence, "--load", important=True))
-    if metric_role(name) is Role.OUTCOME:
+    if metric_role(name) is ColumnRole.OUTCOME:
         sentence = f"{name} stands in for arrivals, which it does not count."
         notes.append(Assumption("outcome-as-arrivals", sentence, "--load-column", important=True))
     return series

@@ -11,7 +11,7 @@ from ...definition.errors import InputError
 from ...definition.recorded import Recorded
 from ...definition.time_series import TimeSeries
 from ..hints import Hints
-from ..intervals import Grid, summed
+from ..intervals import IntervalGrid, summed
 from .reply import interval_of, metrics_in, series_of, values_of
 
 RESPONSE_TIME = "ResponseTime"
@@ -48,7 +48,7 @@ def response_times_in(reply: Any, source: str) -> TimeSeries | None:
 def with_response_times(
     recorded: Recorded,
     milliseconds: TimeSeries | None,
-    grid: Grid,
+    grid: IntervalGrid,
     requests: Sequence[TimeSeries],
     hints: Hints,
 ) -> Recorded:
@@ -75,7 +75,9 @@ def with_response_times(
     )
 
 
-def _points(times: TimeSeries, grid: Grid, requests: Sequence[TimeSeries]) -> Iterator[_Point]:
+def _points(
+    times: TimeSeries, grid: IntervalGrid, requests: Sequence[TimeSeries]
+) -> Iterator[_Point]:
     """Yield the times that have both requests and a response time."""
     interval = times.interval_seconds or grid.interval
     for series in requests:
@@ -86,7 +88,7 @@ def _points(times: TimeSeries, grid: Grid, requests: Sequence[TimeSeries]) -> It
                 yield _Point(second, count, times.values[index] / 1000)
 
 
-def _means(points: Sequence[_Point], grid: Grid, recorded: Recorded) -> "array[float]":
+def _means(points: Sequence[_Point], grid: IntervalGrid, recorded: Recorded) -> "array[float]":
     """Return each row's mean by request, since --load-interval may put several points in one."""
     seconds, counts = [p.second for p in points], [p.requests for p in points]
     spent = [p.requests * p.response_seconds for p in points]
