@@ -11,7 +11,11 @@ from dev.workers import simulated
 from tests.measurement.weeks import API, JOB, NAMED, QUEUE, STORAGE, assumed, measured
 
 
-@pytest.mark.parametrize("hidden", [QUEUE, STORAGE, API, JOB], ids=lambda hidden: hidden.kind)
+@pytest.mark.parametrize(
+    "hidden",
+    [API, JOB, *(pytest.param(it, marks=pytest.mark.sweep) for it in (QUEUE, STORAGE))],
+    ids=lambda hidden: hidden.kind,
+)
 def test_a_name_is_enough(cloud, hidden):
     cloud.reset(simulated(hidden).routes())
     result = cloud.result("propose", *NAMED)
