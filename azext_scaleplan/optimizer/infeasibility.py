@@ -27,6 +27,10 @@ _AS_GOOD = 1.01
 # A quota that lets the app start from its minimum is asked for, unless it is this much larger.
 _NOT_MANY_MORE = 1.5
 _NO_LIMIT = 10**15
+_OVER_ANY_MAXIMUM = (
+    "calls are throttled at any maximum that meets the targets; raise the quota, or accept some "
+    "429s with --max-throttled"
+)
 
 
 def infeasibility_of(space: Space, training: TrainingSet) -> Infeasibility:
@@ -164,6 +168,8 @@ def _obstacle(space: Space, training: TrainingSet, closest: Settings) -> tuple[s
     if needed := _fewest_replicas(without_limits(space)):
         if found := _binding_limits(tuning, *needed):
             return found
+        if space.loads[0].scenario.quotas.rate_limits.are_set:
+            return _OVER_ANY_MAXIMUM, None
     pins = [it for it in space.numbers if it.name in tuning.pinned and it is not space.maximum]
     stated = {it.name: f"{FLAGS[it.name]} {prose.number(it.now)}" for it in pins}
     alone = [
@@ -248,7 +254,7 @@ def _inherent(space: Space, worst: Miss | None) -> str:
             "the scale settings; raise it with --replica-timeout"
         )
     if worst.name in PROVIDER_LIMITS:
-        return f"{worst.clause} at any maximum that meets the targets; --max-throttled accepts some"
+        return _OVER_ANY_MAXIMUM
     if is_job and worst.name in ("late", "maxWait"):
         polling = int(space.polling.values[0])
         if cause := space.tuning.slow_cold_start(scenario.worker, scenario.goals, polling):

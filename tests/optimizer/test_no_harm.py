@@ -175,7 +175,8 @@ def test_an_api_that_uses_little_of_its_quota_is_not_refused_for_what_it_could_u
     result = plan(f"propose {line}", app(http(), minReplicas=1))
     assert (result["feasible"], result["changes"]) == (True, [])
     assert "No maximum can guard the token quota" in page_of("propose", result)
-    assert not plan(f"propose {line} --request-rate 3", app(http(), minReplicas=1))["feasible"]
+    refused = plan(f"propose {line} --request-rate 3", app(http(), minReplicas=1))
+    assert refused["summary"].startswith("Infeasible. Calls are throttled at any maximum")
 
 
 def test_an_http_target_does_not_feed_on_itself(plan):

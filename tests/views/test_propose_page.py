@@ -44,7 +44,11 @@ def test_the_curve_has_each_alternative_and_the_current_settings(plan):
 @pytest.mark.parametrize(
     ("document", "line", "names"),
     [
-        (job(bus(1)), f"{WORK} --burst 500@07:00 --drain-within 5m", ["current", "proposed"]),
+        (
+            job(bus(1), maxExecutions=2),
+            f"{WORK} --burst 100@07:00 --drain-within 5m",
+            ["current", "proposed"],
+        ),
         (None, f"{BURST} --scale-rule-type azure-queue", ["proposed"]),
         (app(bus()), f"{WORK} --queue-depth 5k --drain-within 5", ["current", "closest"]),
         (edited(app(bus()), workloadProfileName="unknown"), BURST, ["current", "proposed"]),
