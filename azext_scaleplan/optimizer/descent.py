@@ -48,6 +48,8 @@ class Descent:
     is_thrifty: bool = False
     # It only has to estimate a saving, so its answer is not polished or tried on every sample.
     is_rough: bool = False
+    # It gives up if its first scan finds nothing that costs less.
+    cost_to_beat: float = math.inf
 
     def cheapest(self, start: Settings | None = None) -> Found:
         """Return the settings that pass every sample, with the widest margin that any can."""
@@ -63,7 +65,9 @@ class Descent:
                 mended = descent._resumed(best) if best else None
             best, training = mended, descent.training
             if not best or not descended_at or descent.cost(best) > about_the_same(descended_at):
-                best = descent._improved(descent._scanned(best))
+                if not (scanned := descent._scanned(best)):
+                    return Found(None, training)
+                best = descent._improved(scanned)
                 descended_at = descent.cost(best)
             if self.is_rough:
                 return Found(best, training)
@@ -118,9 +122,12 @@ class Descent:
 
     def _better(self, best: Settings | None, other: Settings) -> Settings | None:
         """Return the other settings, tuned, if they pass and cost less than the best."""
-        return self._tuned(other, self.cost(best) * (1 - _WORTH_A_MOVE) if best else math.inf)
+        return self._tuned(other, self._to_beat(best))
 
-    def _scanned(self, best: Settings | None) -> Settings:
+    def _to_beat(self, best: Settings | None) -> float:
+        return self.cost(best) * (1 - _WORTH_A_MOVE) if best else self.cost_to_beat
+
+    def _scanned(self, best: Settings | None) -> Settings | None:
         """Return the best of some far-apart settings, between which small moves could not pass."""
         space, top = self.space, self.max_replicas
         highest_target = space.target.values[-1]
@@ -129,7 +136,10 @@ class Descent:
                 int(space.minimum.values[0]), min(top, int(space.minimum.values[-1]))
             ):
                 usual = replace(space.usual(minimum, top), floors=floors, target=highest_target)
-                if best and (self._is_spent or (minimum and self.cost(usual) >= self.cost(best))):
+                limit = self._to_beat(best)
+                if best and self._is_spent:
+                    break
+                if minimum and limit < math.inf and self.cost(usual) >= limit:
                     break
                 near = best.target if best else highest_target
                 responsive = replace(space.most_responsive(minimum, top), floors=floors)
@@ -139,12 +149,15 @@ class Descent:
                 if not found and space.minimum.sleeps(usual):
                     found = self._better(best, replace(responsive, target=near))
                 best = found or best
+        if best or self.cost_to_beat < math.inf:
+            return best
         extremes = (space.with_lowest_minimum(top), space.with_highest_minimum(top))
-        return best or next(filter(self.training.passes, extremes))
+        return next(filter(self.training.passes, extremes))
 
     def _improved(self, best: Settings) -> Settings:
         space = self.space
-        knobs = (space.schedule, space.minimum, space.cooldown, space.activation, space.polling)
+        # Those that can save most come first, since the effort may run out.
+        knobs = (space.schedule, space.activation, space.minimum, space.cooldown, space.polling)
         for _ in range(1 if self.is_rough else _MOST_ROUNDS):
             before = best
             for knob in knobs:

@@ -25,6 +25,8 @@ _FEWER_LARGER, _FEWER_LIGHTER = (1.1, 1.25, 1.5, 2, 3), (0.5, 0.1, 0.01)
 # The effort beyond which a load is not run whole for a neighbour.
 _MOST_EFFORT_TO_RUN_WHOLE = 250_000
 _LONGER_WAITS_SECONDS = (60, 300, 900)
+# A new schedule that costs this much of the proposal in its first shapes is not going to win.
+_SCHEDULE_SLACK = 1.05
 # Neighbours that differ by less than this share are the same to a reader.
 _NOTICEABLE = 0.02
 
@@ -35,7 +37,7 @@ def headroom_of(training: TrainingSet, settings: Settings) -> Headroom:
     def holds(stress: Stress) -> bool:
         for case in evaluator.cases:
             samples = sorted(case.under(stress), key=lambda it: it.day not in hard_days)
-            enough = max(2, len(case.seeds), len(hard_days))
+            enough = max(2, len(case.seeds), len(hard_days) if is_small else 0)
             if any(evaluator.miss(sample, settings) for sample in samples[:enough]):
                 return False
         return True
@@ -200,8 +202,10 @@ def _saving(
     space: Space, training: TrainingSet, evaluator: Evaluator, proposed: Settings
 ) -> tuple[Settings, float] | None:
     """Return the settings of a rough search and what they save, unless that is next to nothing."""
-    descent = descent_of(space, training, proposed.max_replicas, share=0.2)
-    other = replace(descent, is_rough=True).cheapest().settings
+    descent = replace(descent_of(space, training, proposed.max_replicas, share=0.2), is_rough=True)
+    if space.schedule.starts(proposed.max_replicas) and not space.present.floors:
+        descent = replace(descent, cost_to_beat=descent.cost(proposed) * _SCHEDULE_SLACK)
+    other = descent.cheapest().settings
     if not other:
         return None
     bill = evaluator.bill(proposed).billed

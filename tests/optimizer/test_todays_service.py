@@ -1,5 +1,7 @@
 """With a recorded load and no target, waits stay as they are."""
 
+import pytest
+
 from dev.proposals import deployed, monthly, settings
 from dev.samples import app, bus
 from dev.weeks import days_csv
@@ -29,3 +31,10 @@ def test_a_longer_wait_is_priced_with_the_minimum_that_it_allows(plan):
     asked = plan(f"propose {flags} {' '.join(longest['arguments'])}", app(bus(), minReplicas=3))
     now, then = map(monthly, asked["outcome"].values())
     assert 0.8 < longest["saving"] / (now - then) < 1.2
+
+
+def test_what_a_longer_wait_would_save_counts_a_threshold(plan):
+    line = f"propose {WORKER} --load {plan.write('load.csv', days_csv([12] * 7))}"
+    *_, longest = plan(line, app(bus()))["opportunities"]
+    now, then = map(monthly, plan(f"{line} --max-wait 15m", app(bus()))["outcome"].values())
+    assert longest["saving"] == pytest.approx(now - then, rel=0.25)

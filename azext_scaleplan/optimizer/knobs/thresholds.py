@@ -24,6 +24,8 @@ class Target(NumberKnob):
     name = "target"
     # The autoscaler's tolerance lets a reading stay 10% above what the replicas are meant for.
     _MOST_OF_CAPACITY = 0.9
+    # Each takes runs to price, and neighbours differ little.
+    _MOST_WITH_SLACK = 6
 
     def value(self, settings: Settings) -> float:
         return settings.target
@@ -51,7 +53,8 @@ class Target(NumberKnob):
         lowest = self.now if self.now < settings.target else settings.target / 2
         if self.loads[0].takes_traffic:
             lowest = max(lowest, self.tuning.STABLE_TRAFFIC_TARGET)
-        return [it for it in self.values if lowest <= it < settings.target]
+        lower = [it for it in self.values if lowest <= it < settings.target]
+        return lower[:: 1 + len(lower) // self._MOST_WITH_SLACK]
 
     def _highest(self, load: PreparedScenario) -> float:
         """Return the target at which the queue that adds a replica is itself too long a wait.
