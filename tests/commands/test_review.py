@@ -194,7 +194,7 @@ def test_peaks_that_coincide_need_more_quota_or_a_slower_app(review):
 def test_apps_that_accept_some_throttling_share_one_rate_limiter(review, percent, basis):
     apps = {"big": burst("09:00", 3000), "small": burst("09:00")}
     documents = [worker(name, 30) for name in apps]
-    (quota,) = review(documents, apps, **shared("475k"), **{"max-throttled": percent})["quotas"]
+    (quota,) = review(documents, apps, **shared("505k"), **{"max-throttled": percent})["quotas"]
     assert (quota["basis"], quota["proposedPeak"] > quota["limit"]) == (basis, True)
 
 

@@ -84,7 +84,8 @@ def test_only_the_proposed_settings_change_and_rollback_restores_them(azure, pla
 def test_the_default_rule_is_written_out_and_taken_away_again(azure, tmp_path):
     before = app(ingress="Auto")
     azure.serve(before)
-    way = azure.result("propose", "--ids", before["id"], "--concurrency", "100")["apply"]
+    work = ["--concurrency", "100", "--processing-time", "1s", "--history", "none"]
+    way = azure.result("propose", "--ids", before["id"], *work)["apply"]
     in_shell(azure, "bash", way["command"], tmp_path)
     assert stored(azure, before) == app(http(70, "http-scaler"), ingress="Auto")
     in_shell(azure, "bash", way["rollback"], tmp_path)

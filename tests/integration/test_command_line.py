@@ -26,6 +26,10 @@ from dev.workers import Hidden, simulated
 
 EXAMPLES = sandbox.ROOT / "examples"
 WORKER = ("--file", str(EXAMPLES / "worker.yaml"))
+EVERY_APP, EVERY_JOB = (
+    f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/{kind}"
+    for kind in ("containerApps", "jobs")
+)
 HELP_EXAMPLES = [
     example["text"]
     for command in COMMANDS
@@ -41,9 +45,18 @@ DOCUMENTED = [
 ]
 
 
+def serve_a_week(azure):
+    routes = group_of({"worker": simulated(Hidden(seed=1, messages=3000, target=1))})
+    azure.serve(**routes, **{EVERY_APP: routes[APPS], EVERY_JOB: {"value": []}})
+
+
 @pytest.mark.parametrize("line", HELP_EXAMPLES)
 def test_help_example(azure, tmp_path, line):
-    azure.serve(job(bus()), **working(app(bus(identity="system"))))
+    worker = app(bus(identity="system"))
+    lists = {EVERY_APP: {"value": [worker]}, EVERY_JOB: {"value": []}}
+    azure.serve(job(bus()), **working(worker), **lists)
+    if "--history" in line or line.endswith("propose -n worker"):
+        serve_a_week(azure)
     done = azure.run(*shlex.split(line)[3:], cwd=shutil.copytree(EXAMPLES, tmp_path / "examples"))
     assert (done.returncode, done.stderr) == (0, "")
     assert re.search(r"[Rr]eplicas|executions", done.stdout)
@@ -58,8 +71,7 @@ CHECK_EXAMPLES = [
     ("line", "exit_code"), list(zip(CHECK_EXAMPLES, (4, 4, 0, 0, 0, 0), strict=True))
 )
 def test_check_example(azure, tmp_path, line, exit_code):
-    everything = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/containerApps"
-    lists = {path: {"value": [app(bus())]} for path in (APPS, everything)}
+    lists = {path: {"value": [app(bus())]} for path in (APPS, EVERY_APP)}
     azure.serve(**working(app(bus())), **lists)
     done = azure.run(*shlex.split(line)[3:], cwd=shutil.copytree(EXAMPLES, tmp_path / "examples"))
     assert (done.returncode, done.stderr) == (exit_code, "")
@@ -73,9 +85,7 @@ REVIEW_EXAMPLES = [
 
 @pytest.mark.parametrize(("line", "exit_code"), list(zip(REVIEW_EXAMPLES, (0, 0, 4), strict=True)))
 def test_review_example(azure, tmp_path, line, exit_code):
-    routes = group_of({"worker": simulated(Hidden(seed=1, messages=3000, target=1))})
-    everything = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.App/containerApps"
-    azure.serve(**routes, **{everything: routes[APPS]})
+    serve_a_week(azure)
     folder = shutil.copytree(EXAMPLES, tmp_path / "examples")
     shutil.copytree(folder / "estate", folder / "main/estate")
     done = azure.run(*shlex.split(line)[3:], cwd=folder)
@@ -159,7 +169,7 @@ def test_an_infeasible_proposal_is_printed_and_exits_4(azure, form):
     ("words", "exit_code", "text"),
     [
         (["explain", "--file", "missing.yaml"], 1, "Cannot read missing.yaml"),
-        (["explain", "--file", __file__], 1, "not valid YAML"),
+        (["explain", "--file", __file__], 1, "holds no container app in a format"),
         (["explain", "--file", f"@{WORKER[1]}"], 1, "without an @"),
         (["what-if", *WORKER, "--queue-depth", "-5"], 2, "--queue-depth: '-5' is negative"),
         (["what-if", *WORKER, "--queue-depth", "5", "--startup-time", "3kg"], 2, "such as 90s"),

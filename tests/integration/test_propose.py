@@ -24,13 +24,13 @@ def ceilings(result):
 def test_limits_are_read_from_a_deployment(azure):
     azure.serve(deployment(("request", 10, 60), ("token", 60, 900_000)))
     result = azure.result("propose", *WORKER, *BURST, *QUOTA)
-    assert ceilings(result) == {"requestsPerMinute": 13, "tokensPerMinute": 22, "platform": 1000}
-    assert result["proposed"]["maxReplicas"] <= 13
+    assert ceilings(result) == {"requestsPerMinute": 10, "tokensPerMinute": 22, "platform": 1000}
+    assert result["proposed"]["maxReplicas"] <= 10
     assert "chat allows 900,000 tokens and 360 requests a minute" in str(result["assumptions"])
     assert azure.env.requests[-1].query["api-version"] == "2025-09-01"
     assert azure.run("what-if", *WORKER, *BURST, *QUOTA).returncode == 4
     own = azure.result("propose", *WORKER, *WORK, *QUOTA, "--requests-per-minute", "240")
-    assert ceilings(own)["requestsPerMinute"] == 9
+    assert ceilings(own)["requestsPerMinute"] == 6
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_the_page_suits_the_terminal(azure, variables, colour, bar):
 
 def test_a_pipe_gets_no_colour(azure):
     page = azure.run(*BACKLOG, "--pretty").stdout
-    assert "Backlog" in page
+    assert "Replicas" in page
     assert "\x1b" not in page
 
 
