@@ -90,9 +90,9 @@ def http_worker(telemetry: Telemetry, given: Worker, throttled: Set[float]) -> M
         occupancy = Occupancy(minutes, lag=None, startup=None, is_exact=True)
         candidates = _narrowed(occupancy.fit(), given)
         seconds, concurrency, throughput = _estimates(occupancy, candidates, completed_share=1)
+        is_filled = not any(candidate.is_unfilled for candidate in _likely(candidates))
     except UnmeasurableError:
-        concurrency = None
-    is_filled = concurrency is not None and concurrency.high is not None
+        concurrency, is_filled = None, False
     if concurrency is None or not is_filled:
         # Response times that do not rise with the load hold no waiting.
         mean = MINUTE * sum(depth for _, depth, _ in warm) / sum(done for done, _, _ in warm)
@@ -102,7 +102,7 @@ def http_worker(telemetry: Telemetry, given: Worker, throttled: Set[float]) -> M
         # Requests come at random, so a replica with no more slots than that would make them wait.
         least, slots = math.ceil(peak), math.ceil(peak + math.sqrt(peak))
         if concurrency:
-            least = max(least, round(concurrency.low or 1))
+            least = round(concurrency.low or 1)
             slots = max(slots, round(concurrency.value))
         concurrency = Estimate(slots, least, None, "measured")
         throughput = Estimate(slots / mean, least / mean / (1 + LEAST_DOUBT), None, "measured")
@@ -159,9 +159,14 @@ def _narrowed(candidates: list[Candidate], given: Worker) -> list[Candidate]:
     return candidates
 
 
+def _likely(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return those that fit about as well as the first, which is the best."""
+    return [candidate for candidate in candidates if candidate.error <= candidates[0].error + 1]
+
+
 def _cautious(candidates: Sequence[Candidate]) -> Candidate:
-    """Return the least concurrency that fits about as well as the first candidate, the best."""
-    likely = [c for c in candidates if c.error <= candidates[0].error + 1]
+    """Return the least concurrency that is likely."""
+    likely = _likely(candidates)
     if unlimited := next((c for c in likely if c.is_unfilled), None):
         # Any that gives the same time as no limit at all is as good an account.
         likely = [c for c in candidates if c.seconds >= unlimited.seconds * (1 - _SAME_TIME)]

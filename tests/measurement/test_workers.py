@@ -72,6 +72,13 @@ def test_an_http_app_and_the_reading_that_its_replicas_follow(cloud, holds_conne
     assert worker["holdsConnections"] is holds_connections
 
 
+def test_requests_that_wait_for_a_slot_are_not_taken_for_concurrency(cloud):
+    hidden = Hidden.drawn(2002, "http")
+    worker = measured(cloud, hidden, history="7d")["worker"]
+    assert worker["concurrency"]["value"] == hidden.concurrency == 1
+    assert holds(worker["throughputPerReplica"], 1 / hidden.seconds)
+
+
 @pytest.mark.parametrize(("seconds", "startup"), [(JOB.seconds, JOB.startup), (3, 20)])
 def test_a_jobs_throughput_is_that_of_a_whole_execution(cloud, seconds, startup):
     worker = measured(cloud, replace(JOB, seconds=seconds, startup=startup))["worker"]
