@@ -79,9 +79,9 @@ class Descent:
     def cost(self, settings: Settings) -> float:
         """Return what the search minimizes. The idle rate only counts if it was measured."""
         evaluator = self.training.evaluator
-        price = evaluator.price(settings)
         if self.is_thrifty:
-            return price.billed
+            return sum(bill.billed for bill in evaluator.bills(settings, high_case=True))
+        price = evaluator.price(settings)
         trusts_idle_rate = evaluator.recurs and self.space.loads[0].scenario.worker.gets_idle_rate
         cost = price.billed if trusts_idle_rate else price.without_idle_rate
         if doubles(price.cold_starts, evaluator.price(self.space.present).cold_starts):
@@ -125,7 +125,8 @@ class Descent:
         return self._tuned(other, self._to_beat(best))
 
     def _to_beat(self, best: Settings | None) -> float:
-        return self.cost(best) * (1 - _WORTH_A_MOVE) if best else self.cost_to_beat
+        share = 1 if self.is_thrifty else 1 - _WORTH_A_MOVE
+        return self.cost(best) * share if best else self.cost_to_beat
 
     def _scanned(self, best: Settings | None) -> Settings | None:
         """Return the best of some far-apart settings, between which small moves could not pass."""

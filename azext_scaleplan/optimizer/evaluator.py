@@ -21,7 +21,7 @@ from ..simulation.prices import list_prices
 from ..simulation.run import Run, simulate
 from ..simulation.waits import Waits
 from .proposal import FEW_INTERRUPTED
-from .samples import EARLY_SECONDS, Case, Sample, effort_of
+from .samples import EARLY_SECONDS, Sample, SampledLoad, effort_of
 from .settings import Settings
 from .space import Space
 
@@ -130,7 +130,7 @@ class Evaluator:
     def __init__(self, space: Space, allowance_seconds: float | None = None) -> None:
         """With an allowance, a run may wait that much longer than with the present settings."""
         self._space, self._allowance = space, allowance_seconds
-        self.cases = [Case(load) for load in space.loads]
+        self.cases = [SampledLoad(load) for load in space.loads]
         self._runs: dict[tuple[Sample, Settings], tuple[Score, Price | None]] = {}
         self._messages = lru_cache(48)(_draw)
         self._large_messages = lru_cache(2)(_draw)

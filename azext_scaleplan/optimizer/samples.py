@@ -153,7 +153,7 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class SampledLoad:
     """One load of the scenario."""
 
     prepared: PreparedScenario

@@ -15,7 +15,7 @@ from .descent import about_the_same, least_passing_maximum
 from .evaluator import Evaluator
 from .infeasibility import infeasibility_of, without_limits
 from .knobs.knob import Knob
-from .proposal import Infeasibility, Proposal, Reason
+from .proposal import Headroom, Infeasibility, Proposal, Reason
 from .samples import AS_GIVEN, Margin, Stress
 from .selection import over_budget, past_the_ceiling, select
 from .settings import USUAL_FACTOR, Settings
@@ -53,13 +53,14 @@ def search(
         opportunities += tradeoffs.longer_waits(space, training, settings)
     # Today's service is whatever the present settings give, so they have no headroom to it.
     is_its_own_target = evaluator.aims_at_todays_service and settings == space.present
+    headroom = None if is_its_own_target else tradeoffs.headroom_of(training, settings)
     return Proposal(
         definition=definition,
         reasons=reasons,
         assumptions=list(_assumptions(space, training, settings)),
         opportunities=opportunities,
-        warning=_narrowed(space, training, settings),
-        headroom=None if is_its_own_target else tradeoffs.headroom_of(training, settings),
+        warning=_narrowed(space, training, settings, headroom),
+        headroom=headroom,
         left_waiting=space.activation.left_waiting(settings),
         alternatives=tradeoffs.alternatives_to(space, evaluator, settings),
         too_little_data=any(map(_too_little_data, loads)),
@@ -209,11 +210,13 @@ def _given_up(training: TrainingSet) -> list[Stress]:
     return list(widest.values())
 
 
-def _narrowed(space: Space, training: TrainingSet, settings: Settings) -> str | None:
+def _narrowed(
+    space: Space, training: TrainingSet, settings: Settings, headroom: Headroom | None
+) -> str | None:
     """Return a sentence for a limit that leaves no room for the margin."""
     kept = {stress.kind: stress.size for stress in training.margin.stresses}
     lacking = [
-        stress.words
+        stress
         for stress in _given_up(training)
         if stress.kind != "lighter" and kept.get(stress.kind, 1) < min(stress.size, USUAL_FACTOR)
     ]
@@ -230,7 +233,13 @@ def _narrowed(space: Space, training: TrainingSet, settings: Settings) -> str | 
             cause = f"{prose.sentence(ceiling.label)[:-1]} leaves"
     elif goals.max_monthly_cost is not None:
         cause = "--max-monthly-cost leaves"
-    return f"{cause} no room for {prose.listing(lacking, 'or')}."
+    # The margin asks for more than a bare pass, which is all that the headroom does.
+    passed = (
+        {"larger": headroom.load_factor, "slower": headroom.processing_factor} if headroom else {}
+    )
+    missed = [it for it in lacking if passed.get(str(it.kind), 1) < it.size]
+    words = prose.listing((it.words for it in missed or lacking), "or")
+    return f"{cause} {'no' if missed else 'little'} room for {words}."
 
 
 def _assumptions(space: Space, training: TrainingSet, settings: Settings) -> Iterator[Assumption]:

@@ -10,8 +10,8 @@ from ..definition.model import Definition
 from . import schedules
 from .knobs.knob import Knob, NumberKnob
 from .knobs.limits import Maximum, Minimum
-from .knobs.schedule import Schedule
-from .knobs.thresholds import Activation, Target
+from .knobs.schedule import CronRules
+from .knobs.thresholds import Activation, RuleTarget
 from .knobs.timers import Cooldown, GracePeriod, Polling
 from .settings import Settings
 from .tuning import Permissions, Tuning
@@ -23,12 +23,12 @@ class Space:
         self.present = present = _present_settings(tuning, loads[0])
         self.minimum = Minimum(tuning, loads, present)
         self.maximum = Maximum(tuning, loads, present)
-        self.target = Target(tuning, loads, present)
+        self.target = RuleTarget(tuning, loads, present)
         self.polling = Polling(tuning, loads, present)
         self.cooldown = Cooldown(tuning, loads, present)
         self.activation = Activation(tuning, loads, present)
         self.grace = GracePeriod(tuning, loads, present)
-        self.schedule = Schedule(tuning, loads, present)
+        self.schedule = CronRules(tuning, loads, present)
         self.knobs: Sequence[Knob] = (
             self.maximum,
             self.grace,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .bisection import last_that_holds
-from .evaluator import Evaluator, Miss
+from .evaluator import PROVIDER_LIMITS, Evaluator, Miss
 from .samples import AS_GIVEN, Margin, Sample
 from .settings import Settings
 from .space import Space
@@ -96,10 +96,13 @@ class TrainingSet:
         while True:
             top, over_quota = training.safe_maximum(space, limit)
             # Many warm replicas can break a limit of a few seconds that a ramp keeps within.
-            miss = training.miss(space.with_highest_minimum(top))
-            if not miss or training.passes(space.with_lowest_minimum(top)):
+            warm = training.miss(space.with_highest_minimum(top))
+            if not warm or not (cold := training.miss(space.with_lowest_minimum(top))):
                 return training, top
-            given_up = [it.stress for it in (over_quota, miss.sample) if it and it.stress.kind]
+            # Where warm replicas break a quota, it is the ramp's miss that stands in the way.
+            miss = cold if warm.name in PROVIDER_LIMITS else warm
+            failed = (over_quota, miss.sample, warm.sample)
+            given_up = [it.stress for it in failed if it and it.stress.kind]
             if miss.is_harm:
                 training = replace(training, minds_harm=False)
             elif given_up:

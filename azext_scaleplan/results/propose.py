@@ -14,8 +14,8 @@ from .what_if import LoadsResult
 from .work import HeldConnections
 from .worker import WorkerResult
 
-Change = TypedDict(
-    "Change",
+ChangeResult = TypedDict(
+    "ChangeResult",
     {
         "setting": str,
         "rule": str | None,
@@ -47,14 +47,14 @@ class Outcomes(TypedDict):
     proposed: LoadsResult
 
 
-class Headroom(TypedDict):
+class HeadroomResult(TypedDict):
     loadFactor: float
     processingFactor: float
     lowestLoadFactor: float
     message: str
 
 
-class Opportunity(TypedDict):
+class OpportunityResult(TypedDict):
     flag: str
     # What to add to the command.
     arguments: list[str]
@@ -62,13 +62,13 @@ class Opportunity(TypedDict):
     message: str
 
 
-class LeftWaiting(TypedDict):
+class LeftWaitingResult(TypedDict):
     messages: float
     seconds: float | None
     message: str
 
 
-class Alternative(TypedDict):
+class AlternativeResult(TypedDict):
     settings: dict[str, float | None]
     waitSeconds: float | None
     drainSeconds: float | None
@@ -77,21 +77,21 @@ class Alternative(TypedDict):
     proposed: bool
 
 
-class Reachable(TypedDict):
+class ReachableResult(TypedDict):
     waitSeconds: float | None
     drainSeconds: float | None
     message: str
 
 
-class RaisedLimit(TypedDict):
+class RaisedLimitResult(TypedDict):
     name: str
     flag: str | None
     value: float
 
 
-class Enough(TypedDict):
+class EnoughResult(TypedDict):
     replicas: int
-    limits: list[RaisedLimit]
+    limits: list[RaisedLimitResult]
     concurrency: int | None
     message: str
 
@@ -99,15 +99,15 @@ class Enough(TypedDict):
 class SearchResult(TypedDict):
     """What the search or the formulas found."""
 
-    changes: list[Change]
+    changes: list[ChangeResult]
     kept: list[KeptSetting]
-    opportunities: list[Opportunity]
-    headroom: Headroom | None
-    leftWaiting: LeftWaiting | None
-    alternatives: list[Alternative]
+    opportunities: list[OpportunityResult]
+    headroom: HeadroomResult | None
+    leftWaiting: LeftWaitingResult | None
+    alternatives: list[AlternativeResult]
     tooLittleData: bool
-    reachable: Reachable | None
-    enough: Enough | None
+    reachable: ReachableResult | None
+    enough: EnoughResult | None
 
 
 class ProposeResult(AppResult, SearchResult):
@@ -145,7 +145,7 @@ def ceiling_results(ceilings: Ceilings) -> list[CeilingResult]:
 def search_result(
     found: proposal.Proposal | proposal.Infeasibility, account: Account
 ) -> SearchResult:
-    changes: list[Change] = [
+    changes: list[ChangeResult] = [
         {
             "setting": change.difference.setting,
             "rule": change.difference.rule,
@@ -184,7 +184,7 @@ def _cents(amount: float | None) -> float | None:
     return None if amount is None else optional(round(amount, 2))
 
 
-def _opportunity(opportunity: proposal.Opportunity) -> Opportunity:
+def _opportunity(opportunity: proposal.Opportunity) -> OpportunityResult:
     return {
         "flag": opportunity.arguments[0],
         "arguments": list(opportunity.arguments),
@@ -193,7 +193,7 @@ def _opportunity(opportunity: proposal.Opportunity) -> Opportunity:
     }
 
 
-def _headroom(headroom: proposal.Headroom) -> Headroom:
+def _headroom(headroom: proposal.Headroom) -> HeadroomResult:
     return {
         "loadFactor": headroom.load_factor,
         "processingFactor": headroom.processing_factor,
@@ -202,7 +202,7 @@ def _headroom(headroom: proposal.Headroom) -> Headroom:
     }
 
 
-def _alternative(alternative: proposal.Alternative) -> Alternative:
+def _alternative(alternative: proposal.Alternative) -> AlternativeResult:
     settings = alternative.settings
     return {
         "settings": {
@@ -222,7 +222,7 @@ def _alternative(alternative: proposal.Alternative) -> Alternative:
     }
 
 
-def _reachable(reachable: proposal.Reachable) -> Reachable:
+def _reachable(reachable: proposal.Reachable) -> ReachableResult:
     return {
         "waitSeconds": finite(reachable.wait_seconds),
         "drainSeconds": finite(reachable.drain_seconds),
@@ -230,7 +230,7 @@ def _reachable(reachable: proposal.Reachable) -> Reachable:
     }
 
 
-def _enough(enough: proposal.Enough) -> Enough:
+def _enough(enough: proposal.Enough) -> EnoughResult:
     return {
         "replicas": enough.replicas,
         "limits": [{"name": it.name, "flag": it.flag, "value": it.value} for it in enough.limits],

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ..definition import prose
-from ..results.propose import Alternative, ProposeResult
+from ..results.propose import AlternativeResult, ProposeResult
 from ..results.what_if import LoadsResult, SimulatedLoad, simulated_loads
 from ..results.work import TargetResult
 from .charts import Curve, Point
@@ -70,7 +70,9 @@ def _period(loads: list[SimulatedLoad]) -> str:
     return prose.listing(periods, "or") + (" of each load, added up" if len(loads) > 1 else "")
 
 
-def _curve(options: list[Alternative], sides: dict[str, LoadsResult], key: _Time) -> Curve | None:
+def _curve(
+    options: list[AlternativeResult], sides: dict[str, LoadsResult], key: _Time
+) -> Curve | None:
     """Return None if there are not two points with a price and a time."""
     target, heading = _TIMES[key]
     *_, (name, main) = sides.items()

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from ..results.propose import Change, KeptSetting, Opportunity, ProposeResult
+from ..results.propose import ChangeResult, KeptSetting, OpportunityResult, ProposeResult
 from ..results.what_if import simulated_loads
 from .accuracy import add_worker
 from .alternatives import add_alternatives
@@ -74,19 +74,19 @@ def add_changes(page: Page, result: ProposeResult) -> None:
             page.say("", reason)
 
 
-def _add_opportunities(page: Page, opportunities: list[Opportunity]) -> None:
+def _add_opportunities(page: Page, opportunities: list[OpportunityResult]) -> None:
     """Of those that save nothing only the last, the longest wait, is worth a line."""
     shown = [it for it in opportunities if it["saving"] != 0 or it is opportunities[-1]]
     for index, it in enumerate(shown):
         page.say("" if index else "Cheaper", f"{it['message']} ({' '.join(it['arguments'])})")
 
 
-def _saving(change: Change, currency: str) -> str:
+def _saving(change: ChangeResult, currency: str) -> str:
     saving = change["saving"] or 0
     if abs(saving) < _NOTABLE_AMOUNT:
         return ""
     return f", {'saves' if saving > 0 else 'adds'} {money(abs(saving), currency)} a month"
 
 
-def _setting_name(item: Change | KeptSetting) -> str:
+def _setting_name(item: ChangeResult | KeptSetting) -> str:
     return f"{item['setting']} of '{item['rule']}'" if item["rule"] else str(item["setting"])

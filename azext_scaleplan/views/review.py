@@ -2,7 +2,7 @@
 
 from ..definition import prose
 from ..definition.prose import printable
-from ..results.propose import Change
+from ..results.propose import ChangeResult
 from ..results.review import AppRow, ReviewResult
 from .outcomes import add_outcomes
 from .page import Page, Rank, cell, label_of, unit_of
@@ -95,7 +95,7 @@ def _changes(app: AppRow, currency: str) -> str | None:
     return "none"
 
 
-def _in_few_words(change: Change) -> str:
+def _in_few_words(change: ChangeResult) -> str:
     setting, value = change["setting"], cell(change["to"])
     if setting == "rule":
         return f"add {value}"

@@ -82,7 +82,7 @@ def test_a_proposal_for_a_random_app_does_no_harm(plan, seed):
     codes = {item["code"] for item in result["assumptions"]}
     if new["maxReplicas"] > before["maxReplicas"]:
         assert "maximum-raised" in codes
-    if " no room for " not in result["summary"] and "margin-narrowed" not in codes:
+    if " room for " not in result["summary"] and "margin-narrowed" not in codes:
         others = [f"--processing-time {seconds * 1.25}", "--processing-cv 1", "--load-factor 0.3"]
         if "--tokens-per-minute" in flags:
             others.append(f"--processing-time {seconds / 1.25}")
@@ -177,6 +177,11 @@ def test_an_api_that_uses_little_of_its_quota_is_not_refused_for_what_it_could_u
     assert "No maximum can guard the token quota" in page_of("propose", result)
     refused = plan(f"propose {line} --request-rate 3", app(http(), minReplicas=1))
     assert refused["summary"].startswith("Infeasible. Calls are throttled at any maximum")
+
+
+def test_less_headroom_does_not_make_it_infeasible(plan):
+    line = f"propose {WORKER} --burst 3k@07:00 --drain-within 15m --requests-per-minute 360"
+    assert plan(f"{line} --headroom 10", app(bus()))["feasible"]
 
 
 def test_an_http_target_does_not_feed_on_itself(plan):

@@ -1,10 +1,12 @@
 """Cron rules that warm replicas before a recurring rush."""
 
+from datetime import timedelta
+
 import pytest
 
 from dev.proposals import deployed, monthly, settings
 from dev.samples import app, bus, cron
-from dev.weeks import days_csv, rush_csv
+from dev.weeks import A_MONDAY, days_csv, rush_csv
 
 WORK = "--concurrency 4 --processing-time 20s --max-wait 20s --startup-time 3m --allow-lower-min"
 TRIED = WORK.removesuffix(" --allow-lower-min")
@@ -57,7 +59,11 @@ def test_a_daily_burst_gets_a_schedule_in_place_of_a_minimum(plan):
 
 @pytest.mark.sweep
 def test_a_smooth_load_gets_no_schedule(plan):
-    load = f"--load {plan.write('load.csv', days_csv([10] * 7))} --at 2026-11-02T00:00Z"
+    rows = (row.split(",") for row in days_csv([10] * 7).splitlines()[1:])
+    dated = (
+        f"{A_MONDAY + timedelta(seconds=int(at)):%Y-%m-%dT%H:%M}Z,{count}" for at, count in rows
+    )
+    load = "--load " + plan.write("load.csv", "\n".join(["time,count", *dated]))
     assert not crons(plan(f"propose {WORK} {load} --allow-new-rules", app(bus(5))))
 
 

@@ -208,7 +208,8 @@ def test_every_load_of_a_scenario_is_met_at_once(plan):
     result = plan(f"propose {scenario}", app(bus()))
     # Seven are within the quota, but not if the work is 25% faster.
     assert (settings(result)["maxReplicas"], settings(result)["minReplicas"]) == (6, 0)
-    assert settings(result)["activation"] > 0
+    now, then = (sum(map(monthly, side["loads"])) for side in result["outcome"].values())
+    assert then < now
     for seed in range(100, 105):
         loads = plan(f"what-if {scenario} --seed {seed}", deployed(result, app(bus())))["loads"]
         assert [(load["passed"], load["throttledCalls"]) for load in loads] == [(True, 0)] * 2

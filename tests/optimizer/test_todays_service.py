@@ -33,6 +33,7 @@ def test_a_longer_wait_is_priced_with_the_minimum_that_it_allows(plan):
     assert 0.8 < longest["saving"] / (now - then) < 1.2
 
 
+@pytest.mark.sweep
 def test_what_a_longer_wait_would_save_counts_a_threshold(plan):
     line = f"propose {WORKER} --load {plan.write('load.csv', days_csv([12] * 7))}"
     *_, longest = plan(line, app(bus()))["opportunities"]

@@ -15,7 +15,7 @@ from ..settings import DAY_MINUTES, CronFloor, Settings
 from .knob import Knob
 
 
-class Schedule(Knob):
+class CronRules(Knob):
     """Cron rules that have replicas ready before each recurring rush."""
 
     # The load's own rule holds the replicas once the rush is there, even if it comes a bit late.

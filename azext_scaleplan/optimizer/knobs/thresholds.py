@@ -18,7 +18,7 @@ from .knob import ROUND_NUMBERS, NumberKnob
 from .timers import Cooldown
 
 
-class Target(NumberKnob):
+class RuleTarget(NumberKnob):
     """The descent finds the best target for each value of the others, so it has no candidates."""
 
     name = "target"
