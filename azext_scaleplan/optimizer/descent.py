@@ -24,6 +24,9 @@ _SAME_SHARE, _SAME_AMOUNT = 0.03, 2
 _WORTH_A_MOVE = 0.005
 # The settings affect each other little, so later rounds find next to nothing.
 _MOST_ROUNDS = 3
+# A new release can lose an idle rate that was measured. At a half, warm replicas are only added
+# for the money where they gain more with that rate than they would lose without it.
+_TRUST_IN_IDLE_RATE = 0.5
 
 
 def about_the_same(cost: float) -> float:
@@ -82,8 +85,9 @@ class Descent:
         if self.is_thrifty:
             return sum(bill.billed for bill in evaluator.bills(settings, high_case=True))
         price = evaluator.price(settings)
-        trusts_idle_rate = evaluator.recurs and self.space.loads[0].scenario.worker.gets_idle_rate
-        cost = price.billed if trusts_idle_rate else price.without_idle_rate
+        cost = price.without_idle_rate
+        if evaluator.recurs and self.space.loads[0].scenario.worker.gets_idle_rate:
+            cost -= _TRUST_IN_IDLE_RATE * (cost - price.billed)
         if doubles(price.cold_starts, evaluator.price(self.space.present).cold_starts):
             return cost / (1 - SAVING_FOR_COLD_STARTS)
         return cost

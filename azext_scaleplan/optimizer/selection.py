@@ -15,6 +15,8 @@ _EFFORT, _FEWEST_RUNS = 5_000_000, 40
 # Replicas that are kept warm only for the margin, or only to keep the maximum, are given up if
 # that leaves less than this share of the cost.
 _MUCH_CHEAPER = 2 / 3
+# Someone who set no target is not asked to deploy for a smaller share of the cost than this.
+_WORTH_ASKING = 0.05
 
 
 def descent_of(space: Space, training: TrainingSet, maximum: int, share: float = 1) -> Descent:
@@ -165,7 +167,8 @@ def _or_present(space: Space, found: Found) -> Found:
     cost = descent_of(space, training, present.max_replicas).cost
     saves = about_the_same(cost(found.settings)) < cost(present)
     # A lower minimum can cost more than replicas that do get the idle rate.
-    if saves and evaluator.price(found.settings).billed <= evaluator.price(present).billed:
+    then, now = (evaluator.price(it).billed for it in (found.settings, present))
+    if saves and then <= now * (1 - _WORTH_ASKING if evaluator.aims_at_todays_service else 1):
         return found
     trials = (space.grace.with_value(present, seconds) for seconds in space.grace.values)
     return Found(next(filter(training.confirms, trials), found.settings), training)

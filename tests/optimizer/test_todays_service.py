@@ -5,6 +5,7 @@ import pytest
 from dev.proposals import deployed, monthly, settings
 from dev.samples import app, bus
 from dev.weeks import days_csv
+from dev.workers import Hidden, simulated
 
 WORKER = "--concurrency 4 --processing-time 10s"
 
@@ -39,3 +40,13 @@ def test_what_a_longer_wait_would_save_counts_a_threshold(plan):
     *_, longest = plan(line, app(bus()))["opportunities"]
     now, then = map(monthly, plan(f"{line} --max-wait 15m", app(bus()))["outcome"].values())
     assert longest["saving"] == pytest.approx(now - then, rel=0.25)
+
+
+@pytest.mark.sweep
+def test_a_measured_idle_rate_buys_no_warm_replicas_for_a_small_saving(plan, cloud):
+    cloud.reset(simulated(Hidden(seed=1, messages=100_000, target=1)).routes())
+    result = plan("propose -n worker -g shop")
+    now, then = (side["cost"]["monthly"] for side in result["outcome"].values())
+    at_worst = then["withoutIdleRate"] or then["total"]
+    assert now["total"] - then["total"] >= at_worst - now["total"]
+    assert then["total"] < 0.95 * now["total"] or not result["changes"]
