@@ -24,7 +24,6 @@ _MESSAGES_FOR_FEWER = 10_000
 _FEWER_LARGER, _FEWER_LIGHTER = (1.1, 1.25, 1.5, 2, 3), (0.5, 0.1, 0.01)
 # The effort beyond which a load is not run whole for a neighbour.
 _MOST_EFFORT_TO_RUN_WHOLE = 250_000
-_LONGER_WAITS_SECONDS = (60, 300, 900)
 # A new schedule that costs this much of the proposal in its first shapes is not going to win.
 _SCHEDULE_SLACK = 1.05
 # Neighbours that differ by less than this share are the same to a reader.
@@ -178,9 +177,8 @@ def longer_waits(space: Space, training: TrainingSet, proposed: Settings) -> lis
         space.tuning, permissions=replace(space.tuning.permissions, lower_minimum=True)
     )
     may_save = True
-    for seconds in reversed(
-        [it for it in _LONGER_WAITS_SECONDS if (goals.max_wait or 0) < it < timeout]
-    ):
+    now = goals.max_wait or 0
+    for seconds in (it for it in (900, 300, 60 if now < 60 else 120) if now < it < timeout):
         relaxed = replace(goals, max_wait=seconds)
         loads = [replace(it, scenario=replace(it.scenario, goals=relaxed)) for it in space.loads]
         flags, text = f"--max-wait {seconds // 60}m", f"A wait of up to {seconds // 60} min"
