@@ -39,13 +39,14 @@ def past_the_ceiling(space: Space, evaluator: Evaluator, margin: Margin) -> Foun
     """Return settings with the least maximum over the per-minute ceilings, where that is safe.
 
     It can be if some 429s are accepted, or where slots are far from always busy with calls: in an
-    API, which has no backlog, and in a job, whose executions make no calls as they start.
+    API or a job with no backlog, since callers set the pace and executions take time to start.
     """
     scenarios = [load.scenario for load in space.loads]
     accepts_some = all(it.goals.max_throttled_percent for it in scenarios)
     has_own_headroom = any(it.quotas.headroom_percent is not None for it in scenarios)
     has_idle_slots = space.tuning.definition.is_job or space.loads[0].takes_traffic
-    may_pass = accepts_some or (has_idle_slots and not has_own_headroom)
+    has_backlog = any(load.demand.all_bursts for load in space.loads)
+    may_pass = accepts_some or (has_idle_slots and not has_backlog and not has_own_headroom)
     if not (may_pass and space.tuning.ceilings.tightest.hard_rate):
         return Found(None, TrainingSet.of(evaluator, margin))
     ceilings = space.tuning.ceilings

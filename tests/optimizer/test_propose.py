@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from dev.proposals import deployed
 from dev.samples import app, bus, cpu, custom, http, job, revision
 
 WORKER = "--concurrency 4 --processing-time 10s"
@@ -301,11 +302,12 @@ def test_a_feasible_proposal_is_within_quota_and_stable(plan, seed):
         f"--tokens-per-minute {tokens} --tokens-per-message 500 --arrival-rate {per_minute}/min "
         f"--queue-depth {burst} --drain-within 1h"
     )
-    result = plan(line, job(bus()) if as_job else app(bus()))
+    document = job(bus()) if as_job else app(bus())
+    result = plan(line, document)
     if not result["feasible"]:
         assert result["apply"]["argv"] is None
     else:
         capacity = setting(result, "maxReplicas") * concurrency * 60 / seconds
         assert per_minute <= capacity <= 0.9 * tokens / 500
         assert setting(result, "activation") < burst
-        assert plan(line, result["scale"])["changes"] == []
+        assert plan(line, deployed(result, document))["changes"] == []
