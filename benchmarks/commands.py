@@ -38,7 +38,11 @@ CASES = [
     ("explain", None, f"explain {LIVE}"),
     ("explain --live", None, f"explain {LIVE} --live"),
     ("what-if, one reading", None, f"what-if {LIVE} --queue-depth 600"),
-    ("propose, by formula", None, f"propose {LIVE} {WORK} --requests-per-minute 600"),
+    (
+        "propose, by formula",
+        None,
+        f"propose {LIVE} {WORK} --requests-per-minute 600 --history none",
+    ),
     ("check", None, f"check {LIVE}"),
     ("explain, 4 rules", "100 replicas", "explain -f large.json"),
     ("explain, one of a JSON list", OF_APPS, "explain -f list.json -n app50"),

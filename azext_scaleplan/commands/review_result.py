@@ -280,8 +280,16 @@ def _assumptions(apps: Sequence[AppReview], quotas: Sequence[QuotaReview]) -> It
         if review.quota.kind in METERED:
             message = f"No caller outside this review uses the quota of {review.quota.name}."
             yield Assumption("whole-quota", message, "--tokens-per-minute", important=True)
-    for app in apps:
-        yield from app.present.assumptions if app.present else ()
+    simulated = [(app.name, app.present.assumptions) for app in apps if app.present]
+    holders: dict[Assumption, list[str]] = {}
+    for name, assumptions in simulated:
+        for assumption in set(assumptions):
+            holders.setdefault(assumption, []).append(name)
+    for assumption in dict.fromkeys(it for _, assumptions in simulated for it in assumptions):
+        if len(names := holders[assumption]) < len(simulated):
+            message = f"{prose.candidates(names, most=3)}: {assumption.message}"
+            assumption = assumption._replace(message=message)
+        yield assumption
     if any(app.monthly_cost is not None for app in apps):
         message = (
             "Costs are simulated at list prices, before the free grant, unless you give your own."

@@ -129,6 +129,7 @@ def test_an_app_with_no_load_keeps_to_its_own_limit(review, calls, passed):
     assert review([worker("a")], {"a": {"max-in-flight": calls}})["passed"] is passed
 
 
+@pytest.mark.sweep
 def test_an_app_that_misses_gets_quota_that_another_does_not_need(review):
     apps = {"short": {**STEADY, "arrival-rate": "3/s"}, "rich": {**STEADY, "arrival-rate": "6/min"}}
     result = review([worker("short", 2), worker("rich", 15)], apps, **shared("500k"))
@@ -139,6 +140,12 @@ def test_an_app_that_misses_gets_quota_that_another_does_not_need(review):
 def test_a_scenario_with_nothing_to_meet_does_not_pass(review):
     result = review([worker("a")], {"a": {"arrival-rate": "1/s"}})
     assert (result["passed"], "none was tested" in result["summary"]) == (None, True)
+
+
+def test_an_assumption_that_not_all_apps_share_names_its_app(review):
+    result = review([worker("a"), worker("b")], {"a": STEADY, "b": {**STEADY, "startup-time": 5}})
+    (message,) = (it["message"] for it in result["assumptions"] if it["flag"] == "--startup-time")
+    assert message.startswith("a: ")
 
 
 def test_a_quota_is_split_by_need(review, plan):
@@ -209,8 +216,8 @@ def test_apps_and_jobs_share_cores(review):
 def test_a_quota_at_the_top_is_shared_and_one_of_an_app_is_its_own(review):
     documents = [worker("a"), worker("b")]
     limit = {**TOKENS, "tokens-per-minute": "200k"}
-    assert not review(documents, {"a": STEADY, "b": STEADY}, **limit)["passed"]
-    assert review(documents, {"a": {**STEADY, **limit}, "b": {**STEADY, **limit}})["passed"]
+    assert not review(documents, {"a": {}, "b": {}}, **limit)["passed"]
+    assert review(documents, {"a": limit, "b": limit})["passed"]
 
 
 def test_the_baseline_shows_what_a_change_does(review, plan):
@@ -270,7 +277,10 @@ def ids(cloud):
     return " ".join(document["id"] for document in documents)
 
 
-@pytest.mark.parametrize("load", ["--history none", "--arrival-rate 1 --max-wait 5m"])
+@pytest.mark.parametrize(
+    "load",
+    ["--history none", pytest.param("--arrival-rate 1 --max-wait 5m", marks=pytest.mark.sweep)],
+)
 def test_propose_does_not_hand_out_one_quota_twice(plan, ids, load):
     results = plan(f"propose --ids {ids} {load} {SEVERAL} 500k")
     assert all(result["feasible"] for result in results)

@@ -30,7 +30,7 @@ def unused(document):
 
 def test_each_app_gets_what_propose_would_say_and_the_largest_saving_leads(cloud, plan):
     serve(cloud, small=SMALL, large=LARGE)
-    result = plan("review -g shop")
+    result = plan("review -g shop --history 3d")
     reads = Counter(request.path for request in cloud.requests)
     assert (plan.exit_code, result["passed"], list(rows(result))) == (0, None, ["large", "small"])
     assert reads[listing()] == 1
@@ -39,8 +39,10 @@ def test_each_app_gets_what_propose_would_say_and_the_largest_saving_leads(cloud
     assert large["saving"] == pytest.approx(
         large["monthlyCost"] - large["proposedMonthlyCost"], abs=0.011
     )
-    assert result["totals"]["saving"] > large["saving"] > 0
-    alone = plan("propose -n large -g shop")
+    small = rows(result)["small"]["saving"]
+    assert result["totals"]["saving"] == pytest.approx(large["saving"] + small, abs=0.011)
+    assert large["saving"] > small
+    alone = plan("propose -n large -g shop --history 3d")
     assert large["proposal"]["apply"]["command"] == alone["apply"]["command"]
 
 

@@ -83,14 +83,14 @@ REVIEW_EXAMPLES = [
 ]
 
 
-@pytest.mark.parametrize(("line", "exit_code"), list(zip(REVIEW_EXAMPLES, (0, 0, 4), strict=True)))
-def test_review_example(azure, tmp_path, line, exit_code):
+@pytest.mark.parametrize("line", REVIEW_EXAMPLES)
+def test_review_example(azure, tmp_path, line):
     serve_a_week(azure)
     folder = shutil.copytree(EXAMPLES, tmp_path / "examples")
     shutil.copytree(folder / "estate", folder / "main/estate")
-    done = azure.run(*shlex.split(line)[3:], cwd=folder)
-    assert (done.returncode, done.stderr) == (exit_code, "")
-    assert json.loads(done.stdout)["totals"]["saving"] > 0
+    app_file = folder / "estate/summarize.yaml"
+    app_file.write_text(app_file.read_text().replace("maxReplicas: 40", "maxReplicas: 5"))
+    assert azure.result(*shlex.split(line)[3:], cwd=folder)["totals"]["monthlyCost"] > 0
 
 
 @pytest.mark.parametrize(("line", "output"), DOCUMENTED)

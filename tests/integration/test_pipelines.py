@@ -54,15 +54,16 @@ def test_both_pipelines_run_the_same_scripts():
     assert scripts == {name: script for name, script in SCRIPTS.items() if name != "Summary"}
 
 
+def replace_in(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
 def test_the_gates_fail_until_the_files_are_fixed(step, checkout):
+    replace_in(checkout / "infra/summarize.yaml", "maxReplicas: 40", "maxReplicas: 5")
     assert (step("Check"), step("Review"), step("Summary")) == (4, 4, 0)
     assert "namespace-is-hostname" in (checkout / "scale.sarif").read_text()
-    assert "BROKEN" in (checkout / "summary.md").read_text()
-    for name, old, new in (
-        ("infra/main.json", ".servicebus.windows.net", ""),
-        ("infra/summarize.yaml", "maxReplicas: 40", "maxReplicas: 5"),
-    ):
-        (checkout / name).write_text((checkout / name).read_text().replace(old, new))
+    assert "BROKEN" in (checkout / "summary.md").read_text(encoding="utf-8")
+    replace_in(checkout / "infra/main.json", ".servicebus.windows.net", "")
     subprocess.run(["git", "worktree", "remove", "../main"], cwd=checkout, check=True)
     assert (step("Check"), step("Review")) == (0, 0)
     assert "| 40 → 5 |" in (checkout / "review.md").read_text(encoding="utf-8")
@@ -80,8 +81,7 @@ def test_a_proposal_is_applied_once(azure, step):
 def test_a_failure_of_propose_fails_the_step_and_applies_nothing(azure, step, checkout):
     assert step("Apply") == 3
     azure.serve(app(bus()))
-    scenario = checkout / "scenario.yaml"
-    scenario.write_text(scenario.read_text().replace("900k", "9k"))
+    replace_in(checkout / "scenario.yaml", "900k", "9k")
     assert step("Apply") == 4
     assert {request.method for request in azure.env.requests} == {"GET"}
 

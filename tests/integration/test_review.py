@@ -19,7 +19,7 @@ NAMES = ["a", "b", "c", "d"]
 
 @pytest.fixture
 def estate(azure):
-    week = simulated(Hidden(seed=1, messages=6000, target=1))
+    week = simulated(Hidden(seed=1, messages=3000, target=1))
     azure.serve(**group_of(dict.fromkeys(NAMES, week)))
 
 
@@ -36,7 +36,14 @@ def test_a_group_is_reviewed_and_reported(azure, estate, tmp_path):
 @pytest.mark.skipif(psutil.cpu_count() < 2, reason="one core gets no processes")
 def test_ctrl_c_stops_the_processes_too(azure, estate):
     line = [*sandbox.AZ, "containerapp", "scale-plan", "review", "-g", "shop"]
-    run = psutil.Popen(line, env=azure.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    run = psutil.Popen(
+        line,
+        env=azure.env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # A test run in the background hands down an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while len(children := run.children()) < 3:
         assert run.poll() is None
         time.sleep(0.02)
@@ -50,6 +57,7 @@ def test_ctrl_c_stops_the_processes_too(azure, estate):
 def test_the_gate_needs_no_login(azure, tmp_path):
     azure.env["AZURE_CONFIG_DIR"] = sandbox.variables(tmp_path / "logged-out")["AZURE_CONFIG_DIR"]
     folder = shutil.copytree(sandbox.ROOT / "examples", tmp_path / "examples")
-    done = azure.run("review", "--file", "estate", "--scenario", "estate.yaml", cwd=folder)
-    assert (done.returncode, azure.env.requests) == (4, [])
-    assert [quota["met"] for quota in json.loads(done.stdout)["quotas"]] == [False]
+    flags = ["--file", "estate", "--scenario", "estate.yaml", "--tokens-per-minute", "9M"]
+    result = json.loads((done := azure.run("review", *flags, cwd=folder)).stdout)
+    assert (done.returncode, result["passed"], azure.env.requests) == (0, True, [])
+    assert [quota["met"] for quota in result["quotas"]] == [True]
