@@ -26,6 +26,12 @@ def late_share(scale, rate, seconds, concurrency, wait):
     def at(time, event, replica=None):
         heapq.heappush(events, (time, next(order), event, replica))
 
+    def swept(time):
+        """A sweep, which starts at "*/N" minutes and ends at "M-59/N", asks for one replica."""
+        for rule in definition.rules[1:]:
+            minutes, period = map(int, rule.metadata["end"].split()[0].split("-59/"))
+            yield 1 if time // 60 % period < minutes else 0
+
     at(draw.expovariate(rate), "arrive")
     at(30, "poll")
     at(7, "sync")
@@ -41,7 +47,7 @@ def late_share(scale, rate, seconds, concurrency, wait):
         elif event == "ready":
             free += [replica] * concurrency
         else:
-            getattr(scaler, event)(int(now * 1000), (len(queue) + busy,))
+            getattr(scaler, event)(int(now * 1000), (len(queue) + busy, *swept(now)))
             at(now + (policy.polling_ms / 1000 if event == "poll" else 15), event)
             while len(replicas) < scaler.replicas:
                 replicas.append({"running": True})
