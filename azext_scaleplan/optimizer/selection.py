@@ -122,7 +122,14 @@ def _with_needed_maximum(space: Space, training: TrainingSet) -> Found:
         if not _is_much_cheaper(space, wider, kept):
             return kept
     least = least_passing_maximum(wider.training, wider.settings, present.max_replicas)
-    return least if least.settings else wider
+    if not least.settings or least.settings == wider.settings:
+        return wider
+    # The other settings were tuned for more replicas than this maximum allows.
+    retuned = _cheapest(space, least.training, least.settings.max_replicas)
+    is_better = _narrowings(retuned) <= _narrowings(least) and _high_bill(retuned) < _high_bill(
+        least
+    )
+    return retuned if is_better else least
 
 
 def _or_narrower(space: Space, found: Found) -> Found:

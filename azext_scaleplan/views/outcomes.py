@@ -20,7 +20,14 @@ def add_outcomes(page: Page, result: ProposeResult, unit: str, in_brief: bool = 
     """Add the figures and charts. In brief, they join the present part and leave out the rest."""
     sides = sides_of(result)
     each_load = list(zip(*map(simulated_loads, sides.values()), strict=False))
-    lead = next((index for index, it in enumerate(each_load) if it[-1]["passed"] is False), 0)
+    # The first load that the proposal misses, or else that the present settings do.
+    missed = (
+        index
+        for side in (-1, 0)
+        for index, it in enumerate(each_load)
+        if it[side]["passed"] is False
+    )
+    lead = next(missed, 0)
     for index, loads in enumerate(each_load):
         results, main = dict(zip(sides, loads, strict=True)), loads[-1]
         if not in_brief:
