@@ -4,8 +4,9 @@ JSON, YAML and Bicep all write `key: value` and indent what is nested, so one se
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import NamedTuple, Protocol
 
 _RULE_LISTS = ("rules", "scaleRules", "triggers")
@@ -49,6 +50,33 @@ class LineOrigin(NamedTuple):
 
     def place(self, rule: str | None, key: str | None) -> tuple[str, int]:
         return self.start
+
+
+class ListedOrigin(NamedTuple):
+    """The places of an origin, without the parsed files that it holds."""
+
+    start: tuple[str, int]
+    # By rule and key.
+    places: Mapping[tuple[str | None, str | None], tuple[str, int]]
+
+    @classmethod
+    def of(cls, origin: Origin, scale: object) -> "ListedOrigin":
+        """List the place of each key that the scale block has, for itself and for each rule."""
+        pairs = list(_members(scale))
+        rules = {None, *(value for key, value in pairs if key == "name" and isinstance(value, str))}
+        keys = {None, *(key for key, _ in pairs)}
+        return cls(origin.start, {it: origin.place(*it) for it in product(rules, keys)})
+
+    def place(self, rule: str | None, key: str | None) -> tuple[str, int]:
+        return self.places.get((rule, key)) or self.places.get((rule, None), self.start)
+
+
+def _members(value: object) -> Iterator[tuple[str, object]]:
+    if isinstance(value, dict):
+        yield from ((str(key), item) for key, item in value.items())
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _members(item)
 
 
 class TextOrigin:

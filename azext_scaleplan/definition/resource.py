@@ -20,7 +20,7 @@ from .arm import (
 from .attachments import Extent, Names, could_be_same, identities_of, lowered, secrets_of
 from .errors import InputError, UsageError
 from .findings import Finding
-from .origin import Origin
+from .origin import ListedOrigin, Origin
 from .units import parse_quantity
 from .unknown import Unknown, is_open
 
@@ -136,6 +136,10 @@ class Resource:
     # What bringing its source to the ARM shape turned up.
     source_findings: Sequence[Finding] = ()
     origin: Origin | None = field(default=None, compare=False, repr=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the parsed files behind when this goes to another process."""
+        return {**vars(self), "origin": self.origin and ListedOrigin.of(self.origin, self.scale)}
 
     @property
     def is_job(self) -> bool:

@@ -1,6 +1,7 @@
 """`review` on files, as a gate, and the quotas that several apps share."""
 
 import json
+import os
 
 import pytest
 import yaml
@@ -9,6 +10,7 @@ from azext_scaleplan.views import page_for, page_of
 from azext_scaleplan.views.markdown import markdown_text
 from azext_scaleplan.views.tables import table_of
 from dev.samples import app, bus, custom, job, written
+from dev.sandbox import ROOT
 
 # A replica takes 24 messages a minute, and so 24,000 tokens.
 WORK = {"concurrency": 4, "processing-time": "10s"}
@@ -146,6 +148,51 @@ def test_an_assumption_that_not_all_apps_share_names_its_app(review):
     result = review([worker("a"), worker("b")], {"a": STEADY, "b": {**STEADY, "startup-time": 5}})
     (message,) = (it["message"] for it in result["assumptions"] if it["flag"] == "--startup-time")
     assert message.startswith("a: ")
+
+
+SCRIPT = """az containerapp create -n script -g shop --max-replicas 9 --secrets bus=$BUS \\
+  --scale-rule-name q --scale-rule-type azure-servicebus --scale-rule-auth connection=bus \\
+  --scale-rule-metadata queueName=q messageCount=4
+"""
+TERRAFORM = """
+variable "label" {}
+resource "azurerm_container_app" "app" {
+  name = "terraform"
+  template {
+    max_replicas = 9
+    container { image = var.label }
+    custom_scale_rule {
+      name             = "q"
+      custom_rule_type = "azure-servicebus"
+      metadata         = { queueName = var.label, messageCount = "4" }
+      authentication {
+        secret_name       = "bus"
+        trigger_parameter = "connection"
+      }
+    }
+  }
+  secret {
+    name  = "bus"
+    value = var.label
+  }
+}
+"""
+
+
+def test_apps_of_every_format_give_the_same_in_other_processes(review, plan, monkeypatch):
+    plan.write("infra/deploy.sh", SCRIPT)
+    plan.write("infra/main.tf", TERRAFORM)
+    plan.write("infra/keda.yaml", (ROOT / "examples/scaledobject.yaml").read_text())
+    template = (ROOT / "examples/infra/main.json").read_text()
+    plan.write("infra/main.json", template.replace(".servicebus.windows.net", ""))
+    names = [name for name, _, _ in plan.limits(flags="-f infra")]
+    apps = {name: {} for name in (*names, "a")}
+    results = []
+    for cores in (1, 2):
+        monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
+        results.append(review([worker("a")], apps, **shared("500k")))
+    assert sum(bool(row["proposal"]) for row in results[0]["apps"]) == 5
+    assert results[0] == results[1]
 
 
 def test_a_quota_is_split_by_need(review, plan):
