@@ -91,6 +91,16 @@ def claim_of(request: ProposeRequest) -> Claim:
     )
 
 
+def _most_used(request: ProposeRequest) -> int | None:
+    """Return the most replicas that an app with no target really ran, with the margin."""
+    scenario, *others = request.scenarios
+    recorded = scenario.load.recorded
+    if others or scenario.target_flags or not (recorded and recorded.measured):
+        return None
+    most = max((count for count in recorded.measured.values if count >= 0), default=0)
+    return min(round_up(most * LOAD_MARGIN), request.pinned.require("maxReplicas"))
+
+
 def among(quotas: Iterable[SharedQuota], claims: Mapping[int, Claim]) -> list[SharedQuota]:
     """Return the quotas with only those members whose use of them is known."""
     narrowed = (
@@ -163,7 +173,14 @@ class _Planner:
         self.binding += quotas
         members = {app for quota in quotas for app in quota.members} - self._shares.keys()
         unsized = {app: request for app, request in self._requests.items() if app in members}
-        for app, need in self._processes.each("Sizing", least_maximum, unsized).items():
+        needs: dict[int, int | PlanError | None] = {}
+        if not any(quota.is_stated for quota in self.binding):
+            # Maximums often add up to more than an environment has. That is no reason to ask an
+            # app to do with fewer replicas than it has used, or to search for how few would do.
+            needs = {app: most for app, it in unsized.items() if (most := _most_used(it))}
+        unused = {app: request for app, request in unsized.items() if app not in needs}
+        needs |= self._processes.each("Sizing", least_maximum, unused)
+        for app, need in needs.items():
             if not isinstance(need, PlanError):
                 self._claims[app] = self._claims[app]._replace(need=need)
         before, earlier = self.maximums, self._shares

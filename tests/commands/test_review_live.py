@@ -1,13 +1,14 @@
 """`review` on running apps."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from azext_scaleplan.views import page_of
 from dev.estates import group_of
-from dev.running import METRICS, deployed, failing, holder_id, listing, metrics, queue
-from dev.samples import APPS, app, bus, cpu, custom, http
+from dev.running import METRICS, USAGES, deployed, failing, holder_id, listing, metrics, queue
+from dev.samples import APPS, app, bus, cpu, custom, http, usages
 from dev.workers import Hidden, simulated
 
 # Both keep far more replicas than their work needs.
@@ -70,6 +71,18 @@ def test_apps_that_are_broken_or_unread_cost_the_others_nothing(cloud, plan):
     assert "Requests" in found["denied"]["reason"]
     assert found["denied"]["monthlyCost"] is None
     assert found["large"]["saving"] > 0
+
+
+def test_a_full_environment_leaves_each_app_the_replicas_that_it_ran(cloud, plan):
+    weeks = {name: simulated(replace(SMALL, maximum=300)) for name in ("a", "b")}
+    cloud.reset({**group_of(weeks), USAGES: usages(200, 0)})
+    result = plan("review -g shop --history 3d")
+    (quota,) = result["quotas"]
+    assert (plan.exit_code, quota["met"], quota["basis"]) == (0, False, "maximums")
+    assert quota["proposedPeak"] <= quota["limit"] < quota["peak"]
+    for row in result["apps"]:
+        outcome = row["proposal"]["outcome"]
+        assert row["proposal"]["proposed"]["maxReplicas"] >= outcome["current"]["peakReplicas"]
 
 
 def test_an_id_that_is_not_found_gets_a_row(cloud, plan):
