@@ -45,7 +45,10 @@ def main(folder):
     paths = {metric: str(folder / f"{name}.json") for metric, name in FILES.items()}
     replies = {metric: json.loads(Path(path).read_bytes()) for metric, path in paths.items()}
     routes = deployed(APP, 2)
-    routes[APP["id"] + METRICS] = lambda request: (200, replies[request.query["metricnames"]])
+    routes[APP["id"] + METRICS] = lambda request: (
+        200,
+        replies.get(request.query["metricnames"], {"value": []}),
+    )
     print("| Input | Minutes within one | Busy minutes | Replica-seconds | Better ramp |")
     print("|---|---|---|---|---|")
     with (
