@@ -56,7 +56,7 @@ def _at_present(
     quota: SharedQuota, assessed: Mapping[int, Assessment], processes: Processes
 ) -> QuotaReview:
     claims = {app: assessed[app].claim for app in quota.members}
-    counts = {app: claim.maximum for app, claim in claims.items()}
+    counts = _maximums(claims)
     peak = peak_at(quota, claims, counts)
     if peak <= quota.limit < reserved_at(quota, claims, counts):
         # Processing times vary, so maximums that fit only on average can overrun a minute.
@@ -76,13 +76,15 @@ def _sharing(
     members = {app: assessed[app] for app in quota.members}
     runs = {app: AppLoads(it.request.pinned, it.request.scenarios) for app, it in members.items()}
     claims = {app: it.claim for app, it in members.items()}
-    counts = {app: claim.maximum for app, claim in claims.items()}
-    return simulate_sharing(quota, runs, claims, counts, processes, load_factor)
+    return simulate_sharing(quota, runs, claims, _maximums(claims), processes, load_factor)
 
 
 def _at_maximums(quota: SharedQuota, claims: Mapping[int, Claim]) -> float:
-    counts = {app: claim.maximum for app, claim in claims.items()}
-    return peak_at(replace(quota, members=list(claims)), claims, counts)
+    return peak_at(replace(quota, members=list(claims)), claims, _maximums(claims))
+
+
+def _maximums(claims: Mapping[int, Claim]) -> dict[int, int]:
+    return {app: claim.maximum for app, claim in claims.items()}
 
 
 def _to_search(

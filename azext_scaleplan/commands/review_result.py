@@ -14,7 +14,7 @@ from ..definition.changes import Proposed
 from ..definition.errors import PlanError
 from ..definition.findings import WORST_FIRST, Finding
 from ..definition.inventory import Skipped, Unread
-from ..definition.json_numbers import finite
+from ..definition.json_numbers import cents, finite
 from ..definition.model import Definition
 from ..definition.reader import read_definition
 from ..results.common import Answer, assumption_results, finding_result
@@ -199,19 +199,15 @@ def _sum(amounts: Iterable[float | None]) -> float | None:
     return sum(known) if known else None
 
 
-def _cents(amount: float | None) -> float | None:
-    return finite(amount and round(amount, 2))
-
-
 def _totals(apps: Sequence[AppReview]) -> Totals:
     """An app with no proposal counts at its present cost in both totals."""
     now, saving = _sum(app.monthly_cost for app in apps), _sum(app.saving for app in apps)
     return {
         "currency": next((app.currency for app in apps if app.monthly_cost is not None), "USD"),
-        "monthlyCost": _cents(now),
-        "proposedMonthlyCost": None if now is None or saving is None else _cents(now - saving),
-        "saving": _cents(saving),
-        "baselineMonthlyCost": _cents(
+        "monthlyCost": cents(now),
+        "proposedMonthlyCost": None if now is None or saving is None else cents(now - saving),
+        "saving": cents(saving),
+        "baselineMonthlyCost": cents(
             _sum(app.baseline.monthly_cost for app in apps if app.baseline)
         ),
     }
@@ -224,7 +220,7 @@ def _app_row(review: AppReview) -> AppRow:
     if (before := review.baseline) and review.app.baseline:
         baseline = {
             "maxReplicas": review.app.baseline.settings["maxReplicas"],
-            "monthlyCost": _cents(before.monthly_cost),
+            "monthlyCost": cents(before.monthly_cost),
             "waitSeconds": finite(before.wait_seconds),
             "passed": before.passed,
         }
@@ -233,9 +229,9 @@ def _app_row(review: AppReview) -> AppRow:
         "resourceId": resource.resource_id,
         "file": resource.file,
         "maxReplicas": definition.settings["maxReplicas"] if definition else None,
-        "monthlyCost": _cents(review.monthly_cost),
-        "proposedMonthlyCost": _cents(review.proposed_cost),
-        "saving": _cents(review.saving),
+        "monthlyCost": cents(review.monthly_cost),
+        "proposedMonthlyCost": cents(review.proposed_cost),
+        "saving": cents(review.saving),
         "waitSeconds": finite(learnt.wait_seconds) if learnt else None,
         "passed": review.passed,
         "broken": review.is_broken,
@@ -264,8 +260,8 @@ def _quota_row(review: QuotaReview, apps: Sequence[AppReview]) -> QuotaRow:
         "limit": quota.limit,
         "peak": round(review.peak, 2),
         "met": review.met,
-        "baselinePeak": _cents(review.baseline_peak),
-        "proposedPeak": _cents(plan.peak) if plan else None,
+        "baselinePeak": cents(review.baseline_peak),
+        "proposedPeak": cents(plan.peak) if plan else None,
         "basis": plan.basis if plan else None,
         "enough": plan.enough if plan else None,
         "slow": [names[index] for index in plan.slowed] if plan else [],

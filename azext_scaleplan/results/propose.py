@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from ..analysis.ceilings import Ceilings
 from ..definition.arm import Json
-from ..definition.json_numbers import finite, optional
+from ..definition.json_numbers import cents, finite, optional
 from ..optimizer import proposal
 from ..optimizer.account import Account
 from .accuracy import AccuracyResult
@@ -152,7 +152,7 @@ def search_result(
             "from": change.difference.before,
             "to": change.difference.after,
             "reason": change.reason,
-            "saving": _cents(change.saving),
+            "saving": cents(change.saving),
         }
         for change in account.changes
     ]
@@ -180,15 +180,11 @@ def search_result(
     }
 
 
-def _cents(amount: float | None) -> float | None:
-    return None if amount is None else optional(round(amount, 2))
-
-
 def _opportunity(opportunity: proposal.Opportunity) -> OpportunityResult:
     return {
         "flag": opportunity.arguments[0],
         "arguments": list(opportunity.arguments),
-        "saving": _cents(opportunity.saving),
+        "saving": cents(opportunity.saving),
         "message": opportunity.message,
     }
 

@@ -135,7 +135,7 @@ def _remark(app: AppRow, text: str | None) -> str:
 
 
 def _money(amount: float | None, currency: str) -> str:
-    return "-" if amount is None else prose.money(round(amount, 2), currency)
+    return "-" if amount is None else prose.money(amount, currency)
 
 
 def _wait(seconds: float | None) -> str:
